@@ -1,0 +1,147 @@
+"""What agent readers emit: facts about a session, each an upsert on its key.
+
+Readers fill in what the agent recorded. Fields marked "derived" are filled by
+`timeline.condense`, which also drops `body` before the event is stored.
+"""
+
+from enum import IntEnum
+from typing import Literal
+
+from recorder.model import Action, End, Lines, Status, Tests, Usage, Value, Verb
+
+
+class Origin(IntEnum):
+    """Where an event came from. The higher origin wins, field by field."""
+
+    HINT = 0
+    HOOK = 1
+    FILE = 2
+
+
+class Invocation(Value, frozen=True):
+    """What a tool was asked to do, in terms that fit every agent."""
+
+    tool: str
+    verb: Verb
+    """`Verb.RUN` means that `subject` is a shell command."""
+    subject: str = ""
+    paths: tuple[str, ...] = ()
+
+
+class Fact(Value, tag=True, frozen=True):
+    key: str
+    """The call's, prompt's or message's id. Empty when a hook gave none."""
+    origin: Origin
+    at: float
+    turn: str = ""
+    """The key of the turn's prompt. Without one, time decides."""
+    lane: str = ""
+    inherited: bool = False
+    body: str = ""
+    """The whole private text: a prompt, a tool's input or its output."""
+    order: float = 0
+    """Derived: `at`, held from running backwards within one file."""
+    label: str = ""
+    """Derived: one private line."""
+
+
+class Prompt(Fact, frozen=True):
+    """Opens a turn."""
+
+    by: Literal["person", "command", "agent"] = "person"
+
+
+class Message(Fact, frozen=True):
+    """Text in a turn: the agent's, or what the person added while it worked."""
+
+    by_person: bool = False
+
+
+class Reply(Fact, frozen=True):
+    """One model response, for its tokens."""
+
+    model: str = ""
+    usage: Usage = Usage()
+    fast: bool = False
+
+
+class ToolFact(Fact, frozen=True):
+    invocation: Invocation | None = None
+    action: Action | None = None
+    """Derived."""
+
+
+class Call(ToolFact, frozen=True):
+    """The model asked for a tool."""
+
+
+class Ask(ToolFact, frozen=True):
+    """A call waits for permission. Without an invocation, it is whichever call is open."""
+
+
+class Began(Fact, frozen=True):
+    """The tool started to run, after any approval."""
+
+
+class Spawned(Fact, frozen=True):
+    """The call started this subagent."""
+
+    child: str = ""
+
+
+class Result(ToolFact, frozen=True):
+    """The tool returned. `Status.WAITING` means that it goes on in the background."""
+
+    status: Status = Status.DONE
+    stopped: End | None = None
+    exit_code: int | None = None
+    seconds: float | None = None
+    lines: Lines | None = None
+    approved: bool | None = None
+    """The person was asked first."""
+    tests: Tests | None = None
+    """Derived, like the two below."""
+    tests_failed: bool | None = None
+    links: tuple[str, ...] | None = None
+
+
+class Finish(Result, frozen=True):
+    """A call that went on in the background is over."""
+
+
+class Ending(Fact, frozen=True):
+    """The turn is over, unless more work follows. `body` may hold the answer."""
+
+    how: End = End.ANSWERED
+    api_status: int | None = None
+
+
+class Seen(Fact, frozen=True):
+    """The agent was alive."""
+
+    pid: int | None = None
+
+
+class Arrived(Fact, frozen=True):
+    """A process took the session up."""
+
+
+class Left(Fact, frozen=True):
+    """Its process left the session."""
+
+
+Event = (
+    Prompt
+    | Message
+    | Reply
+    | Call
+    | Ask
+    | Began
+    | Spawned
+    | Result
+    | Finish
+    | Ending
+    | Seen
+    | Arrived
+    | Left
+)

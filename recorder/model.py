@@ -1,0 +1,228 @@
+"""The words that every other part uses. Times are seconds since the epoch."""
+
+from enum import StrEnum, auto
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Value(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """Immutable, and stored compactly: changing a subclass's fields changes the index format."""
+
+
+class Status(StrEnum):
+    RUNNING = auto()
+    WAITING = auto()
+    NEEDS_YOU = auto()
+    DONE = auto()
+    FAILED = auto()
+    STOPPED = auto()
+
+    @property
+    def is_open(self) -> bool:
+        return self in (Status.RUNNING, Status.WAITING, Status.NEEDS_YOU)
+
+
+class End(StrEnum):
+    """How a turn ended, or why a step was stopped."""
+
+    ANSWERED = auto()
+    API_ERROR = auto()
+    INTERRUPTED = auto()
+    DENIED = auto()
+    DIED = auto()
+
+    @property
+    def status(self) -> Status:
+        if self is End.ANSWERED:
+            return Status.DONE
+        return Status.FAILED if self is End.API_ERROR else Status.STOPPED
+
+
+class Verb(StrEnum):
+    """What a step does. A command line that does several things is named for the earliest here."""
+
+    OPEN_PR = auto()
+    DEPLOY = auto()
+    TEST = auto()
+    MERGE_PR = auto()
+    PUBLISH = auto()
+    COMMIT = auto()
+    PUSH = auto()
+    INSTALL = auto()
+    MIGRATE = auto()
+    BUILD = auto()
+    LINT = auto()
+    TYPECHECK = auto()
+    FORMAT = auto()
+    MERGE = auto()
+    PULL = auto()
+    CLONE = auto()
+    BRANCH = auto()
+    QUERY = auto()
+    FETCH = auto()
+    EDIT = auto()
+    WRITE = auto()
+    RUN = auto()
+    DELETE = auto()
+    ARRANGE = auto()
+    STAGE = auto()
+    VIEW_PR = auto()
+    VIEW_CI = auto()
+    VIEW_CHANGES = auto()
+    VIEW_HISTORY = auto()
+    SEARCH = auto()
+    LIST = auto()
+    READ = auto()
+    WAIT = auto()
+    WEB_SEARCH = auto()
+    DELEGATE = auto()
+    ASK = auto()
+    PROPOSE = auto()
+    PLAN = auto()
+    LOAD = auto()
+    CHECK_TASK = auto()
+    STOP_TASK = auto()
+    TOOL = auto()
+
+
+class Tests(Value, frozen=True):
+    passed: int = 0
+    failed: int = 0
+
+    def __add__(self, other: "Tests") -> "Tests":
+        return Tests(self.passed + other.passed, self.failed + other.failed)
+
+
+class Lines(Value, frozen=True):
+    added: int
+    removed: int
+
+
+class Usage(Value, frozen=True):
+    """Tokens. `input` leaves out the cache, and `output` includes reasoning."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write_5m: int = 0
+    cache_write_1h: int = 0
+    web_searches: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write_5m + other.cache_write_5m,
+            self.cache_write_1h + other.cache_write_1h,
+            self.web_searches + other.web_searches,
+        )
+
+
+class Action(Value, frozen=True):
+    """The face of a tool call that a report may see. It holds no argument and no output."""
+
+    verb: Verb
+    program: str = ""
+    """A program and subcommand from our own list."""
+    paths: tuple[str, ...] = ()
+    """Files inside the project."""
+    tool: str = ""
+    """The name of a tool that we have no verb for."""
+    also: tuple[Verb, ...] = ()
+    ran_tests: bool = False
+    tests: Tests | None = None
+    exit_code: int | None = None
+    lines: Lines | None = None
+    links: tuple[str, ...] = ()
+    """Pull requests that this call opened."""
+    stopped: End | None = None
+
+    def does(self, verb: Verb) -> bool:
+        return verb is self.verb or verb in self.also
+
+
+StepKind = Literal["prompt", "tool", "message", "ending", "inherited"]
+
+
+class Step(Value, frozen=True):
+    key: str
+    kind: StepKind
+    at: float
+    label: str
+    """Private: the real prompt, command, pattern or path."""
+    status: Status = Status.DONE
+    seconds: float | None = None
+    action: Action | None = None
+    lane: str = ""
+    """The subagent that took this step, if it was not the main agent."""
+    child: str = ""
+    """The subagent that this step started."""
+    depth: int = 0
+
+    @property
+    def tests(self) -> Tests | None:
+        return self.action.tests if self.action else None
+
+
+class Project(Value, frozen=True):
+    """Where a session started. `root` is empty when it is unknown."""
+
+    root: str = ""
+    name: str = ""
+    folder: str = ""
+    is_home: bool = False
+    """The root is a home folder or above, so paths under it are personal."""
+
+
+class Totals(Value, frozen=True):
+    """What a turn or a session adds up to. Inherited history counts nowhere."""
+
+    tool_calls: int = 0
+    worked_seconds: float = 0
+    test_runs: int = 0
+    tests_failed: bool = False
+    """Any run failed."""
+    tests: Tests | None = None
+    """The counts of the last run, if it printed any."""
+    usage: tuple[tuple[str, Usage], ...] = ()
+    priced_usd: float = 0
+    unpriced: bool = False
+
+    @property
+    def cost_usd(self) -> float | None:
+        """The list price, unless a model has none."""
+        return None if self.unpriced else round(self.priced_usd, 4)
+
+    @property
+    def models(self) -> list[str]:
+        return [model for model, _ in self.usage]
+
+
+class Presence(Value, frozen=True):
+    """What tells whether an agent still lives."""
+
+    seen_at: float = 0
+    pid: int | None = None
+    left: bool = False
+    since: float = 0
+    """When its present process started. Work left open before then is over."""
+
+
+class Session(Value, frozen=True):
+    id: str
+    agent: str
+    agent_session_id: str
+    project: Project
+    title: str
+    """Private: the start of what the person first typed."""
+    started_at: float
+    ended_at: float
+    state: Status
+    end: End
+    """How the last turn ended. While it is open, what it would be if the agent were gone."""
+    api_status: int | None
+    turns: int
+    totals: Totals
+    presence: Presence

@@ -1,0 +1,19 @@
+"""Tells which paths lie inside a project, whichever system recorded them."""
+
+import ntpath
+import posixpath
+from pathlib import PurePath, PurePosixPath, PureWindowsPath
+
+from recorder.model import Project
+
+
+def inside(path: str, project: Project) -> str | None:
+    """The path from the project's root, or None if a report may not name it."""
+    if not project.root or project.is_home or path.startswith("~"):
+        return None
+    full: PurePath
+    if ntpath.splitdrive(project.root)[0]:
+        full = PureWindowsPath(ntpath.normpath(ntpath.join(project.folder, path)))
+    else:
+        full = PurePosixPath(posixpath.normpath(posixpath.join(project.folder, path)))
+    return full.relative_to(project.root).as_posix() if full.is_relative_to(project.root) else None

@@ -1,0 +1,178 @@
+"""Where our files are, and what config.toml says."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path, PurePath
+from typing import Annotated
+
+import msgspec
+import platformdirs
+
+from recorder.errors import Problem
+from recorder.files import private_folder, write_atomically
+from recorder.model import Project
+
+
+@dataclass(frozen=True)
+class Folders:
+    """The one place that knows the layout on disk."""
+
+    data: Path
+    config: Path
+    cache: Path
+
+    @classmethod
+    def under(cls, root: Path) -> "Folders":
+        return cls(root, root, root / "cache")
+
+    @classmethod
+    def default(cls) -> "Folders":
+        if root := os.environ.get("STEPREEL_HOME"):
+            return cls.under(Path(root).expanduser().absolute())
+        places = platformdirs.PlatformDirs("stepreel", appauthor=False)
+        return cls(places.user_data_path, places.user_config_path, places.user_cache_path)
+
+    @property
+    def arguments(self) -> tuple[Path, Path, Path]:
+        """How background processes are told the folders, since their environment may differ."""
+        return self.data, self.config, self.cache
+
+    @property
+    def config_file(self) -> Path:
+        return self.config / "config.toml"
+
+    @property
+    def format_file(self) -> Path:
+        return self.data / "format"
+
+    @property
+    def hook(self) -> Path:
+        return self.data / "stepreel-hook.sh"
+
+    @property
+    def installs(self) -> Path:
+        return self.data / "installs.json"
+
+    @property
+    def backups(self) -> Path:
+        return self.data / "backups"
+
+    @property
+    def spool(self) -> Path:
+        return self.data / "spool"
+
+    @property
+    def vault(self) -> Path:
+        return self.data / "vault"
+
+    @property
+    def index(self) -> Path:
+        return self.data / "index.db"
+
+    @property
+    def shares(self) -> Path:
+        return self.data / "shares.db"
+
+    @property
+    def tokens(self) -> Path:
+        return self.data / "tokens.json"
+
+    @property
+    def host(self) -> Path:
+        return self.data / "host"
+
+    @property
+    def log(self) -> Path:
+        return self.data / "errors.log"
+
+    @property
+    def rules(self) -> Path:
+        return self.cache / "rules"
+
+    @property
+    def pages(self) -> Path:
+        return self.cache / "pages"
+
+    def lock(self, name: str) -> Path:
+        return self.data / f"{name}.lock"
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of config.toml. A misspelt key is an error, since it may be meant to protect."""
+
+
+PerMillion = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+
+
+class Price(Section, frozen=True):
+    """US dollars per million tokens. A missing cache price is that of plain input."""
+
+    input: PerMillion
+    output: PerMillion
+    cache_read: PerMillion | None = None
+    cache_write: PerMillion | None = None
+    cache_write_1h: PerMillion | None = None
+
+
+class CaptureConfig(Section, frozen=True):
+    exclude: tuple[str, ...] = ()
+
+
+class ShareConfig(Section, frozen=True):
+    destination: str = "local"
+    strict: bool = False
+    deny: tuple[str, ...] = ()
+    never: tuple[str, ...] = ()
+
+
+class Config(Section, frozen=True):
+    capture: CaptureConfig = CaptureConfig()
+    share: ShareConfig = ShareConfig()
+    prices: dict[str, Price] = {}
+
+
+def load_config(folders: Folders) -> Config:
+    try:
+        return msgspec.convert(tomllib.loads(_config_text(folders)), Config)
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        reason = str(error).replace("`$.", "`").replace("Object contains unknown field", "no key")
+        raise Problem(f"{folders.config_file} is not valid: {reason}. Correct it.") from error
+
+
+def save_destination(folders: Folders, destination: str) -> None:
+    """Set the default destination, keeping the rest of the file as the person wrote it."""
+    import tomlkit  # Deferred: 30 ms, and only `login` and `logout` write the file.
+
+    document = tomlkit.parse(_config_text(folders))
+    document.setdefault("share", tomlkit.table())["destination"] = destination
+    private_folder(folders.config)
+    write_atomically(folders.config_file.resolve(), tomlkit.dumps(document).encode())
+
+
+def _config_text(folders: Folders) -> str:
+    try:
+        return folders.config_file.read_bytes().decode("utf-8-sig")
+    except FileNotFoundError:
+        return ""
+
+
+def covers(patterns: tuple[str, ...], project: Project) -> bool:
+    """Whether any pattern is the project's name, or a folder at or above where it started."""
+    if not patterns or not project.folder:
+        return False
+    start = PurePath(project.folder)
+    folders = [start, *start.parents]
+    for pattern in patterns:
+        # Agents record the real path, while people write the link that they know.
+        written = Path(os.path.expanduser(pattern))
+        if written.is_absolute():
+            forms = {str(written), os.path.realpath(written)}
+            names = [str(folder) for folder in folders]
+        else:
+            forms = {str(written), f"*{os.sep}{written}"}
+            names = [project.name, *map(str, folders)]
+        if any(name == form or fnmatch(name, form) for name in names for form in forms):
+            return True
+    return False

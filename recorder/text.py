@@ -1,0 +1,118 @@
+"""Makes text safe to show, and puts figures into words."""
+
+import re
+
+from recorder.model import End, Session, Status, Step, Tests, Totals
+
+MARKS = {
+    Status.RUNNING: "▶",
+    Status.WAITING: "◌",
+    Status.NEEDS_YOU: "!",
+    Status.DONE: "✓",
+    Status.FAILED: "✗",
+    Status.STOPPED: "■",
+}
+"""Each state has a shape of its own, so that none relies on colour."""
+
+STOPPED = {End.DENIED: "denied", End.INTERRUPTED: "interrupted", End.DIED: "never finished"}
+
+_KIND_MARKS = {"prompt": "›", "message": " ", "inherited": "…"}
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+def without_escapes(text: str) -> str:
+    """The text without colour and other terminal sequences."""
+    return _ESCAPES.sub("", text)
+
+
+def well_formed(text: str) -> str:
+    """The text with a replacement character for each half of a surrogate pair."""
+    return _SURROGATES.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """The text without anything that a terminal would act on. Tabs and line feeds stay."""
+    return well_formed(_CONTROLS.sub("", without_escapes(text)))
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    """The start of the text as one printable line."""
+    line = " ".join(printable(text.lstrip()[: limit * 4]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    ending = "" if number == 1 else "es" if noun.endswith(("ch", "sh", "ss")) else "s"
+    return f"{number:,} {noun}{ending}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 9.95:
+        return f"{seconds:.1f} s".replace(".0 ", " ")
+    minutes, rest = divmod(round(seconds), 60)
+    if not minutes:
+        return f"{rest} s"
+    if minutes < 10:
+        return f"{minutes} min {rest} s" if rest else f"{minutes} min"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def age(seconds: float) -> str:
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= size:
+            return f"{seconds // size:.0f} {unit} ago"
+    return "now"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def cost(totals: Totals) -> str:
+    if not totals.unpriced:
+        return dollars(totals.priced_usd)
+    return f"at least {dollars(totals.priced_usd)}" if totals.priced_usd else "unpriced"
+
+
+def counts(tests: Tests) -> str:
+    passed = f"{tests.passed:,} passed"
+    return f"{tests.failed:,} failed, {passed}" if tests.failed else passed
+
+
+def state(status: Status) -> str:
+    return f"{MARKS[status]} {status.replace('_', ' ')}"
+
+
+def mark(step: Step) -> str:
+    return _KIND_MARKS.get(step.kind, MARKS[step.status])
+
+
+def step_note(step: Step) -> str:
+    """The one thing worth saying about how a step went."""
+    if not (action := step.action):
+        return ""
+    if step.status in (Status.NEEDS_YOU, Status.WAITING):
+        return step.status.replace("_", " ")
+    if action.stopped:
+        return STOPPED.get(action.stopped, "")
+    if action.tests:
+        return counts(action.tests)
+    if action.lines:
+        return f"+{action.lines.added:,} −{action.lines.removed:,}"
+    return f"exit {action.exit_code}" if action.exit_code else ""
+
+
+def facts(session: Session) -> list[str]:
+    totals = session.totals
+    parts = [
+        one_line(session.project.name, 40),
+        count(totals.tool_calls, "step"),
+        f"worked {duration(totals.worked_seconds)}",
+        counts(totals.tests) if totals.tests else "",
+        cost(totals) + (" at list price" if totals.priced_usd else ""),
+        one_line(", ".join(totals.models)),
+    ]
+    return [part for part in parts if part]
