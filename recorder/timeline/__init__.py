@@ -1,0 +1,1 @@
+"""Events become steps, states, test counts and costs."""

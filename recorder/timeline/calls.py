@@ -1,0 +1,163 @@
+"""Joins all that hooks and transcript say about a turn's tool calls into one step each."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from recorder.events import Ask, Began, Call, Finish, Result, Spawned, ToolFact
+from recorder.model import Action, End, Status, Step, Verb
+from recorder.timeline.entries import Entry, best, key_of
+
+COMMAND_NOT_FOUND = 127
+QUESTIONS = (Verb.ASK, Verb.PROPOSE)
+
+_INSTANT = (Verb.READ, Verb.EDIT, Verb.WRITE)
+_INSTANT_SECONDS = 10
+"""A file tool that took longer was waiting for approval. Old transcripts have no other sign."""
+
+Span = tuple[float, float]
+
+
+@dataclass
+class ToolCall:
+    key: str
+    call: ToolFact
+    began: Began | None = None
+    result: Result | None = None
+    finish: Finish | None = None
+    child: str = ""
+    asked: bool = False
+
+    @property
+    def action(self) -> Action:
+        return self.call.action or Action(Verb.TOOL)
+
+    @property
+    def last_word(self) -> Result | None:
+        in_background = self.result is None or self.result.status is Status.WAITING
+        return (self.finish if in_background else None) or self.result
+
+    @property
+    def started_at(self) -> float:
+        """When the tool itself started, as near as the records show."""
+        if self.began:
+            return max(self.began.at, self.call.at)
+        if not self.result:
+            return self.call.at
+        if self.result.stopped is End.DENIED or self.action.verb in QUESTIONS:
+            return self.result.at
+        if self.result.seconds is not None:
+            return max(self.result.at - self.result.seconds, self.call.at)
+        return self.result.at if self._slow_file_tool else self.call.at
+
+    @property
+    def _slow_file_tool(self) -> bool:
+        took = self.result.at - self.call.at if self.result else 0
+        return self.action.verb in _INSTANT and took > _INSTANT_SECONDS
+
+    @property
+    def wait(self) -> Span | None:
+        """The time that it waited for the person."""
+        result = self.result
+        answered = result and (result.approved or result.stopped is End.DENIED)
+        if not (self.asked or answered or self._slow_file_tool or self.action.verb in QUESTIONS):
+            return None
+        return self.call.at, self.started_at if result or self.began else float("inf")
+
+    @property
+    def run(self) -> Span | None:
+        """The time that it is known to have run. A subagent's own steps speak for it."""
+        timed = self.result and (self.began or self.result.seconds is not None)
+        if not (self.result and timed) or self.action.verb in (Verb.DELEGATE, *QUESTIONS):
+            return None
+        return self.started_at, self.result.at
+
+    def step(self) -> Step:
+        call, action, result = self.call, self.action, self.last_word
+        seconds = None
+        if result is None:
+            blocked = action.verb in QUESTIONS or (self.asked and not self.began)
+            status = Status.NEEDS_YOU if blocked else Status.RUNNING
+            if action.verb is Verb.DELEGATE and not blocked:
+                status = Status.WAITING
+        else:
+            status = result.status
+            if result.tests_failed and status is Status.DONE:
+                status = Status.FAILED
+            if status is not Status.WAITING and result.stopped is not End.DENIED:
+                measured = max(result.at - self.started_at, 0)
+                seconds = round(measured if result.seconds is None else result.seconds, 3)
+            action = _with_result(action, result)
+        return Step(
+            self.key, "tool", call.at, call.label, status, seconds, action, call.lane, self.child
+        )
+
+
+def _with_result(action: Action, result: Result) -> Action:
+    ran = result.status in (Status.DONE, Status.FAILED) and result.exit_code != COMMAND_NOT_FOUND
+    return replace(
+        action,
+        ran_tests=result.tests is not None or (ran and action.does(Verb.TEST)),
+        tests=result.tests,
+        exit_code=result.exit_code,
+        lines=result.lines,
+        links=result.links or (),
+        stopped=result.stopped,
+    )
+
+
+def tool_calls(entries: list[Entry]) -> list[ToolCall]:
+    """The calls among a turn's entries, which are in order."""
+    calls = []
+    nameless: dict[str, list[Call | Result]] = defaultdict(list)
+    asks = []
+    for entry in entries:
+        first = entry[0]
+        if isinstance(first, Ask):
+            asks.append(first)
+        elif isinstance(first, Call | Result) and not first.key:
+            nameless[first.label].append(first)
+        elif call := best(entry, Call):
+            spawned = best(entry, Spawned)
+            parts = best(entry, Began), best(entry, Result), best(entry, Finish)
+            calls.append(ToolCall(call.key, call, *parts, spawned.child if spawned else ""))
+    for label, events in nameless.items():
+        calls += _provisional(events, [call for call in calls if call.call.label == label])
+    calls.sort(key=lambda call: (call.call.order, call.key))
+    for ask in asks:
+        calls += _attach(ask, calls)
+    return calls
+
+
+def _provisional(events: list[Call | Result], known: list[ToolCall]) -> list[ToolCall]:
+    """Pair hooks without an id, oldest first, and keep those that no known call replaces."""
+    paired: list[ToolCall] = []
+    for event in events:
+        waiting = next((call for call in paired if not call.result), None)
+        if isinstance(event, Result) and waiting:
+            waiting.result = event
+        else:
+            result = event if isinstance(event, Result) else None
+            paired.append(ToolCall(key_of(event), event, result=result))
+    for call, twin in zip(known, paired, strict=False):
+        call.result = call.result or twin.result
+    return paired[len(known) :]
+
+
+def _attach(ask: Ask, calls: list[ToolCall]) -> list[ToolCall]:
+    """Mark the oldest like call that was open at the time, or give a provisional one."""
+    alike = [call for call in calls if not ask.action or call.call.label == ask.label]
+    still_open = [
+        call
+        for call in alike
+        if not (over := call.began or call.result) or over.at >= ask.at
+        if ask.action or (call.call.at <= ask.at and call.action.verb is not Verb.DELEGATE)
+    ]
+    if ask.action:
+        still_open.sort(key=lambda call: call.asked)
+    elif any(call.asked for call in still_open):
+        return []  # A reminder of a request that is known already.
+    if still_open:
+        still_open[0].asked = True
+    return [ToolCall(key_of(ask), ask, asked=True)] if ask.action and not alike else []

@@ -1,0 +1,104 @@
+"""List prices, from the config or from genai-prices."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any, Protocol
+
+import msgspec
+
+from recorder.events import Reply
+from recorder.model import Usage, Value
+from recorder.settings import Price
+
+_DAY = 86400
+_FIELDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
+_CLOUD_DRESS = re.compile(r"^(?:[a-z]+\.)?anthropic\.|-v\d+(?::\d+)?$|@\d+$")
+"""Bedrock and Vertex wrap the maker's own model id."""
+
+
+class Tier(Value, frozen=True):
+    """The prices of a reply whose prompt is longer than `above` tokens."""
+
+    above: int
+    price: Price
+    web_search: float = 0
+
+
+Tiers = tuple[Tier, ...]
+
+
+class Notes(Protocol):
+    def note(self, name: str) -> bytes | None: ...
+
+    def set_note(self, name: str, value: bytes) -> None: ...
+
+
+class Prices:
+    def __init__(self, own: dict[str, Price], notes: Notes) -> None:
+        """`notes` keeps the library's answers, since importing it takes half a second."""
+        self._own = own
+        self._notes = notes
+        self._known: dict[str, Tiers] = {}
+
+    def of(self, reply: Reply) -> float | None:
+        """US dollars, or None for a model without a price."""
+        usage = reply.usage
+        if own := self._own.get(reply.model):
+            return _cost(usage, Tier(0, own))
+        tiers = self._tiers(reply.model, int(reply.at // _DAY), reply.fast)
+        prompt = usage.input + usage.cache_read + usage.cache_write_5m + usage.cache_write_1h
+        reached = [tier for tier in tiers if prompt > tier.above or not tier.above]
+        return _cost(usage, reached[-1]) if reached else None
+
+    def _tiers(self, model: str, day: int, fast: bool) -> Tiers:
+        key = f"price {day} {fast} {model}"
+        if key not in self._known:
+            if (noted := self._notes.note(key)) is None:
+                noted = msgspec.msgpack.encode(_look_up(model, day, fast))
+                self._notes.set_note(key, noted)
+            self._known[key] = msgspec.msgpack.decode(noted, type=Tiers)
+        return self._known[key]
+
+
+def _cost(usage: Usage, tier: Tier) -> float:
+    price = tier.price
+    read = price.input if price.cache_read is None else price.cache_read
+    write = price.input if price.cache_write is None else price.cache_write
+    long_write = write if price.cache_write_1h is None else price.cache_write_1h
+    per_million = (
+        usage.input * price.input
+        + usage.output * price.output
+        + usage.cache_read * read
+        + usage.cache_write_5m * write
+        + usage.cache_write_1h * long_write
+    )
+    return per_million / 1e6 + usage.web_searches * tier.web_search
+
+
+def _look_up(model: str, day: int, fast: bool) -> Tiers:
+    import genai_prices  # Deferred: see Prices.
+
+    try:
+        listed = genai_prices.calc_price(
+            genai_prices.Usage(),
+            _CLOUD_DRESS.sub("", model),
+            genai_request_timestamp=datetime.fromtimestamp(day * _DAY, UTC),
+            price_context={"speed": "fast"} if fast else None,
+        ).model_price
+    except LookupError:
+        return ()
+    rates = [getattr(listed, f"{name}_mtok", None) for name in _FIELDS]
+    if rates[0] is None or rates[1] is None:
+        return ()
+    search = float(getattr(listed, "web_searches_kcount", None) or 0) / 1000
+    starts = sorted({0, *(tier.start for rate in rates for tier in getattr(rate, "tiers", ()))})
+    return tuple(
+        Tier(start, Price(*(_at(rate, start) for rate in rates)), search) for start in starts
+    )
+
+
+def _at(rate: Any, start: int) -> Any:
+    """One of the library's plain or tiered rates as a float, for prompts longer than `start`."""
+    if not hasattr(rate, "tiers"):
+        return None if rate is None else float(rate)
+    return float([rate.base, *(tier.price for tier in rate.tiers if tier.start <= start)][-1])

@@ -1,0 +1,287 @@
+"""Reads test counts from a runner's output: one row for each format, with its proof beside it.
+
+Errors count as failed. Skipped tests and expected failures count as neither.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from recorder.model import Tests
+from recorder.text import without_escapes
+
+MAX_LINE = 400
+"""No summary line is longer. Dropping the others keeps every pattern's work bounded."""
+
+_NUMBER_FIRST = re.compile(r"(\d{1,9}) ([a-z]+)")
+_WORD_FIRST = re.compile(r"([a-z][a-z ]*?)(?:[:=] *| +)(\d{1,9})")
+
+
+def _tally(text: str, *, word_first: bool = False) -> Counter[str]:
+    """The numbers in "2 failed, 1 error" or "Failures: 2", by their word in the singular."""
+    tally: Counter[str] = Counter()
+    for one, other in (_WORD_FIRST if word_first else _NUMBER_FIRST).findall(text.lower()):
+        word, number = (one, other) if word_first else (other, one)
+        tally[word if word == "pass" else word.removesuffix("s")] += int(number)
+    return tally
+
+
+def _stated(passed: str, failed: str, *, word_first: bool = False) -> Callable[[str], Tests]:
+    """For a summary that gives both counts, under these words."""
+
+    def read(summary: str) -> Tests:
+        tally = _tally(summary, word_first=word_first)
+        return Tests(*(sum(tally[word] for word in words.split(",")) for words in (passed, failed)))
+
+    return read
+
+
+def _remainder(
+    total: str, failed: str, neither: str, *, word_first: bool = False
+) -> Callable[[str], Tests]:
+    """For a summary that gives a total: what did not fail and was not left out has passed."""
+
+    def read(summary: str) -> Tests:
+        tally = _tally(summary, word_first=word_first)
+        ran, bad, other = (sum(tally[w] for w in ws.split(",")) for ws in (total, failed, neither))
+        return Tests(max(ran - bad - other, 0), bad)
+
+    return read
+
+
+def _go(line: str) -> Tests:
+    return Tests(passed=1) if "PASS" in line else Tests(failed=1)
+
+
+def _tap(line: str) -> Tests:
+    if re.search(r"#\s*(skip|todo)", line, re.IGNORECASE):
+        return Tests()
+    return Tests(failed=1) if line.startswith("not") else Tests(passed=1)
+
+
+def _ctest(summary: str) -> Tests:
+    failed, total = map(int, re.findall(r"\d+", summary)[1:3])
+    return Tests(max(total - failed - summary.count("(Skipped)"), 0), failed)
+
+
+def _prove(summary: str) -> Tests:
+    failed = sum(map(int, re.findall(r"Failed: (\d{1,9})\)", summary)))
+    total = int(re.findall(r"Tests=(\d{1,9})", summary)[0])
+    return Tests(max(total - failed, 0), failed)
+
+
+@dataclass(frozen=True)
+class Runner:
+    name: str
+    summary: str
+    """Matches each summary from the start of a line. Several in one run add up."""
+    read: Callable[[str], Tests]
+    example: tuple[str, Tests]
+    only_with: str = ""
+    """Must occur in the output too."""
+    unless: str = ""
+    """Marks output that another row counts better."""
+
+
+RUNNERS = (
+    Runner(
+        "pytest",
+        r"(?:=+ )?\d+ [a-z ]+(?:, \d+ [a-z ]+)* in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$",
+        _stated("passed", "failed,error"),
+        ("== 1 failed, 2 passed, 1 xfailed, 1 error in 61.04s (0:01:01) ==", Tests(2, 2)),
+    ),
+    Runner(
+        "unittest",
+        r"Ran \d+ tests? in [\d.]+s\n+(?:OK|FAILED)\b.*",
+        _remainder(
+            "ran",
+            "failure,error,unexpected successe",
+            "skipped,expected failure",
+            word_first=True,
+        ),
+        ("Ran 9 tests in 0.1s\n\nFAILED (failures=2, skipped=1, expected failures=1)", Tests(5, 2)),
+    ),
+    Runner(
+        "jest",
+        r"Tests: +(?:\d+ [a-z]+, )*\d+ total$",
+        _stated("passed", "failed"),
+        ("Tests:       2 failed, 1 todo, 7 passed, 10 total", Tests(7, 2)),
+    ),
+    Runner(
+        "vitest",
+        r"Tests +\d+ [a-z ]+(?:\| \d+ [a-z ]+)*\(\d+\)$",
+        _stated("passed", "failed"),
+        ("      Tests  3 failed | 8 passed | 1 skipped (12)", Tests(8, 3)),
+    ),
+    Runner(
+        "mocha",
+        r"\d+ passing \(\d+\w+\)(?:\n+\d+ (?:pending|failing))*$",
+        _stated("passing", "failing"),
+        ("  4 passing (11ms)\n  1 pending\n  2 failing", Tests(4, 2)),
+    ),
+    Runner(
+        "node --test",
+        r"[#ℹ] pass +\d+(?:\n[#ℹ] (?:fail|cancelled) +\d+)*$",
+        _stated("pass", "fail,cancelled", word_first=True),
+        ("ℹ tests 6\nℹ pass 3\nℹ fail 1\nℹ cancelled 1\nℹ skipped 1", Tests(3, 2)),
+    ),
+    Runner(
+        "bun",
+        r"\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*\n\d+ fail$",
+        _stated("pass", "fail"),
+        (" 5 pass\n 1 skip\n 2 fail\n 7 expect() calls", Tests(5, 2)),
+    ),
+    Runner(
+        "go test",
+        r"--- (?:PASS|FAIL): \S+ \([\d.]+s\)$",
+        _go,
+        ("=== RUN   TestA\n--- FAIL: TestA (0.00s)\n    --- PASS: TestA/b (0.00s)", Tests(1, 1)),
+        # Without -v only failures are listed, which gives no counts.
+        only_with=r"=== RUN |--- PASS: ",
+    ),
+    Runner(
+        "cargo test",
+        r"test result: \w+\. \d+ passed; \d+ failed;",
+        _stated("passed", "failed"),
+        ("test result: FAILED. 2 passed; 1 failed; 0 ignored; 0 measured", Tests(2, 1)),
+        unless=r"Summary \[",
+    ),
+    Runner(
+        "cargo nextest",
+        r"Summary \[ *[\d.]+s\] [\d/]+ tests? run: .*",
+        _stated("passed", "failed,timed"),
+        ("     Summary [   0.021s] 14 tests run: 12 passed, 2 failed, 1 skipped", Tests(12, 2)),
+    ),
+    Runner(
+        "rspec",
+        r"\d+ examples?, \d+ failures?.*",
+        lambda summary: (
+            _remainder("example", "failure", "pending")(summary)
+            + Tests(failed=_tally(summary)["error"])
+        ),
+        ("9 examples, 3 failures, 2 pending, 1 error occurred outside of examples", Tests(4, 4)),
+    ),
+    Runner(
+        "minitest",
+        r"\d+ (?:runs|tests), \d+ assertions, \d+ failures, \d+ errors.*",
+        _remainder("run,test", "failure,error", "skip,pending,omission"),
+        ("11 runs, 16 assertions, 2 failures, 1 errors, 1 skips", Tests(7, 3)),
+    ),
+    Runner(
+        "phpunit",
+        r"OK \(\d+ tests?, \d+ assertions?\)|Tests: \d+, Assertions: \d+.*",
+        lambda summary: _remainder(
+            "test", "failure,error", "skipped,incomplete", word_first=summary[0] == "T"
+        )(summary),
+        (
+            "OK (3 tests, 4 assertions)\nTests: 4, Assertions: 9, Errors: 1, Skipped: 1.",
+            Tests(5, 1),
+        ),
+    ),
+    Runner(
+        "ctest",
+        r"\d+% tests passed, \d{1,9} tests? failed out of \d{1,9}$"
+        r"(?:\n(?!\d+% tests passed).*){0,500}",
+        _ctest,
+        ("75% tests passed, 2 tests failed out of 8\n\n\t8 - invoice (Skipped)", Tests(5, 2)),
+    ),
+    Runner(
+        "prove",
+        r"(?:Test Summary Report\n(?:(?!Files=|Test Summary).*\n){0,2000})?Files=\d+, Tests=\d+,",
+        _prove,
+        (
+            "Test Summary Report\nt/a.t (Wstat: 256 Tests: 6 Failed: 1)\nFiles=1, Tests=6,",
+            Tests(5, 1),
+        ),
+    ),
+    Runner(
+        "TAP",
+        r"(?:not )?ok \d+\b.*",
+        _tap,
+        ("1..3\nok 1 total\nnot ok 2 refund\nok 3 stock # skip slow", Tests(1, 1)),
+        only_with=r"1\.\.\d+$",
+        unless=r"# pass +\d+$|Files=\d+, Tests=",
+    ),
+    Runner(
+        "ExUnit",
+        r"(?:\d+ (?:doctests?|propert(?:y|ies)|tests?|features?), )+\d+ failures?.*",
+        # An excluded count in brackets is not part of the total.
+        lambda summary: _remainder(
+            "doctest,property,propertie,test,feature", "failure,invalid", "skipped,excluded"
+        )(summary.partition("(")[0]),
+        ("3 doctests, 9 tests, 2 failures, 1 skipped", Tests(9, 2)),
+    ),
+    Runner(
+        "Maven",
+        # The line of each class goes on with its time, and is left out.
+        r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$",
+        _remainder("tests run", "failure,error", "skipped", word_first=True),
+        ("[ERROR] Tests run: 8, Failures: 1, Errors: 1, Skipped: 1", Tests(5, 2)),
+    ),
+    Runner(
+        "Gradle",
+        r"\d+ tests? completed(?:, \d+ (?:failed|skipped))+$",
+        _remainder("test", "failed", "skipped"),
+        ("7 tests completed, 2 failed, 1 skipped", Tests(4, 2)),
+    ),
+    Runner(
+        "dotnet test",
+        r"(?:Passed|Failed)! +- Failed: +\d+, Passed: +\d+"
+        r"|Test summary: total: \d+[,;] failed: \d+[,;] succeeded: \d+"
+        r"|Total tests: \d+(?:\n(?:Passed|Failed|Skipped): \d+)+"
+        r"|total: \d+\nfailed: \d+\nsucceeded: \d+",
+        _stated("passed,succeeded", "failed", word_first=True),
+        ("Failed!  - Failed:     1, Passed:    12, Skipped:     0, Total:    13", Tests(12, 1)),
+    ),
+)
+
+_FAILURE_WITHOUT_COUNTS = (
+    r"FAIL\t\S+|--- FAIL: "  # go test
+    r"|Test Suites: +\d+ failed|Test Files +\d+ failed"  # A jest or vitest file did not load.
+    r"|error: could not compile |error: test failed"  # cargo
+    r"|== Compilation error in file "  # ExUnit
+    r"|BUILD FAILED|\[INFO\] BUILD FAILURE|Result: FAIL$"  # Gradle, Maven, prove
+)
+
+_PREFIX = re.compile(r"[\w@/.-]+(?::test[\w:-]*:| test[\w:-]*:|-\d+ +\|) ")
+"""What turbo, pnpm and docker compose put in front of each line."""
+
+
+class Verdict(NamedTuple):
+    tests: Tests | None
+    failed: bool
+
+
+def read_verdict(output: str) -> Verdict:
+    """The sum of every summary in the output, and whether anything shows a failure."""
+    text = "\n".join(map(_bare, without_escapes(output).splitlines()))
+    total = Tests()
+    for runner in RUNNERS:
+        summaries = _at_line_start(runner.summary).findall(text)
+        if summaries and _applies(runner, text):
+            total = sum(map(runner.read, summaries), total)
+    failed = total.failed > 0 or bool(_at_line_start(_FAILURE_WITHOUT_COUNTS).search(text))
+    return Verdict(total if total != Tests() else None, failed)
+
+
+def _bare(line: str) -> str:
+    if len(line) > MAX_LINE:
+        return ""
+    if prefix := _PREFIX.match(line):
+        line = line[prefix.end() :]
+    # An indented TAP line is a subtest, which its parent's line already counts.
+    return line if line.lstrip().startswith(("ok ", "not ok ")) else line.strip()
+
+
+def _applies(runner: Runner, text: str) -> bool:
+    if runner.only_with and not _at_line_start(runner.only_with).search(text):
+        return False
+    return not (runner.unless and _at_line_start(runner.unless).search(text))
+
+
+@cache
+def _at_line_start(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"^(?:{pattern})", re.MULTILINE)

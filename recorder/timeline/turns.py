@@ -1,0 +1,195 @@
+"""Builds turns from entries.
+
+A turn depends only on its own entries and on the prompt that follows it, so a change
+rebuilds only the turns from there on.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from recorder.events import Ending, Event, Fact, Message, Origin, Prompt, Reply
+from recorder.model import End, Status, Step, Totals, Usage, Value
+from recorder.timeline.calls import ToolCall, tool_calls
+from recorder.timeline.entries import Entry, head, key_of, opens_turn
+from recorder.timeline.prices import Prices
+from recorder.timeline.worked import worked_seconds
+
+_ENDINGS = {
+    End.API_ERROR: "The model's API returned an error",
+    End.INTERRUPTED: "Interrupted",
+    End.DENIED: "Permission denied",
+}
+
+F = TypeVar("F", bound=Fact)
+_Placed = tuple[Event, Entry]
+
+
+class Outline(Value, frozen=True):
+    """A turn without its steps: enough to sum a session up."""
+
+    order: float
+    started_at: float
+    ended_at: float
+    totals: Totals
+    end: End
+    """How it ended or, while it is open, how it would if the agent were gone."""
+    is_open: bool
+    prompt: str = ""
+    typed: bool = False
+    api_status: int | None = None
+    needs_you_at: float | None = None
+    """When the latest step that needs the person began."""
+    background_at: float | None = None
+    """When the latest open step that can outlive the turn began."""
+    inherited: bool = False
+
+
+class Turn(Value, frozen=True):
+    outline: Outline
+    steps: tuple[Step, ...]
+
+
+def build_turns(entries: Iterable[Entry], prices: Prices) -> list[Turn]:
+    placed = [(event, entry) for entry in entries if (event := head(entry))]
+    placed.sort(key=lambda pair: (pair[0].order, not opens_turn(pair[0]), key_of(pair[0])))
+    return [turn for start, group in _groups(placed) if (turn := _turn(start, group, prices))]
+
+
+def _groups(placed: list[_Placed]) -> Iterator[tuple[float, list[_Placed]]]:
+    """Each turn's entries, with the order of the prompt that they are filed under."""
+    prompts = [event for event, _ in placed if opens_turn(event)]
+    starts = [prompt.order for prompt in prompts]
+    number = {prompt.key: place + 1 for place, prompt in enumerate(prompts)}
+    groups: list[list[_Placed]] = [[] for _ in range(len(prompts) + 1)]
+    for event, entry in placed:
+        named = number.get(event.key if opens_turn(event) else event.turn)
+        groups[named or bisect_right(starts, event.order)].append((event, entry))
+    for place, group in enumerate(groups):
+        # A hook fires just before or just after the transcript records the same prompt.
+        replaced = {prompt.label for prompt in prompts[max(place - 1, 0) : place + 1]}
+        start = starts[place - 1] if place else 0
+        part: list[_Placed] = []
+        for event, entry in group:
+            if isinstance(event, Prompt) and not event.key:
+                if event.label in replaced:
+                    continue
+                yield start, part
+                part = []
+            part.append((event, entry))
+        yield start, part
+
+
+def _turn(start: float, group: list[_Placed], prices: Prices) -> Turn | None:
+    prompt = next(iter(_all(group, Prompt)), None)
+    work = [event for event, _ in group if not isinstance(event, Prompt | Ending)]
+    if any(event.inherited for event, _ in group) and all(event.inherited for event in work):
+        at = group[0][0].at
+        return Turn(Outline(start, at, at, Totals(), End.ANSWERED, False, inherited=True), ())
+    group = [(event, entry) for event, entry in group if not event.inherited]
+    calls = tool_calls([entry for _, entry in group])
+    messages = [message for message in _all(group, Message) if not message.lane]
+    replies = _all(group, Reply)
+    if not (calls or messages or replies or (prompt and prompt.by != "agent")):
+        return None
+
+    ordered = [(call.call.order, call.step()) for call in calls]
+    ordered += [(message.order, _said(message)) for message in messages]
+    ordered.sort(key=lambda pair: pair[0])
+    own = [(order, step) for order, step in ordered if not step.lane]
+    ending = _ending(group, own[-1][0] if own else 0)
+    steps = [step for _, step in ordered]
+    if prompt and prompt.by != "agent":
+        steps.insert(0, Step(key_of(prompt), "prompt", prompt.at, prompt.label))
+    if ending:
+        steps += _closing(ending, messages)
+
+    # Older transcripts do not mark an answer: it is the text that no tool call follows.
+    answered = own and own[-1][1].kind == "message"
+    end = ending.how if ending else End.ANSWERED if answered else End.DIED
+    moments = _moments(prompt, ending, calls, [*messages, *replies])
+    outline = Outline(
+        order=start,
+        started_at=min(moments),
+        ended_at=max(moments),
+        totals=_totals(steps, replies, worked_seconds(moments, calls), prices),
+        end=end,
+        is_open=not ending,
+        prompt=prompt.label if prompt else "",
+        typed=bool(prompt and prompt.by == "person"),
+        api_status=ending.api_status if ending else None,
+        needs_you_at=_latest(s for s in steps if s.status is Status.NEEDS_YOU and s.lane)
+        if ending
+        else _latest(s for s in steps if s.status is Status.NEEDS_YOU),
+        background_at=_latest(s for s in steps if s.status is Status.WAITING),
+    )
+    return Turn(outline, tuple(steps))
+
+
+def _all(group: list[_Placed], kind: type[F]) -> list[F]:
+    return [event for event, _ in group if isinstance(event, kind)]
+
+
+def _latest(steps: Iterable[Step]) -> float | None:
+    return max((step.at for step in steps), default=None)
+
+
+def _said(message: Message) -> Step:
+    return Step(
+        message.key, "prompt" if message.by_person else "message", message.at, message.label
+    )
+
+
+def _ending(group: list[_Placed], last_step: float) -> Ending | None:
+    """Another tool's hook can make an agent go on, so an ending holds only if no step follows."""
+    endings = [
+        event
+        for _, entry in group
+        for event in entry
+        if isinstance(event, Ending) and event.order >= last_step
+    ]
+    return max(endings, key=lambda ending: (ending.origin, ending.order), default=None)
+
+
+def _closing(ending: Ending, messages: list[Message]) -> list[Step]:
+    if ending.how is not End.ANSWERED:
+        label = ending.label or _ENDINGS[ending.how]
+        return [Step(key_of(ending), "ending", ending.at, label, ending.how.status)]
+    on_record = ending.origin is Origin.FILE or (messages and messages[-1].label == ending.label)
+    if on_record or not ending.label:
+        return []
+    return [Step(key_of(ending), "message", ending.at, ending.label)]
+
+
+def _moments(
+    prompt: Prompt | None, ending: Ending | None, calls: list[ToolCall], others: list[Fact]
+) -> list[float]:
+    facts: list[Fact | None] = [prompt, ending, *others]
+    for call in calls:
+        facts += [call.call, call.began, call.result]
+    return [fact.at for fact in facts if fact]
+
+
+def _totals(steps: list[Step], replies: list[Reply], worked: float, prices: Prices) -> Totals:
+    runs = [step for step in steps if step.action and step.action.ran_tests]
+    usage: dict[str, Usage] = {}
+    for reply in replies:
+        usage[reply.model] = usage.get(reply.model, Usage()) + reply.usage
+    costs = [prices.of(reply) for reply in replies]
+    return Totals(
+        tool_calls=sum(step.kind == "tool" for step in steps),
+        worked_seconds=worked,
+        test_runs=len(runs),
+        tests_failed=any(map(_tests_failed, runs)),
+        tests=runs[-1].tests if runs else None,
+        usage=tuple(usage.items()),
+        priced_usd=sum(cost or 0 for cost in costs),
+        # Hooks carry no tokens, so work that only they show has a cost that is not known yet.
+        unpriced=None in costs
+        or (not replies and any(s.kind in ("tool", "message") for s in steps)),
+    )
+
+
+def _tests_failed(run: Step) -> bool:
+    """Counts speak first: a linter on the same command line can fail the step too."""
+    return run.tests.failed > 0 if run.tests else run.status is Status.FAILED

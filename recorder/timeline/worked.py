@@ -1,0 +1,29 @@
+"""How long an agent worked in one turn."""
+
+from itertools import pairwise
+
+from recorder.timeline.calls import ToolCall
+
+SILENCE_SECONDS = 15 * 60
+"""An agent that records nothing for this long is not working. Its longest command takes ten."""
+
+
+def worked_seconds(moments: list[float], calls: list[ToolCall]) -> float:
+    """The time from the first moment to the last, less waits for the person and long silences."""
+    if not moments:
+        return 0
+    last = max(moments)
+    # Each change is (time, tools starting to run, tools starting to wait).
+    changes = [(moment, 0, 0) for moment in moments]
+    for call in calls:
+        if run := call.run:
+            changes += [(run[0], 1, 0), (run[1], -1, 0)]
+        if wait := call.wait:
+            changes += [(wait[0], 0, 1), (min(wait[1], last), 0, -1)]
+    total, running, waiting = 0.0, 0, 0
+    for (start, runs, waits), (end, _, _) in pairwise(sorted(changes)):
+        running += runs
+        waiting += waits
+        if running > 0 or (waiting <= 0 and end - start < SILENCE_SECONDS):
+            total += end - start
+    return total
