@@ -1,0 +1,64 @@
+"""Decodes the JSON that agents write."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import msgspec
+
+from recorder.text import well_formed
+
+T = TypeVar("T")
+
+_LAST_MOMENT = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
+
+
+class Unreadable(Exception):
+    """Not JSON, or not the shape that its type has."""
+
+
+class UnknownRecord(Exception):
+    """A type of record that this version has not met."""
+
+
+def decode(data: bytes | msgspec.Raw, kind: type[T]) -> T:
+    try:
+        try:
+            return msgspec.json.decode(data, type=kind)
+        except msgspec.ValidationError:
+            raise
+        except ValueError:
+            # msgspec refuses a BOM, bad UTF-8 and the half surrogate pairs that JavaScript writes.
+            value = json.loads(bytes(data).decode("utf-8-sig", "replace"))
+            return msgspec.json.decode(
+                well_formed(json.dumps(value, ensure_ascii=False)), type=kind
+            )
+    except (ValueError, RecursionError) as error:
+        raise Unreadable from error
+
+
+def moment(timestamp: str) -> float:
+    try:
+        time = datetime.fromisoformat(timestamp)
+    except ValueError as error:
+        raise Unreadable from error
+    seconds = (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    if not 0 < seconds < _LAST_MOMENT:
+        raise Unreadable
+    return seconds
+
+
+def text_in(value: Any) -> str:
+    """Every string inside a JSON value, one to a line. Images are left out."""
+    if isinstance(value, str):
+        return value
+    found, pending = [], [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            found.append(item)
+        elif isinstance(item, list):
+            pending += reversed(item)
+        elif isinstance(item, dict) and item.get("type") not in ("image", "document"):
+            pending += reversed([inner for name, inner in item.items() if name != "type"])
+    return "\n".join(found)
