@@ -1,0 +1,1 @@
+"""Gets what agents do into the vault and the index."""

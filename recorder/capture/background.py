@@ -1,0 +1,85 @@
+"""Work that runs with nobody watching: the catch-up, and the log that its errors go to."""
+
+import sqlite3
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from recorder.capture import spool
+from recorder.capture.archive import Archive
+from recorder.capture.intake import Address, Intake
+from recorder.errors import Problem, explain
+from recorder.files import lock_at, open_private
+from recorder.settings import Folders
+from recorder.store.format import is_ours
+
+PAUSES = (0.3, 0.7, 1.5)
+"""Agents write their transcript after the hook has run, so it is read again after each."""
+
+MAX_LOG_BYTES = 256 * 1024
+
+
+def run(job: Callable[[Folders], None], arguments: list[str]) -> None:
+    folders = Folders(*map(Path, arguments))
+    if not is_ours(folders):
+        return
+    try:
+        job(folders)
+    except (Problem, OSError, sqlite3.Error) as error:
+        log(folders, explain(error))
+    except Exception as error:
+        # Its message could quote a transcript, so only its type and place are kept.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        log(folders, f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}")
+
+
+def log(folders: Folders, message: str) -> None:
+    with suppress(OSError):
+        if folders.log.exists() and folders.log.stat().st_size > MAX_LOG_BYTES:
+            folders.log.replace(folders.log.with_suffix(".old"))
+        with open_private(folders.log) as file:
+            file.write(f"{datetime.now(UTC):%FT%TZ} {message}\n".encode(errors="replace"))
+
+
+def catch_up(folders: Folders) -> None:
+    """One runs at a time. Hooks that fire meanwhile leave their work to it."""
+    only_one = lock_at(folders.lock("catch-up"))
+    while True:
+        try:
+            only_one.acquire(blocking=False)
+        except TimeoutError:
+            return
+        try:
+            with closing(Archive(folders, partial(log, folders))) as archive:
+                if not _take_in_until_quiet(archive):
+                    return
+        finally:
+            only_one.release()
+        if not spool.deliveries(folders.spool):
+            return
+
+
+def _take_in_until_quiet(archive: Archive) -> bool:
+    """False if there is no use in going on."""
+    named: set[Address] = set()
+    pauses = [0, *PAUSES]
+    retried = False
+    while pauses:
+        time.sleep(pauses.pop(0))
+        if not is_ours(archive.folders):
+            return False
+        with archive.writing():
+            archive.reopen_if_replaced()
+            intake = Intake(archive)
+            news = intake.drain()
+            named |= news
+            intake.refresh(named)
+        # What failed is still in the spool, and would be news for ever.
+        retried |= intake.failures > 0
+        if news and not retried:
+            pauses = list(PAUSES)
+    return not retried

@@ -1,0 +1,105 @@
+"""Keeps the vault and the index current for as long as a window or `watch` runs."""
+
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from watchdog.events import (
+    FileCreatedEvent,
+    FileModifiedEvent,
+    FileMovedEvent,
+    FileSystemEvent,
+    FileSystemEventHandler,
+)
+from watchdog.observers import Observer
+
+from recorder.agents import AGENTS
+from recorder.capture import spool
+from recorder.capture.archive import Archive
+from recorder.capture.intake import Address, Intake, signature
+
+POLL_SECONDS = 1.0
+"""macOS reports nothing for appends to a file that is held open, so live files are polled too."""
+
+_LIVE_SECONDS = 15 * 60
+_SCAN_SECONDS = 15.0
+"""How often a folder that cannot be watched is searched instead."""
+
+
+class Follower(FileSystemEventHandler):
+    def __init__(self, archive: Archive, wake: threading.Event) -> None:
+        self._archive = archive
+        self._wake = wake
+        self._touched: set[str] = set()
+        self._live: dict[Address, float] = {}
+        self._scanned_at = time.time()
+        self._unwatched = [(a, home) for a in AGENTS.values() for home in archive.homes(a.name)]
+        self._homes = list(self._unwatched)
+        self._observer = Observer()
+        self._observer.start()
+        self._watch(archive.folders.spool)
+        self._watch_agents()
+
+    def close(self) -> None:
+        self._observer.stop()
+
+    def on_any_event(self, event: FileSystemEvent) -> None:
+        self._touched.add(str(event.dest_path or event.src_path))
+        self._wake.set()
+
+    def keep_an_eye_on(self, address: Address) -> None:
+        self._live[address] = time.monotonic()
+
+    def take_hooks(self) -> None:
+        if spool.deliveries(self._archive.folders.spool):
+            # Whoever holds the lock drains the spool too.
+            with suppress(TimeoutError), self._archive.writing(patience=0.05):
+                for address in Intake(self._archive).drain():
+                    self.keep_an_eye_on(address)
+
+    def take_files(self) -> None:
+        self._notice_changes()
+        now = time.monotonic()
+        self._live = {a: seen for a, seen in self._live.items() if now - seen < _LIVE_SECONDS}
+        intake = Intake(self._archive)
+        for address in list(self._live):
+            for source in intake.changed_sources(address):
+                with suppress(TimeoutError), self._archive.writing(patience=0.05):
+                    if intake.take(source, between=self.take_hooks):
+                        self.keep_an_eye_on(address)
+                    else:
+                        self._live.pop(address, None)
+
+    def _notice_changes(self) -> None:
+        while self._touched:
+            file = Path(self._touched.pop())
+            for agent, home in self._homes:
+                if session_id := agent.session_of(home, file):
+                    self.keep_an_eye_on(Address(agent.name, session_id))
+        appeared = any(agent.sessions_folder(home).is_dir() for agent, home in self._missing)
+        if self._unwatched and (appeared or abs(time.time() - self._scanned_at) > _SCAN_SECONDS):
+            since, self._scanned_at = self._scanned_at - POLL_SECONDS, time.time()
+            unwatched = self._unwatched
+            self._watch_agents()
+            for agent, home in unwatched:
+                for source in agent.sources(home):
+                    if signature(source)[0] >= since:
+                        self.keep_an_eye_on(Address(agent.name, source.session_id))
+
+    def _watch_agents(self) -> None:
+        self._missing = [(a, h) for a, h in self._unwatched if not a.sessions_folder(h).is_dir()]
+        self._unwatched = [
+            (agent, home)
+            for agent, home in self._unwatched
+            if (agent, home) in self._missing or not self._watch(agent.sessions_folder(home))
+        ]
+
+    def _watch(self, folder: Path) -> bool:
+        # Without the filter, our own reads would wake us.
+        writes: list[type[FileSystemEvent]] = [FileCreatedEvent, FileModifiedEvent, FileMovedEvent]
+        try:
+            self._observer.schedule(self, str(folder), recursive=True, event_filter=writes)
+        except OSError:  # The system has run out of watches.
+            return False
+        return True

@@ -1,0 +1,84 @@
+"""Imports every agent's past sessions, newest first, without holding live ones up."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from recorder.agents import AGENTS
+from recorder.agents.base import Source
+from recorder.capture.archive import Archive
+from recorder.capture.intake import Address, Intake, signature
+from recorder.store.vault import stored_sessions
+from recorder.text import count
+
+_TURN_SECONDS = 1.0
+"""The lock is not fair, so after holding it this long the import stands back for a moment."""
+
+
+class Imported(NamedTuple):
+    sessions: int
+    failures: int
+
+
+def import_history(archive: Archive, advance: Callable[[int, int], None]) -> Imported:
+    """`advance` is told how many sessions are done, and how many there are to do."""
+    intake = Intake(archive)
+    live: set[Address] = set()
+
+    def let_live_through() -> None:
+        live.update(intake.drain())
+        intake.refresh(live)
+
+    with archive.writing():
+        let_live_through()
+    pending = _changed_sources(archive)
+    held_since = time.monotonic()
+    for done, source in enumerate(pending):
+        advance(done, len(pending))
+        with archive.writing():
+            progress = intake.take(source, between=let_live_through)
+            let_live_through()
+        if progress:
+            _mention(archive, source, progress.unreadable, progress.unknown)
+        if time.monotonic() - held_since > _TURN_SECONDS:
+            time.sleep(0.02)
+            held_since = time.monotonic()
+    complete_index(archive, intake)
+    advance(len(pending), len(pending))
+    changed = live | {Address(source.agent, source.session_id) for source in pending}
+    return Imported(sum(bool(archive.index.session(a.id)) for a in changed), intake.failures)
+
+
+def complete_index(archive: Archive, intake: Intake) -> None:
+    """Index whatever the vault holds and the index lacks, also of files that are long gone."""
+    progress = archive.index.progress()
+    for id, size in stored_sessions(archive.folders.vault).items():
+        if size != progress.get(id, (0, ""))[0]:
+            with archive.writing():
+                intake.reindex(id)
+    if not archive.is_complete:
+        archive.mark_complete()
+
+
+def _changed_sources(archive: Archive) -> list[Source]:
+    progress = archive.index.progress()
+    changed = []
+    for agent in AGENTS.values():
+        for home in archive.homes(agent.name):
+            for source in agent.sources(home):
+                modified, mark = signature(source)
+                if mark not in progress.get(Address(*source[:2]).id, (0, ""))[1]:
+                    changed.append((modified, source))
+    return [source for _, source in sorted(changed, reverse=True)]
+
+
+def _mention(archive: Archive, source: Source, unreadable: int, unknown: int) -> None:
+    file = source.home / source.files[0]
+    if unreadable:
+        archive.tell(
+            f"{file}: {count(unreadable, 'line')} kept but not read "
+            "(not UTF-8 JSON of the expected shape, or over 64 MiB)."
+        )
+    elif not archive.index.session(Address(*source[:2]).id):
+        new = f", and {count(unknown, 'record')} of unknown types" if unknown else ""
+        archive.tell(f"{file}: kept, but it holds no steps{new}.")

@@ -1,0 +1,23 @@
+#!/bin/sh
+# stepreel's hook, written by `stepreel install`. It saves its input to the spool, and parses nothing.
+# Arguments: agent, event, the agent's pid if known, and "catch-up" to have the spool taken in.
+
+[ -e @PROGRAM@ ] || exit 1 # stepreel is gone, and nobody would empty the spool.
+umask 077
+set -C
+spool=@SPOOL@
+[ -d "$spool" ] || mkdir "$spool" || exit 1
+
+case $3 in *[!0-9]*) pid= ;; *) pid=$3 ;; esac
+# Pids repeat, so count up to a free name. This costs less than starting mktemp.
+n=0
+until file=$spool/$1.$2.$pid.$$-$n && [ ! -e "$file" ] && true >"$file.part"; do
+    [ -e "$file" ] || [ -e "$file.part" ] || exit 1
+    n=$((n + 1))
+done
+cat >>"$file.part" && mv "$file.part" "$file" || exit 1
+
+if [ "$4" = catch-up ] && cd /; then
+    @CATCH_UP@ </dev/null >/dev/null 2>&1 &
+fi
+exit 0

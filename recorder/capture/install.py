@@ -1,0 +1,180 @@
+"""Adds our hook to an agent's settings, and takes it out again."""
+
+import codecs
+import json
+import os
+import stat
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from recorder.agents.base import Agent, HookSettings
+from recorder.capture import json_edit
+from recorder.capture.hook_script import hook_command, write_hook
+from recorder.errors import Problem
+from recorder.files import private_folder, write_atomically
+from recorder.settings import Folders
+
+
+class Receipt(msgspec.Struct):
+    """Where we installed, and what uninstalling must leave although it is empty."""
+
+    agent: str
+    home: str
+    had_file: bool = True
+    had_empty: list[list[str]] = []
+
+
+class Change(NamedTuple):
+    file: Path
+    changed: bool
+    backup: Path | None = None
+    note: str = ""
+
+
+def receipts(folders: Folders) -> list[Receipt]:
+    try:
+        return msgspec.json.decode(folders.installs.read_bytes(), type=list[Receipt])
+    except (FileNotFoundError, ValueError):
+        return []
+
+
+def install(folders: Folders, agent: Agent, home: Path) -> Change:
+    if os.name != "posix":
+        raise Problem("The hook needs a POSIX shell. Use `stepreel sync` or the window instead.")
+    settings = agent.hook_settings(home)
+    before = _read(settings.file)
+    text = _text(settings.file, before)
+    wanted = {event: _handler(folders, agent, event, settings) for event in settings.events}
+    ours = list(_ours(text, folders))
+    write_hook(folders)
+    known = _receipt(folders, agent, home)
+    if not (ours and known):
+        known = Receipt(agent.name, str(home), before is not None, _empty(text))
+        others = [r for r in receipts(folders) if (r.agent, r.home) != (known.agent, known.home)]
+        write_atomically(folders.installs, msgspec.json.encode([*others, known]))
+
+    # Handlers that are right stay where they are, since the order of hooks is the person's.
+    text = _without(text, [route for route, found in ours if found != wanted.get(route[1])], known)
+    present = {route[1] for route, _ in _ours(text, folders)}
+    for event, handler in wanted.items():
+        if event not in present:
+            text = _with(text, event, {"hooks": [handler]})
+    return _save(folders, agent, settings.file, before, text)._replace(note=settings.note)
+
+
+def uninstall(folders: Folders, agent: Agent, home: Path) -> Change:
+    file = agent.hook_settings(home).file
+    before = _read(file)
+    text = _text(file, before)
+    routes = [route for route, _ in _ours(text, folders)]
+    if not routes:
+        return Change(file, changed=False)
+    receipt = _receipt(folders, agent, home) or Receipt(agent.name, str(home))
+    text = _without(text, routes, receipt)
+    change = _save(folders, agent, file, before, text)
+    if not receipt.had_file and not json.loads(text):
+        file.resolve().unlink()
+    return change
+
+
+def _receipt(folders: Folders, agent: Agent, home: Path) -> Receipt | None:
+    return next(
+        (r for r in receipts(folders) if (r.agent, r.home) == (agent.name, str(home))), None
+    )
+
+
+def _handler(folders: Folders, agent: Agent, event: str, settings: HookSettings) -> dict[str, Any]:
+    command = hook_command(folders, agent.name, event, settings)
+    return {"type": "command", "command": command, "timeout": settings.timeout}
+
+
+def _read(file: Path) -> bytes | None:
+    try:
+        return file.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def _text(file: Path, data: bytes | None) -> str:
+    """The settings, once it is sure that hooks can be added to them."""
+    remedy = "It was left untouched; correct it and try again."
+    try:
+        text = (data or b"").decode("utf-8-sig")
+        text = text if text.strip() else "{}\n"
+        settings = json.loads(text, parse_constant=_refuse)
+    except UnicodeDecodeError as error:
+        raise Problem(f"{file} is not UTF-8 text. {remedy}") from error
+    except (ValueError, RecursionError) as error:
+        raise Problem(f"{file} is not valid JSON: {error}. {remedy}") from error
+    hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
+    if not isinstance(hooks, dict):
+        raise Problem(f'{file} must be a JSON object, and so must its "hooks". {remedy}')
+    return text
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not a JSON value")
+
+
+def _ours(text: str, folders: Folders) -> Iterator[tuple[list[Any], dict[str, Any]]]:
+    """The route to each of our handlers, whichever data folder it was installed for."""
+    for event, groups in json.loads(text).get("hooks", {}).items():
+        for number, group in enumerate(groups if isinstance(groups, list) else ()):
+            handlers = group.get("hooks") if isinstance(group, dict) else None
+            for place, handler in enumerate(handlers if isinstance(handlers, list) else ()):
+                if isinstance(handler, dict) and f"/{folders.hook.name}" in str(
+                    handler.get("command")
+                ):
+                    yield ["hooks", event, number, "hooks", place], handler
+
+
+def _empty(text: str) -> list[list[str]]:
+    hooks = json.loads(text).get("hooks")
+    if hooks == {}:
+        return [["hooks"]]
+    return [["hooks", event] for event, groups in (hooks or {}).items() if groups == []]
+
+
+def _with(text: str, event: str, group: dict[str, Any]) -> str:
+    hooks = json.loads(text).get("hooks")
+    if hooks is None:
+        return json_edit.append(text, [], {event: [group]}, key="hooks")
+    if event not in hooks:
+        return json_edit.append(text, ["hooks"], [group], key=event)
+    if not isinstance(hooks[event], list):
+        raise Problem(f'"hooks.{event}" in the settings must be a list. Nothing was changed.')
+    return json_edit.append(text, ["hooks", event], group)
+
+
+def _without(text: str, routes: list[list[Any]], receipt: Receipt) -> str:
+    """Remove each handler, and with it the containers that held nothing else."""
+    for route in reversed(routes):
+        hooks = json.loads(text)["hooks"]
+        groups = hooks[route[1]]
+        containers = [groups[route[2]]["hooks"], groups, hooks]
+        for container, outer in zip(containers, (route[:3], route[:2], route[:1]), strict=True):
+            if len(container) > 1 or outer in receipt.had_empty:
+                break
+            route = outer
+        text = json_edit.remove(text, route)
+    return text
+
+
+def _save(folders: Folders, agent: Agent, file: Path, before: bytes | None, text: str) -> Change:
+    data = text.encode("utf-8-sig" if (before or b"").startswith(codecs.BOM_UTF8) else "utf-8")
+    if data == before:
+        return Change(file, changed=False)
+    target, backup, mode = file.resolve(), None, 0o600
+    if before is not None:
+        mode = stat.S_IMODE(target.stat().st_mode)
+        backup = private_folder(folders.backups) / f"{agent.name}-{time.time_ns()}-{file.name}"
+        write_atomically(backup, before)
+    if _read(file) != before:
+        raise Problem(f"{file} was changed by another program just now. Try again.")
+    private_folder(target.parent)
+    write_atomically(target, data, mode=mode)
+    return Change(file, changed=True, backup=backup)

@@ -1,0 +1,184 @@
+"""Takes the spool and the agents' files into the vault, and from there into the index.
+
+The order is always: fsync the vault, commit the index, remove the spool file.
+Everything here needs the writer's lock.
+"""
+
+import errno
+import hashlib
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from recorder.agents import AGENTS
+from recorder.agents.base import Source
+from recorder.capture import spool
+from recorder.capture.archive import Archive
+from recorder.capture.derive import derive, project_of
+from recorder.capture.projects import project_at
+from recorder.capture.reading import Progress
+from recorder.errors import explain
+from recorder.settings import covers
+from recorder.store.vault import BATCH_BYTES, HookLabel, Identity, Recording, session_id
+from recorder.timeline.prices import Prices
+
+_HOOKS_AT_ONCE = 200
+_OUR_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
+
+
+class Address(NamedTuple):
+    agent: str
+    session_id: str
+
+    @property
+    def id(self) -> str:
+        return session_id(*self)
+
+
+UNASSIGNED = Address("unassigned", "")
+"""Keeps the payloads that name no session of an agent we know."""
+
+
+def signature(source: Source) -> tuple[float, str]:
+    """When a session's files last changed, and a digest that changes with them."""
+    newest, digest = 0.0, hashlib.blake2b(digest_size=8)
+    for name in source.files:
+        with suppress(OSError):
+            status = os.stat(f"{source.home}/{name}")
+            newest = max(newest, status.st_mtime)
+            digest.update(f"{name} {status.st_ino} {status.st_size} {status.st_ctime_ns}".encode())
+    return newest, digest.hexdigest()
+
+
+class Intake:
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self._prices = Prices(archive.config.prices, archive.index)
+        self.failures = 0
+
+    def drain(self) -> set[Address]:
+        """Take in what the spool holds now. Returns the sessions that it named."""
+        named: set[Address] = set()
+        batch: list[spool.Delivery] = []
+        deliveries = spool.deliveries(self._archive.folders.spool)
+        for delivery in deliveries:
+            batch.append(delivery)
+            full = len(batch) == _HOOKS_AT_ONCE or sum(d.size for d in batch) >= BATCH_BYTES
+            if full or delivery is deliveries[-1]:
+                named |= self._take_hooks(batch)
+                batch = []
+        return named - {UNASSIGNED}
+
+    def refresh(self, addresses: Iterable[Address]) -> None:
+        """Take in what is new in these sessions' files."""
+        for address in addresses:
+            for source in self.changed_sources(address):
+                self.take(source)
+
+    def changed_sources(self, address: Address) -> list[Source]:
+        """This one needs no lock."""
+        sources = self._sources(address)
+        known = self._archive.index.signature(address.id).split()
+        return [source for source in sources if signature(source)[1] not in known]
+
+    def take(self, source: Source, between: Callable[[], None] | None = None) -> Progress | None:
+        """Copy and index a session's files. `between` runs after each batch that has a sequel."""
+        address = Address(source.agent, source.session_id)
+        progress = None
+        with self._carrying_on(f"Session {source.session_id}"):
+            mark, failures = signature(source)[1], self.failures
+            if not (recording := self._recording(address, [source], "")):
+                return None
+            unread = recording.size
+            for name in source.files:
+                with self._carrying_on(name), suppress(FileNotFoundError):
+                    for _ in recording.copy(name, source.home / name):
+                        if between and recording.size - unread > BATCH_BYTES // 8:
+                            self.index(recording)
+                            between()
+                            recording.refresh()
+                            unread = recording.size
+            if recording.size:
+                progress = self.index(recording)
+                if failures == self.failures:
+                    self._sign(address, mark)
+        return progress
+
+    def index(self, recording: Recording) -> Progress:
+        return derive(self._archive.index, recording, self._prices)
+
+    def reindex(self, id: str) -> None:
+        with self._carrying_on(f"Session {id}"):
+            self.index(self._archive.recording(id))
+
+    def _sign(self, address: Address, mark: str) -> None:
+        """One mark is kept for each home folder that can hold the session."""
+        known = self._archive.index.signature(address.id).split()
+        keep = len(self._archive.homes(address.agent))
+        self._archive.index.set_signature(address.id, " ".join([mark, *known][:keep]))
+
+    def _take_hooks(self, batch: list[spool.Delivery]) -> set[Address]:
+        grouped: dict[Address, list[tuple[spool.Delivery, bytes, str]]] = {}
+        for delivery in batch:
+            with self._carrying_on(delivery.path.name):
+                payload = delivery.path.read_bytes()
+                agent = AGENTS.get(delivery.agent)
+                sender = agent.sender(payload) if agent else None
+                address = Address(delivery.agent, sender.session_id) if sender else UNASSIGNED
+                folder = sender.folder if sender else ""
+                grouped.setdefault(address, []).append((delivery, payload, folder))
+        for address, hooks in grouped.items():
+            with self._carrying_on(f"Session {address.session_id}"):
+                if recording := self._recording(address, None, hooks[0][2]):
+                    recording.add_hooks([(_label(d), data) for d, data, _ in hooks if data.strip()])
+                    if recording.size:
+                        self.index(recording)
+                for delivery, _, _ in hooks:
+                    delivery.path.unlink(missing_ok=True)
+        return set(grouped)
+
+    def _sources(self, address: Address) -> list[Source]:
+        if not (agent := AGENTS.get(address.agent)):
+            return []
+        found = (agent.source(home, address.session_id) for home in self._archive.homes(agent.name))
+        return [source for source in found if source]
+
+    def _recording(
+        self, address: Address, sources: list[Source] | None, folder: str
+    ) -> Recording | None:
+        """The session's place in the vault, unless its project is excluded."""
+        recording = self._archive.recording(address.id)
+        identity = recording.identity
+        if not identity or not identity.folder:
+            # A hook's folder follows `cd`, so the transcript's first is the better witness.
+            for source in sources or self._sources(address):
+                folder = AGENTS[address.agent].start_folder(source) or folder
+            project = project_at(folder)
+            identity = Identity(
+                *address, project.folder, project.root, project.name, project.is_home
+            )
+        if covers(self._archive.config.capture.exclude, project_of(identity)):
+            return None
+        recording.identify(identity)
+        return recording
+
+    @contextmanager
+    def _carrying_on(self, what: str) -> Iterator[None]:
+        """One bad file or payload must not block the rest. Trouble with our own disk stops all."""
+        try:
+            yield
+        except sqlite3.Error:
+            raise
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in _OUR_DISK:
+                raise
+            self.failures += 1
+            # An unforeseen error's message could quote the transcript.
+            cause = explain(error) if isinstance(error, OSError) else type(error).__name__
+            self._archive.tell(f"{what} could not be taken in: {cause}")
+
+
+def _label(delivery: spool.Delivery) -> HookLabel:
+    return HookLabel(delivery.id, delivery.event, delivery.written_ns / 1e9, delivery.pid)

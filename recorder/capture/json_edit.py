@@ -1,0 +1,86 @@
+"""Edits valid JSON text in place, so that everything else keeps its bytes."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+Route = Sequence[str | int]
+"""The keys and positions that lead from the top to a value."""
+
+_decoder = json.JSONDecoder()
+_SPACE = re.compile(r"\s*")
+
+
+class _Member(NamedTuple):
+    name: str | int
+    start: int
+    value: int
+    end: int
+
+
+def append(text: str, route: Route, value: object, key: str | None = None) -> str:
+    """Add a last item to the array at `route`, or with `key` a last member to the object."""
+    opening = _find(text, route)
+    members, closing = _members(text, opening)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    indented = re.search(r"^[ \t]+(?=\S)", text, re.MULTILINE)
+    step = indented[0] if indented else "  "
+    outer = newline + step * len(route)
+    lead = _space_before(text, members[-1].start) if members else outer + step
+    item = json.dumps(value, indent=step if "\n" in lead else None, ensure_ascii=False)
+    item = (f"{json.dumps(key)}: " if key else "") + item.replace("\n", lead)
+    if members:
+        return f"{text[: members[-1].end]},{lead}{item}{text[members[-1].end :]}"
+    return f"{text[: opening + 1]}{lead}{item}{outer}{text[closing:]}"
+
+
+def remove(text: str, route: Route) -> str:
+    opening = _find(text, route[:-1])
+    members, closing = _members(text, opening)
+    place = _place(members, route[-1])
+    if len(members) == 1:
+        return text[: opening + 1] + text[closing:]
+    if place:
+        return text[: members[place - 1].end] + text[members[place].end :]
+    return text[: members[0].start] + text[members[1].start :]
+
+
+def _find(text: str, route: Route) -> int:
+    position = _skip(text, 0)
+    for name in route:
+        members, _ = _members(text, position)
+        position = members[_place(members, name)].value
+    return position
+
+
+def _place(members: list[_Member], name: str | int) -> int:
+    """Of a key that is given twice, parsers keep the last."""
+    return max(place for place, member in enumerate(members) if member.name == name)
+
+
+def _members(text: str, opening: int) -> tuple[list[_Member], int]:
+    """The members of the object or array that opens here, and where it closes."""
+    members: list[_Member] = []
+    position = _skip(text, opening + 1)
+    while text[position] not in "]}":
+        start = position
+        name: str | int = len(members)
+        if text[opening] == "{":
+            name, position = _decoder.raw_decode(text, position)
+            position = _skip(text, _skip(text, position) + 1)
+        end = _decoder.raw_decode(text, position)[1]
+        members.append(_Member(name, start, position, end))
+        position = _skip(text, end)
+        if text[position] == ",":
+            position = _skip(text, position + 1)
+    return members, position
+
+
+def _skip(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _space_before(text: str, position: int) -> str:
+    return text[len(text[:position].rstrip()) : position]

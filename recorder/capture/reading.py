@@ -1,0 +1,101 @@
+"""Plays a session's log through its agent's readers. A rebuild is the same, from the start."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+import msgspec
+from msgspec.structs import replace
+
+from recorder.agents.base import Agent, Hook, Reader
+from recorder.agents.records import UnknownRecord, Unreadable
+from recorder.events import Event
+from recorder.store.vault import MAX_LINE_BYTES, AnyLabel, Chunk, HookLabel, Identity, Recording
+
+_TICK = 1e-6
+
+
+class _Stream(msgspec.Struct, omit_defaults=True):
+    generation: int
+    state: bytes = b""
+    unfinished: bytes = b""
+    order: float = 0
+
+
+class Progress(msgspec.Struct, omit_defaults=True):
+    identity: Identity | None = None
+    streams: dict[str, _Stream] = {}
+    attachments: set[str] = set()
+    """Files that a reader asked for. If one changes, what was made from it is out of date."""
+    unreadable: int = 0
+    unknown: int = 0
+
+
+class Reading:
+    def __init__(self, recording: Recording, agent: Agent, progress: Progress) -> None:
+        self._recording = recording
+        self._agent = agent
+        self.progress = progress
+
+    def events(self, label: AnyLabel, data: bytes) -> Iterator[Event]:
+        if isinstance(label, Chunk):
+            yield from self._chunk(label, data)
+        elif isinstance(label, HookLabel):
+            try:
+                events = list(self._agent.read_hook(Hook(label.event, label.at, label.pid, data)))
+            except Unreadable:
+                self.progress.unreadable += 1
+            else:
+                yield from (replace(event, order=event.at) for event in events)
+
+    def _chunk(self, chunk: Chunk, data: bytes) -> Iterator[Event]:
+        stream = self.progress.streams.get(chunk.file)
+        if not stream or stream.generation != chunk.generation:
+            stream = _Stream(chunk.generation)
+        if not (reader := self._reader(chunk.file, stream)):
+            return
+        self.progress.streams[chunk.file] = stream
+        *lines, stream.unfinished = (stream.unfinished + data).split(b"\n")
+        if len(stream.unfinished) > MAX_LINE_BYTES:
+            stream.unfinished = b""  # The rest of it will be counted as unreadable.
+        for line in lines:
+            try:
+                if len(line) > MAX_LINE_BYTES:
+                    raise Unreadable
+                if line.strip():
+                    yield from _ordered(reader.read(line), stream)
+            except Unreadable:
+                self.progress.unreadable += 1
+            except UnknownRecord:
+                self.progress.unknown += 1
+        stream.state = reader.state()
+        # A whole last line may lack its line feed. It is read again, to the same effect, with it.
+        if stream.unfinished.rstrip().endswith(b"}"):
+            with suppress(Unreadable, UnknownRecord):
+                yield from _ordered(reader.read(stream.unfinished), replace(stream))
+
+    def _reader(self, file: str, stream: _Stream) -> Reader | None:
+        identity = self._recording.identity
+        session_id = identity.agent_session_id if identity else ""
+        return self._agent.reader(session_id, file, stream.state, self._attachment)
+
+    def _attachment(self, file: str) -> bytes | None:
+        self.progress.attachments.add(file)
+        if file not in self._recording.files:
+            return None
+        tail = b""
+        for data in self._recording.content(file):
+            tail = (tail + data)[-MAX_LINE_BYTES:]
+        return tail
+
+
+def _ordered(events: Iterable[Event], stream: _Stream) -> Iterator[Event]:
+    for event in list(events):
+        stream.order = max(event.at, stream.order + _TICK)
+        yield replace(event, order=stream.order)
+
+
+def all_events(recording: Recording, agent: Agent) -> Iterator[Event]:
+    """Every event of a session, with its whole text."""
+    reading = Reading(recording, agent, Progress())
+    for label, record in recording.records():
+        yield from reading.events(label, record.data)

@@ -1,0 +1,219 @@
+"""The index. Everything in it is derived from the vault, so deleting it loses nothing."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from recorder.events import Event
+from recorder.files import open_database, transaction
+from recorder.model import Session, Step
+from recorder.timeline.entries import PRESENCE, Entry, head, key_of, merge, opens_turn
+from recorder.timeline.turns import Outline, Turn
+
+_SCHEMA = """
+CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
+CREATE TABLE sessions (
+    number INTEGER PRIMARY KEY,
+    id TEXT UNIQUE,
+    revision INTEGER DEFAULT 0,
+    summary BLOB,                       -- NULL while nothing has happened in it
+    read_to INTEGER DEFAULT 0,          -- how much of its log is in here
+    signature TEXT DEFAULT '',          -- the state of its agent's files when last copied
+    reading BLOB DEFAULT x''            -- what its readers need in order to go on
+);
+CREATE INDEX sessions_by_revision ON sessions (revision);
+CREATE TABLE entries (
+    session INTEGER, key INTEGER,
+    turn INTEGER,                       -- the key of the prompt that it names
+    anchor REAL,                        -- that prompt's order if it is here, else its own
+    opens INTEGER, events BLOB,
+    PRIMARY KEY (session, key)
+) WITHOUT ROWID;
+CREATE INDEX entries_by_anchor ON entries (session, anchor);
+CREATE INDEX entries_by_turn ON entries (session, turn);
+CREATE INDEX openers ON entries (session, anchor) WHERE opens;
+CREATE TABLE turns (session INTEGER, start REAL, revision INTEGER, outline BLOB, steps BLOB);
+CREATE INDEX turns_by_start ON turns (session, start)
+"""
+
+_encode = msgspec.msgpack.Encoder().encode
+_entry = msgspec.msgpack.Decoder(tuple[Event, ...]).decode
+_outline = msgspec.msgpack.Decoder(Outline).decode
+_steps = msgspec.msgpack.Decoder(tuple[Step, ...]).decode
+_session = msgspec.msgpack.Decoder(Session).decode
+
+NOWHERE = float("inf")
+
+
+def delete_index(path: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+class Index:
+    def __init__(self, path: Path) -> None:
+        self._db = open_database(path, _SCHEMA)
+        self._db.execute("PRAGMA synchronous = NORMAL")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def writing(self) -> AbstractContextManager[None]:
+        return transaction(self._db)
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        return transaction(self._db, "DEFERRED")
+
+    def note(self, name: str) -> bytes | None:
+        value: bytes | None = self._value("SELECT value FROM notes WHERE name = ?", name)
+        return value
+
+    def set_note(self, name: str, value: bytes) -> None:
+        self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, value))
+
+    @property
+    def revision(self) -> int:
+        """Rises with every change to a session."""
+        return self._value("SELECT max(revision) FROM sessions") or 0
+
+    def sessions(self, changed_after: int = -1) -> list[Session]:
+        query = "SELECT summary FROM sessions WHERE revision > ? AND summary IS NOT NULL"
+        return [_session(row[0]) for row in self._db.execute(query, (changed_after,))]
+
+    def session(self, id: str) -> Session | None:
+        summary = self._value("SELECT summary FROM sessions WHERE id = ?", id)
+        return _session(summary) if summary else None
+
+    def turns(self, id: str, changed_after: int = -1) -> list[Turn | None]:
+        """A session's turns. Those that have not changed are None, and always come first."""
+        rows = self._db.execute(
+            "SELECT outline, iif(turns.revision > ?, steps, NULL) FROM turns"
+            " JOIN sessions ON number = session WHERE id = ? ORDER BY start, turns.rowid",
+            (changed_after, id),
+        )
+        return [
+            Turn(_outline(outline), _steps(steps)) if steps else None for outline, steps in rows
+        ]
+
+    def progress(self) -> dict[str, tuple[int, str]]:
+        """How much of each session's log was read, and the signature of its files."""
+        rows = self._db.execute("SELECT id, read_to, signature FROM sessions")
+        return {id: (read_to, signature) for id, read_to, signature in rows}
+
+    def signature(self, id: str) -> str:
+        return self._value("SELECT signature FROM sessions WHERE id = ?", id) or ""
+
+    def set_signature(self, id: str, signature: str) -> None:
+        self._db.execute("UPDATE sessions SET signature = ? WHERE id = ?", (signature, id))
+
+    def of(self, id: str) -> "IndexedSession":
+        """For use inside `writing`."""
+        return IndexedSession(self._db, id, self.revision + 1)
+
+    def _value(self, query: str, *values: object) -> Any:
+        row = self._db.execute(query, values).fetchone()
+        return row[0] if row else None
+
+
+class IndexedSession:
+    """One session's rows, during one transaction."""
+
+    def __init__(self, database: sqlite3.Connection, id: str, revision: int) -> None:
+        self._db = database
+        self._revision = revision
+        database.execute("INSERT OR IGNORE INTO sessions (id) VALUES (?)", (id,))
+        query = "SELECT number, read_to, reading FROM sessions WHERE id = ?"
+        self._number, self.read_to, self.reading = database.execute(query, (id,)).fetchone()
+
+    def clear(self) -> None:
+        self._run("DELETE FROM entries WHERE session = ?")
+        self._run("DELETE FROM turns WHERE session = ?")
+        self.read_to, self.reading = 0, b""
+
+    def upsert(self, events: Iterable[Event]) -> float:
+        """Merge events in. Returns the earliest anchor that changed."""
+        grouped: dict[str, list[Event]] = {}
+        for event in events:
+            grouped.setdefault(key_of(event), []).append(event)
+        changed_at = NOWHERE
+        starts: dict[int, float | None] = {}
+        for name, news in grouped.items():
+            key = _number(name)
+            before, was_at = self._entry(key)
+            entry = before
+            for event in news:
+                entry = merge(entry, event)
+            if entry == before:
+                continue
+            turn = anchor = None
+            opens = False
+            if first := head(entry):
+                opens, anchor = opens_turn(first), first.order
+                if opens:
+                    starts[key] = anchor
+                    changed_at = min(changed_at, self._gather(key, anchor, was_at))
+                elif first.turn:
+                    turn = _number(first.turn)
+                    if turn not in starts:
+                        starts[turn] = self._entry(turn)[1]
+                    anchor = starts[turn] or anchor
+                changed_at = min(changed_at, anchor, was_at or NOWHERE)
+            row = key, turn, anchor, opens, _encode(entry)
+            self._run("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", *row)
+        return changed_at
+
+    def _gather(self, prompt: int, start: float, was_at: float | None) -> float:
+        """File a new or moved prompt's entries under it. The turn before it changes too."""
+        where = "WHERE session = ?1 AND turn = ?2"
+        table = "entries INDEXED BY entries_by_turn"
+        (earliest,) = self._run(f"SELECT min(anchor) FROM {table} {where}", prompt).fetchone()
+        self._run(f"UPDATE {table} SET anchor = ?3 {where}", prompt, start)
+        return min(start, earliest or NOWHERE, was_at or NOWHERE) - 1e-6
+
+    def entries_from(self, anchor: float) -> tuple[float, list[Entry]]:
+        """The start of the turn that holds this anchor, and every entry from there on."""
+        query = "SELECT max(anchor) FROM entries WHERE session = ? AND opens AND anchor <= ?"
+        start = self._run(query, anchor).fetchone()[0] or 0
+        rows = self._run("SELECT events FROM entries WHERE session = ? AND anchor >= ?", start)
+        return start, [_entry(row[0]) for row in rows]
+
+    def replace_turns(self, start: float, turns: list[Turn]) -> None:
+        self._run("DELETE FROM turns WHERE session = ? AND start >= ?", start)
+        for turn in turns:
+            row = turn.outline.order, self._revision, _encode(turn.outline), _encode(turn.steps)
+            self._run("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", *row)
+
+    def outlines(self) -> list[Outline]:
+        rows = self._run("SELECT outline FROM turns WHERE session = ? ORDER BY start, rowid")
+        return [_outline(row[0]) for row in rows]
+
+    def presence(self) -> Entry:
+        return self._entry(_number(PRESENCE))[0]
+
+    def save(self, summary: Session | None, read_to: int, reading: bytes) -> None:
+        self._run(
+            "UPDATE sessions SET revision = ?2, summary = ?3, read_to = ?4, reading = ?5"
+            " WHERE number = ?1",
+            self._revision,
+            _encode(summary) if summary else None,
+            read_to,
+            reading,
+        )
+
+    def _entry(self, key: int) -> tuple[Entry, float | None]:
+        query = "SELECT events, anchor FROM entries WHERE session = ? AND key = ?"
+        row = self._run(query, key).fetchone()
+        return (_entry(row[0]), row[1]) if row else ((), None)
+
+    def _run(self, query: str, *values: object) -> sqlite3.Cursor:
+        return self._db.execute(query, (self._number, *values))
+
+
+def _number(key: str) -> int:
+    """Keys are stored in four places, and a digest takes a quarter of the room."""
+    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)

@@ -1,0 +1,86 @@
+"""An append-only file of checksummed, compressed records.
+
+A record is a header (mark, label size, data size, CRC-32 of both), a JSON label and one
+zstd frame. Damage is never cut out: a reader goes on at the next sound record.
+"""
+
+import os
+import struct
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from recorder.files import open_private, sync_folder
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_MARK = b"\xffSR\x00"
+_HEADER = struct.Struct("<4sIII")
+_SEARCH_BYTES = 1 << 20
+
+
+class Record(NamedTuple):
+    start: int
+    end: int
+    label: bytes
+    frame: bytes
+
+    @property
+    def data(self) -> bytes:
+        return zstd.decompress(self.frame) if self.frame else b""
+
+
+def append(path: Path, records: list[tuple[bytes, bytes]]) -> list[Record]:
+    """Write labels and their data, and return once they are on the disk."""
+    written = []
+    with open_private(path) as file:
+        first = start = os.fstat(file.fileno()).st_size
+        for label, data in records:
+            frame = zstd.compress(data) if data else b""
+            checksum = zlib.crc32(frame, zlib.crc32(label))
+            size = file.write(_HEADER.pack(_MARK, len(label), len(frame), checksum) + label + frame)
+            written.append(Record(start, start + size, label, frame))
+            start += size
+        file.flush()
+        os.fsync(file.fileno())
+    if not first:
+        sync_folder(path.parent)
+        sync_folder(path.parent.parent)
+    return written
+
+
+def read(path: Path, start: int = 0) -> Iterator[Record]:
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        while start + _HEADER.size <= size:
+            if record := _record_at(file, start, size):
+                yield record
+                start = record.end
+            else:
+                start = _next_mark(file, start + 1, size)
+
+
+def _record_at(file: BinaryIO, start: int, size: int) -> Record | None:
+    file.seek(start)
+    mark, label_size, frame_size, checksum = _HEADER.unpack(file.read(_HEADER.size))
+    end = start + _HEADER.size + label_size + frame_size
+    if mark != _MARK or end > size or not label_size:
+        return None
+    label, frame = file.read(label_size), file.read(frame_size)
+    sound = zlib.crc32(frame, zlib.crc32(label)) == checksum
+    return Record(start, end, label, frame) if sound else None
+
+
+def _next_mark(file: BinaryIO, start: int, size: int) -> int:
+    for position in range(start, size, _SEARCH_BYTES):
+        file.seek(position)
+        if (found := file.read(_SEARCH_BYTES + len(_MARK)).find(_MARK)) >= 0:
+            return position + found
+    return size

@@ -1,0 +1,203 @@
+"""The vault: one folder per session, holding byte-exact copies of all that was recorded.
+
+`log` is the truth and only grows. `cursors.json` is a checkpoint of what the log adds up
+to, so that an append need not read it; whatever it lacks is replayed from the log.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from recorder.files import private_folder, write_atomically
+from recorder.store import log
+
+BATCH_BYTES = 1 << 20
+MAX_LINE_BYTES = 64 << 20
+
+_TAIL_BYTES = 4096
+_REMEMBERED_HOOKS = 256
+
+
+class Label(msgspec.Struct, frozen=True, tag=True, tag_field="record"):
+    """Says what a record's data is. These fields are part of the stored format."""
+
+
+class Identity(Label, tag="session", frozen=True):
+    agent: str
+    agent_session_id: str
+    folder: str = ""
+    root: str = ""
+    name: str = ""
+    is_home: bool = False
+
+
+class Chunk(Label, tag="chunk", frozen=True):
+    """The next bytes of one of the agent's files."""
+
+    file: str
+    generation: int
+    offset: int
+    size: int
+    inode: str
+    tail: str
+    """A digest of the file's last 4 KiB up to this chunk's end."""
+
+
+class HookLabel(Label, tag="hook", frozen=True):
+    delivery: str
+    event: str
+    at: float
+    pid: int | None
+
+
+class Cursor(msgspec.Struct):
+    last: Chunk
+    first_record: int
+    """Where in the log this generation starts."""
+    whole: bool = True
+
+
+class _Checkpoint(msgspec.Struct):
+    end: int = 0
+    identity: Identity | None = None
+    files: dict[str, Cursor] = {}
+    deliveries: list[str] = []
+
+
+AnyLabel = Identity | Chunk | HookLabel
+
+_labels = msgspec.json.Decoder(AnyLabel)
+
+
+def session_id(agent: str, agent_session_id: str) -> str:
+    """Our id for a session. No text of an agent's ever names one of our folders."""
+    return hashlib.sha256(f"{agent}\0{agent_session_id}".encode()).hexdigest()[:12]
+
+
+def stored_sessions(vault: Path) -> dict[str, int]:
+    """The size of each session's log."""
+    sizes = {}
+    for name in os.listdir(vault):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            sizes[name] = os.stat(f"{vault}/{name}/log").st_size
+    return sizes
+
+
+class Recording:
+    """One session in the vault. Only the holder of the writer's lock may add to it."""
+
+    def __init__(self, vault: Path, id: str) -> None:
+        self.id = id
+        self._log = vault / id / "log"
+        self._cursors = vault / id / "cursors.json"
+        self._known = _Checkpoint()
+        with suppress(FileNotFoundError, ValueError):
+            saved = msgspec.json.decode(self._cursors.read_bytes(), type=_Checkpoint)
+            if saved.end <= self.size:
+                self._known = saved
+        self._unwritten: list[tuple[AnyLabel, bytes]] = []
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take note of what was added to the log by other means."""
+        for label, record in self.records(self._known.end):
+            self._note(label, record)
+
+    @property
+    def identity(self) -> Identity | None:
+        return self._known.identity
+
+    @property
+    def size(self) -> int:
+        return self._log.stat().st_size if self._log.exists() else 0
+
+    @property
+    def files(self) -> list[str]:
+        return sorted(self._known.files)
+
+    def records(self, start: int = 0) -> Iterator[tuple[AnyLabel, log.Record]]:
+        return ((_labels.decode(record.label), record) for record in log.read(self._log, start))
+
+    def content(self, file: str) -> Iterator[bytes]:
+        """The newest generation of a file."""
+        cursor = self._known.files[file]
+        for label, record in self.records(cursor.first_record):
+            if isinstance(label, Chunk) and label.file == file:
+                yield record.data
+                if label == cursor.last:
+                    return
+
+    def is_whole(self, file: str) -> bool:
+        return self._known.files[file].whole
+
+    def identify(self, identity: Identity) -> None:
+        """It is written with whatever is added next."""
+        if identity != self._known.identity:
+            self._known.identity = identity
+            self._unwritten.append((identity, b""))
+
+    def add_hooks(self, hooks: list[tuple[HookLabel, bytes]]) -> None:
+        """A payload is delivered again when a crash kept its spool file from being removed."""
+        seen = set(self._known.deliveries)
+        self._append([(label, payload) for label, payload in hooks if label.delivery not in seen])
+
+    def copy(self, file: str, path: Path) -> Iterator[None]:
+        """Copy what is new in one of the agent's files, pausing after each batch."""
+        with path.open("rb") as source:
+            status = os.fstat(source.fileno())
+            while chunk := self._next_chunk(file, source, str(status.st_ino), status.st_size):
+                self._append([chunk])
+                yield
+
+    def _next_chunk(
+        self, file: str, source: BinaryIO, inode: str, until: int
+    ) -> tuple[Chunk, bytes] | None:
+        generation, offset, tail = 1, 0, b""
+        if cursor := self._known.files.get(file):
+            last = cursor.last
+            generation, offset = last.generation, last.offset + last.size
+            source.seek(max(offset - _TAIL_BYTES, 0))
+            tail = source.read(min(offset, _TAIL_BYTES))
+            if not cursor.whole or last.inode != inode or last.tail != _digest(tail):
+                generation, offset, tail = generation + 1, 0, b""
+        source.seek(offset)
+        data = source.read(BATCH_BYTES) if offset < until else b""
+        if data and not data.endswith(b"\n"):
+            data += source.readline(MAX_LINE_BYTES)
+        if not data:
+            return None
+        tail = (tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+        return Chunk(file, generation, offset, len(data), inode, _digest(tail)), data
+
+    def _append(self, records: Sequence[tuple[AnyLabel, bytes]]) -> None:
+        if not records:
+            return
+        records = [*self._unwritten, *records]
+        private_folder(self._log.parent)
+        encoded = [(msgspec.json.encode(label), data) for label, data in records]
+        for (label, _), record in zip(records, log.append(self._log, encoded), strict=True):
+            self._note(label, record)
+        self._unwritten = []
+        write_atomically(self._cursors, msgspec.json.encode(self._known), durable=False)
+
+    def _note(self, label: AnyLabel, record: log.Record) -> None:
+        known = self._known
+        known.end = record.end
+        if isinstance(label, Identity):
+            known.identity = label
+        elif isinstance(label, HookLabel):
+            known.deliveries = [*known.deliveries[1 - _REMEMBERED_HOOKS :], label.delivery]
+        elif (cursor := known.files.get(label.file)) and cursor.last.generation == label.generation:
+            cursor.whole &= label.offset == cursor.last.offset + cursor.last.size
+            cursor.last = label
+        else:
+            known.files[label.file] = Cursor(label, record.start, whole=label.offset == 0)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=8).hexdigest()
