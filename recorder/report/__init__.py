@@ -1,0 +1,1 @@
+"""Builds, redacts, fits and renders reports. It never sees a transcript."""

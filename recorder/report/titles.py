@@ -1,0 +1,96 @@
+"""Our own words for each step. A slot takes a project path, a listed program or a tool's name."""
+
+import re
+from collections.abc import Callable
+
+from recorder.model import Action, End, Status, Verb
+from recorder.report.account import Deed
+from recorder.report.contract import STEP_TITLE_UNITS
+from recorder.report.units import cut_start, units
+from recorder.text import STOPPED, count
+
+Slot = Callable[[str], str]
+"""Redacts a name. It gives "" for one that must be left out."""
+
+# The title, and the one to use when a program is known.
+_TITLES: dict[Verb, tuple[str, str]] = {
+    Verb.OPEN_PR: ("Open a pull request", ""),
+    Verb.DEPLOY: ("Deploy", "Deploy with {}"),
+    Verb.TEST: ("Run the tests", "Run {}"),
+    Verb.MERGE_PR: ("Merge a pull request", ""),
+    Verb.PUBLISH: ("Publish a release", "Publish with {}"),
+    Verb.COMMIT: ("Commit", "Commit with {}"),
+    Verb.PUSH: ("Push", "Push with {}"),
+    Verb.INSTALL: ("Install packages", "Install packages with {}"),
+    Verb.MIGRATE: ("Migrate the database", ""),
+    Verb.BUILD: ("Build", "Build with {}"),
+    Verb.LINT: ("Lint", "Lint with {}"),
+    Verb.TYPECHECK: ("Check types", "Check types with {}"),
+    Verb.FORMAT: ("Format the code", "Format the code with {}"),
+    Verb.MERGE: ("Merge branches", "Merge branches with {}"),
+    Verb.PULL: ("Pull changes", "Pull changes with {}"),
+    Verb.CLONE: ("Clone a repository", ""),
+    Verb.BRANCH: ("Work with branches", "Work with branches in {}"),
+    Verb.QUERY: ("Query a database", "Query a database with {}"),
+    Verb.FETCH: ("Fetch a web page", "Send a web request with {}"),
+    Verb.EDIT: ("Edit a file", "Edit files with {}"),
+    Verb.WRITE: ("Write a file", ""),
+    Verb.RUN: ("Run a command", "Run {}"),
+    Verb.DELETE: ("Delete files", ""),
+    Verb.ARRANGE: ("Arrange files", "Arrange files with {}"),
+    Verb.STAGE: ("Stage changes", "Stage changes with {}"),
+    Verb.VIEW_PR: ("Look at pull requests", ""),
+    Verb.VIEW_CI: ("Check CI", ""),
+    Verb.VIEW_CHANGES: ("Review the changes", ""),
+    Verb.VIEW_HISTORY: ("Read the git history", ""),
+    Verb.SEARCH: ("Search the code", ""),
+    Verb.LIST: ("List files", ""),
+    Verb.READ: ("Read a file", ""),
+    Verb.WAIT: ("Wait", ""),
+    Verb.WEB_SEARCH: ("Search the web", ""),
+    Verb.DELEGATE: ("Hand a task to a subagent", ""),
+    Verb.ASK: ("Ask a question", ""),
+    Verb.PROPOSE: ("Propose a plan", ""),
+    Verb.PLAN: ("Update the plan", ""),
+    Verb.LOAD: ("Load tools or a skill", ""),
+    Verb.CHECK_TASK: ("Check on a background task", ""),
+    Verb.STOP_TASK: ("Stop a background task", ""),
+    Verb.TOOL: ("Use a tool", ""),
+}
+
+_ON_A_FILE = {Verb.READ: "Read", Verb.EDIT: "Edit", Verb.WRITE: "Write"}
+_TOOL_NAME = re.compile(r"[\w.:/-]+")
+
+
+def step_title(action: Action, slot: Slot) -> str:
+    verb, program = action.verb, action.program
+    if verb in _ON_A_FILE and action.paths and (path := slot(action.paths[0])):
+        more = f" and {count(len(action.paths) - 1, 'other file')}" if action.paths[1:] else ""
+        room = STEP_TITLE_UNITS - units(f"{_ON_A_FILE[verb]} {more}")
+        return f"{_ON_A_FILE[verb]} {cut_start(path, room)}{more}"
+    if _TOOL_NAME.fullmatch(action.tool) and (name := slot(action.tool)):
+        parts = name.split("__", 2)
+        return f"Use {parts[2]} ({parts[1]})" if parts[0] == "mcp" and parts[2:] else f"Use {name}"
+    if action.ran_tests and not action.does(Verb.TEST):
+        return f"Run tests with {program}" if program else "Run the tests"
+    if verb is Verb.COMMIT and action.does(Verb.PUSH):
+        return f"Commit and push with {program}"
+    if verb is Verb.OPEN_PR and program in ("glab", "git"):
+        return "Open a merge request"
+    plain, with_program = _TITLES[verb]
+    return with_program.format(program) if program and with_program else plain
+
+
+def step_detail(deed: Deed) -> str | None:
+    action, parts = deed.action, []
+    if deed.status is Status.STOPPED:
+        parts.append(STOPPED.get(action.stopped or End.DIED, "stopped"))
+    elif deed.status.is_open:
+        parts.append("waiting for the person" if deed.status is Status.NEEDS_YOU else "under way")
+    elif action.exit_code:
+        parts.append(f"exit {action.exit_code}")
+    if action.lines and deed.status is Status.DONE:
+        parts.append(f"+{action.lines.added:,} −{action.lines.removed:,} lines")
+    if action.verb is Verb.TEST and deed.did(Verb.COMMIT):
+        parts.append("with a commit")
+    return ", ".join(parts) or None
