@@ -1,0 +1,61 @@
+"""What every request passes first, and what every answer carries."""
+
+import math
+import time
+
+from starlette.datastructures import MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from recorder.report.render import content_policy
+
+BURST = 120
+PER_SECOND = 5
+
+_REMEMBERED_CLIENTS = 10_000
+
+
+def problem(status: int, code: str, detail: str) -> JSONResponse:
+    """Both of OpenVibe's error shapes at once: its share routes say `error` for `detail`."""
+    body = {"status": status, "code": code, "detail": detail, "error": detail}
+    return JSONResponse(body, status, media_type="application/problem+json")
+
+
+class Guard:
+    """Limits each address's rate, and closes every answer to scripts, frames and caches."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._paid_until: dict[str, float] = {}
+        self._headers = {
+            "Content-Security-Policy": f"{content_policy()}; frame-ancestors 'none'",
+            "X-Content-Type-Options": "nosniff",
+            "Referrer-Policy": "no-referrer",
+            # A cached page would outlive being taken back.
+            "Cache-Control": "no-store",
+            "X-Robots-Tag": "noindex, nofollow",
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in self._headers.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        app = self._app
+        if scope["type"] == "http" and (wait := self._wait((scope.get("client") or [""])[0])):
+            app = problem(429, "rate.limited", "Too many requests.")
+            app.headers["Retry-After"] = str(wait)
+        await app(scope, receive, send_guarded)
+
+    def _wait(self, client: str) -> int:
+        """Seconds until this client may ask again, or 0."""
+        now = time.monotonic()
+        until = max(self._paid_until.pop(client, now), now)
+        over = until - now - BURST / PER_SECOND
+        self._paid_until[client] = until if over > 0 else until + 1 / PER_SECOND
+        if len(self._paid_until) > _REMEMBERED_CLIENTS:
+            del self._paid_until[next(iter(self._paid_until))]
+        return math.ceil(max(over, 0))

@@ -1,0 +1,1 @@
+"""Takes finished reports to their destinations."""

@@ -1,0 +1,110 @@
+"""Every share that was asked for. It is the person's own record, and is derived from nothing."""
+
+import secrets
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from recorder.files import open_database
+from recorder.report.contract import Report, Visibility, new_id
+
+Wanted = Visibility | Literal["gone"]
+Standing = Visibility | Literal["deleted", "closed", "cancelled"]
+
+_SCHEMA = """
+CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+CREATE TABLE shares (
+    destination TEXT, ref TEXT, share TEXT, report TEXT,
+    PRIMARY KEY (destination, ref)
+)
+"""
+
+
+class Share(msgspec.Struct, frozen=True, kw_only=True):
+    """These fields are part of the stored format."""
+
+    destination: str
+    ref: str
+    content: str
+    """The ref that the same report had in its first generation."""
+    session: str
+    agent_session_id: str
+    title: str
+    account: str
+    by_default: bool
+    """The destination came from the config, not from the command."""
+    created_at: float
+    wanted: Wanted
+    stage: Literal["queued", "done", "refused"] = "queued"
+    standing: Standing | None = None
+    """What the destination last confirmed."""
+    tried_at: float | None = None
+    """When it was first sent, if the destination may hold it."""
+    id: str = ""
+    url: str = ""
+    attempts: int = 0
+    retry_at: float = 0
+    error: str = ""
+
+    @property
+    def taken_back(self) -> bool:
+        return self.wanted == "gone" and self.stage == "done"
+
+
+class Ledger:
+    def __init__(self, path: Path) -> None:
+        self._db = open_database(path, _SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    @property
+    def salt(self) -> bytes:
+        return bytes.fromhex(self._once("salt", secrets.token_hex(32)))
+
+    @property
+    def owner(self) -> str:
+        """Stands in until a destination gives its own id."""
+        return self._once("owner", new_id("usr"))
+
+    def note(self, name: str) -> str | None:
+        row = self._db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
+        return row[0] if row else None
+
+    def set_note(self, name: str, value: str) -> None:
+        self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, value))
+
+    def shares(self) -> list[Share]:
+        """Newest first."""
+        rows = self._db.execute("SELECT share FROM shares ORDER BY rowid DESC")
+        return [msgspec.json.decode(share, type=Share) for (share,) in rows]
+
+    def current(self, share: Share) -> Share:
+        return msgspec.json.decode(self._column("share", share), type=Share)
+
+    def report(self, share: Share) -> Report:
+        """Exactly what the person approved."""
+        return msgspec.json.decode(self._column("report", share), type=Report)
+
+    def add(self, share: Share, report: Report) -> None:
+        texts = (msgspec.json.encode(value).decode() for value in (share, report))
+        self._db.execute(
+            "REPLACE INTO shares VALUES (?, ?, ?, ?)", (share.destination, share.ref, *texts)
+        )
+
+    def save(self, share: Share) -> Share:
+        self._db.execute(
+            "UPDATE shares SET share = ? WHERE destination = ? AND ref = ?",
+            (msgspec.json.encode(share).decode(), share.destination, share.ref),
+        )
+        return share
+
+    def _column(self, name: str, share: Share) -> str:
+        query = f"SELECT {name} FROM shares WHERE destination = ? AND ref = ?"
+        return str(self._db.execute(query, (share.destination, share.ref)).fetchone()[0])
+
+    def _once(self, name: str, first: str) -> str:
+        if not (value := self.note(name)):
+            self._db.execute("INSERT OR IGNORE INTO notes VALUES (?, ?)", (name, first))
+        return value or self.note(name) or first

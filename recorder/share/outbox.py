@@ -1,0 +1,144 @@
+"""Finishes shares. Each is saved before its first request, and resumes after any failure."""
+
+import random
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from recorder.errors import Problem
+from recorder.files import lock_at
+from recorder.report.contract import Report
+from recorder.settings import Folders
+from recorder.share.accounts import Accounts
+from recorder.share.destinations import Destination, Later, Refused, Remote, host_of
+from recorder.share.ledger import Ledger, Share, Wanted
+
+FIRST_RETRY_SECONDS = 5
+LONGEST_RETRY_SECONDS = 1800
+GIVE_UP_SECONDS = 14 * 86400
+"""A report that appears long after it was asked for is a surprise. Closing one never gives up."""
+
+
+class Outbox:
+    def __init__(self, folders: Folders) -> None:
+        self.ledger = Ledger(folders.shares)
+        self.accounts = Accounts(folders, self.ledger)
+        self._lock_file = folders.lock("outbox")
+
+    def close(self) -> None:
+        self.ledger.close()
+
+    def send(self, share: Share, report: Report) -> Share:
+        """Upload a new share, or an earlier one again. Its stage tells how that went."""
+        with lock_at(self._lock_file):
+            key = share.destination, share.ref
+            earlier = [s for s in self.ledger.shares() if (s.destination, s.ref) == key]
+            if not earlier or not (earlier[0].tried_at or earlier[0].wanted == "gone"):
+                self.ledger.add(share, report)
+                return self._finish(share)
+            if earlier[0].wanted == "gone":
+                raise Problem(
+                    "This report was taken back meanwhile. Share it again for a new link."
+                )
+            again = replace(earlier[0], by_default=share.by_default)
+            return self._finish(self._wanting(again, share.wanted), upload=True)
+
+    def change(self, share: Share, wanted: Wanted) -> Share:
+        with lock_at(self._lock_file):
+            share = self.ledger.current(share)
+            if share.wanted == "gone" and wanted != "gone":
+                raise Problem(
+                    "A link that was taken back never opens again. Share the session anew."
+                )
+            return share if share.taken_back else self._finish(self._wanting(share, wanted))
+
+    def retry(self, default: str, *, only_due: bool) -> Iterator[Share]:
+        """Try the queued shares, oldest first. `default` is today's default destination."""
+        for share in reversed(self.ledger.shares()):
+            # A clock that was set back must not put a share off for longer than any back-off.
+            waits = 0 < share.retry_at - time.time() <= LONGEST_RETRY_SECONDS
+            if share.stage != "queued" or (only_due and (waits or self._pause(share))):
+                continue
+            tried = None
+            with suppress(TimeoutError), lock_at(self._lock_file).acquire(blocking=False):
+                if (share := self.ledger.current(share)).stage == "queued":
+                    tried = self._held_back(share, default) or self._finish(share, attended=False)
+            if tried:
+                yield tried
+
+    def _held_back(self, share: Share, default: str) -> Share | None:
+        if share.id or share.wanted == "gone" or (share.wanted == "private" and share.tried_at):
+            return None
+        if share.by_default and share.destination != default:
+            why = "The default destination has changed since, so it is not sent."
+        elif time.time() - share.created_at > GIVE_UP_SECONDS:
+            why = "It could not be sent for two weeks."
+        else:
+            return None
+        return self.ledger.save(replace(share, stage="refused", error=f"{why} Share it again."))
+
+    def _wanting(self, share: Share, wanted: Wanted) -> Share:
+        return self.ledger.save(
+            replace(share, wanted=wanted, stage="queued", attempts=0, retry_at=0)
+        )
+
+    def _pause(self, share: Share) -> float:
+        """The seconds left of a `Retry-After`."""
+        return max(float(self.ledger.note(f"pause {share.destination}") or 0) - time.time(), 0)
+
+    def _finish(self, share: Share, *, upload: bool = False, attended: bool = True) -> Share:
+        if share.wanted == "gone" and not share.tried_at:
+            return self.ledger.save(replace(share, stage="done", standing="cancelled", error=""))
+        if pause := self._pause(share):
+            error = f"{host_of(share.destination)} asked us to wait {pause:.0f} s more."
+            return self.ledger.save(replace(share, error=error))
+        try:
+            with self.accounts.connect(share, attended=attended) as destination:
+                share = self._carry_out(self.ledger.current(share), destination, upload)
+        except Later as later:
+            share = self.ledger.current(share)
+            if later.wait:
+                self.ledger.set_note(f"pause {share.destination}", str(time.time() + later.wait))
+            back_off = min(
+                FIRST_RETRY_SECONDS * 2 ** min(share.attempts, 20), LONGEST_RETRY_SECONDS
+            )
+            retry_at = time.time() + back_off * random.uniform(0.75, 1)
+            share = replace(share, attempts=share.attempts + 1, retry_at=retry_at, error=str(later))
+        except Problem as refusal:
+            share = replace(self.ledger.current(share), stage="refused", error=str(refusal))
+            if isinstance(refusal, Refused) and refusal.standing:
+                share = replace(share, standing=refusal.standing)
+        return self.ledger.save(share)
+
+    def _carry_out(self, share: Share, destination: Destination, upload: bool) -> Share:
+        report = self.ledger.report(share)
+        remote = Remote(share.id, share.url) if share.id else None
+        if share.wanted == "gone":
+            remote = remote or destination.find(report, share.tried_at or share.created_at)
+            if not remote:
+                return replace(share, stage="done", standing="cancelled", error="")
+            share = self.ledger.save(replace(share, id=remote.id, url=remote.url))
+            return replace(share, stage="done", standing=destination.withdraw(remote), error="")
+        visibility = share.wanted
+        if upload or not remote:
+            remote = self._upload(share, replace(report, visibility=visibility), destination)
+            share = self.ledger.current(share)
+        destination.set_visibility(remote, visibility)
+        return replace(share, stage="done", standing=visibility, error="")
+
+    def _upload(self, share: Share, report: Report, destination: Destination) -> Remote:
+        # Noted first: from here on, a kill may leave the report at the destination.
+        sending = self.ledger.save(replace(share, tried_at=share.tried_at or time.time()))
+        try:
+            remote = destination.upload(report, tried_at=share.tried_at)
+        except (Later, Refused) as failure:
+            if not failure.maybe_done:
+                self.ledger.save(share)
+            raise
+        standing = share.standing
+        if not share.tried_at:
+            standing = "public" if report.visibility == "public" else "unlisted"
+        self.ledger.save(replace(sending, id=remote.id, url=remote.url, standing=standing))
+        return remote

@@ -1,0 +1,119 @@
+"""OpenVibe.Report, and any host that speaks its routes."""
+
+import time
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from recorder.report.contract import Report, Task, Visibility, WriteRequest, recast
+from recorder.share.destinations import Refused, Remote
+from recorder.share.http import Client
+
+_MINE = "/api/v1/me/session-reports"
+_AUDIENCE: dict[Visibility, str] = {"public": "public", "unlisted": "link", "private": "private"}
+_LISTED_DAYS = 30
+_LISTED_REPORTS = 200
+
+_Id = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]{1,100}\Z")]
+
+
+class _Written(msgspec.Struct):
+    id: _Id
+    url: str
+
+
+class _Listed(msgspec.Struct):
+    id: _Id
+    task: dict[str, Any] = {}
+
+
+class _Listing(msgspec.Struct):
+    reports: list[_Listed]
+
+
+class _Sharing(msgspec.Struct):
+    audience: str
+
+
+class ReportHost:
+    def __init__(self, client: Client, address: str, *, deletes: bool) -> None:
+        self._client = client
+        self._address = address
+        self._deletes = deletes
+
+    def check_token(self) -> None:
+        self._client.read(self._client.ask("GET", f"{_MINE}?days=1"), _Listing)
+
+    def upload(self, report: Report, *, tried_at: float | None) -> Remote:
+        # OpenVibe reads `private` as "the owner's default", which may be public.
+        visibility = "public" if report.visibility == "public" else "unlisted"
+        # The same ref is stored once, so a repeat is safe.
+        return self._write(recast(report, WriteRequest, visibility=visibility))
+
+    def find(self, report: Report, tried_at: float) -> Remote | None:
+        reply = self._client.ask("GET", f"{_MINE}?days={_LISTED_DAYS}")
+        listed = self._client.read(reply, _Listing).reports
+        for item in listed:
+            if item.task.get("ref") == report.task.ref:
+                return Remote(item.id, f"{self._address}/s/{item.id}")
+        recent = time.time() - tried_at < (_LISTED_DAYS - 1) * 86400
+        if recent and len(listed) < _LISTED_REPORTS and all(item.task for item in listed):
+            return None
+        # The list does not reach far enough. An empty report under the same ref finds the real one.
+        blank = WriteRequest(
+            owner=report.owner,
+            source=report.source,
+            task=Task("Taken back", report.task.ref),
+            started_at=report.ended_at,
+            ended_at=report.ended_at,
+            worked_seconds=0,
+            outcome="done",
+            summary="Taken back.",
+            visibility="unlisted",
+        )
+        return self._write(blank)
+
+    def set_visibility(self, remote: Remote, visibility: Visibility) -> None:
+        if not self._set_audience(remote, _AUDIENCE[visibility]):
+            raise self._not_ours()
+
+    def withdraw(self, remote: Remote) -> Literal["deleted", "closed"]:
+        route = f"/api/v1/session-reports/{remote.id}"
+        if self._deletes:
+            deleted = self._client.ask("DELETE", route, or_else=(403, 404, 405, 501)).status < 300
+            if deleted and self._is_gone(route):
+                return "deleted"
+        if self._set_audience(remote, "private"):
+            return "closed"
+        if not self._is_gone(route):
+            raise self._not_ours()
+        return "deleted" if self._deletes else "closed"
+
+    def _write(self, request: WriteRequest) -> Remote:
+        written = self._client.read(self._client.ask("POST", _MINE, request), _Written)
+        return Remote(written.id, self._client.link(written.url))
+
+    def _set_audience(self, remote: Remote, audience: str) -> bool:
+        """False if the token's owner has no such report."""
+        route = f"/api/v1/session-report/{remote.id}/share"
+        if self._client.ask("PUT", route, {"audience": audience}, or_else=(404,)).status == 404:
+            self.check_token()  # This route says 404 for a bad token too.
+            return False
+        now = self._client.read(self._client.ask("GET", route), _Sharing).audience
+        if now != audience:
+            seen = next((word for word, name in _AUDIENCE.items() if name == now), None)
+            raise Refused(
+                f"{self._client.name} left it {seen or 'shared with others'}.", standing=seen
+            )
+        return True
+
+    def _is_gone(self, route: str) -> bool:
+        reply = self._client.ask("GET", route, or_else=(404, 410))
+        # A proxy's 404 page says nothing about the report.
+        return reply.status >= 400 and reply.body.lstrip().startswith(b"{")
+
+    def _not_ours(self) -> Refused:
+        return Refused(
+            f"{self._client.name} has no such report for this token's account. "
+            "Use the account that shared it."
+        )
