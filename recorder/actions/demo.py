@@ -1,0 +1,70 @@
+"""A throw-away folder in which a sample session plays through the real hook."""
+
+import os
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from recorder.actions.hooks import rules_are_cached
+from recorder.agents.base import HookSettings
+from recorder.agents.claude_code import ClaudeCode
+from recorder.agents.claude_code.sample import Sample
+from recorder.capture.hook_script import hook_command, write_hook
+from recorder.settings import Folders
+from recorder.store.format import open_data_folder
+
+
+class _Closed(Exception):
+    pass
+
+
+class Demo:
+    def __init__(self, root: Path, own: Folders) -> None:
+        folders = Folders.under(root / "stepreel")
+        # Rules that are compiled already save the first share several seconds.
+        self.folders = replace(folders, cache=own.cache) if rules_are_cached(own) else folders
+        self.homes = {ClaudeCode.name: [root / "agent"]}
+        self._project = root / "sample-shop"
+        self._closed = threading.Event()
+        self._player = threading.Thread(target=self._play, daemon=True)
+        (self._project / ".git").mkdir(parents=True)
+        open_data_folder(self.folders)
+        write_hook(self.folders)
+
+    def start(self) -> None:
+        self._player.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._player.is_alive():
+            self._player.join()
+
+    def _play(self) -> None:
+        with suppress(_Closed):
+            Sample(self.homes[ClaudeCode.name][0], self._project, self._fire, self._wait).play()
+
+    def _fire(self, event: str, payload: bytes) -> None:
+        # No catch-up: the window takes everything in, and nothing must outlive the folder.
+        settings = HookSettings(Path(), (), frozenset(), 0, "SAMPLE_PID")
+        command = hook_command(self.folders, ClaudeCode.name, event, settings)
+        environment = os.environ | {settings.pid_variable: str(os.getpid())}
+        subprocess.run(command, shell=True, input=payload, env=environment)
+
+    def _wait(self, seconds: float) -> None:
+        if self._closed.wait(seconds):
+            raise _Closed
+
+
+@contextmanager
+def demo(own: Folders) -> Iterator[Demo]:
+    """`own` are the person's real folders, which it leaves alone."""
+    with tempfile.TemporaryDirectory(prefix="stepreel-demo-", ignore_cleanup_errors=True) as root:
+        playing = Demo(Path(root).resolve(), own)
+        try:
+            yield playing
+        finally:
+            playing.close()

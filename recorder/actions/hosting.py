@@ -1,0 +1,58 @@
+"""Runs the built-in host, and manages who may write to a team's."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from recorder.errors import Problem
+from recorder.host.database import HostDatabase
+from recorder.host.server import serve_local, serve_team
+from recorder.settings import Folders
+from recorder.share import local_host
+from recorder.share.destinations import checked_address, is_loopback
+from recorder.store.format import open_data_folder
+
+DEFAULT_PORT = 8750
+
+
+def run_local(folders: Folders, say: Callable[[str], None]) -> None:
+    open_data_folder(folders)
+    if running := local_host.running(folders):
+        say(f"The local host is already running at {running.address}.")
+    else:
+        serve_local(folders.host, folders.rules, lambda address: say(f"Serving at {address}"))
+
+
+def stop_local(folders: Folders) -> bool:
+    return local_host.stop(folders)
+
+
+def run_team(folder: Path, bind: str, public_url: str | None, say: Callable[[str], None]) -> None:
+    try:
+        parts = urlsplit(f"//{bind}")
+        host, port = parts.hostname or "", DEFAULT_PORT if parts.port is None else parts.port
+    except ValueError as error:
+        raise Problem("--bind takes an address and a port, such as 127.0.0.1:8750.") from error
+    if not public_url and not is_loopback(f"//{bind}"):
+        raise Problem("Links need an address that others can open. Give --public-url https://….")
+    address = checked_address(public_url) if public_url else ""
+    serve_team(folder, (host, port), address, lambda shown: say(f"Serving at {shown}"))
+
+
+def grant(folder: Path, name: str) -> str:
+    if not name.strip() or not name.isprintable():
+        raise Problem("A person's name must be printable text.")
+    with closing(HostDatabase(folder)) as database:
+        return database.grant(name.strip())
+
+
+def revoke(folder: Path, name: str) -> None:
+    with closing(HostDatabase(folder)) as database:
+        if not (name.isprintable() and database.revoke(name.strip())):
+            raise Problem(f"{name!r} has no token. `stepreel token list` shows who has.")
+
+
+def people(folder: Path) -> list[str]:
+    with closing(HostDatabase(folder)) as database:
+        return database.people()

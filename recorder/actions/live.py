@@ -1,0 +1,181 @@
+"""Follows everything that is going on, for a window or for `watch`."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from subprocess import Popen
+from typing import NamedTuple
+
+import msgspec
+
+from recorder.actions.prepare import IMPORT_PROGRESS
+from recorder.actions.sessions import address_of, as_of_now
+from recorder.capture.archive import Archive, Tell
+from recorder.capture.follow import POLL_SECONDS, Follower
+from recorder.capture.history import complete_index
+from recorder.capture.intake import Intake
+from recorder.errors import Problem, explain
+from recorder.model import Session, Status, Step
+from recorder.processes import start_detached
+from recorder.settings import Folders
+from recorder.timeline.sessions import nested, steps_of
+from recorder.timeline.turns import Turn
+
+_BUSY_POLL_SECONDS = 0.04
+"""For a moment after any activity: another process may be the one that takes it in."""
+
+_OUTBOX_SECONDS = 3
+
+Homes = dict[str, list[Path]] | None
+
+
+class News(NamedTuple):
+    sessions: Sequence[Session]
+    """Those that need the person first, then the newest."""
+    selected: Session | None
+    steps: Sequence[Step]
+    importing: tuple[int, int] | None
+
+
+class Live:
+    """`run` blocks its thread and calls back from it. The other methods are for any thread."""
+
+    def __init__(
+        self,
+        folders: Folders,
+        on_news: Callable[[News], None],
+        on_notice: Tell,
+        homes: Homes = None,
+    ) -> None:
+        """With `homes`, only those folders are followed and no history is imported."""
+        self._folders = folders
+        self._on_news = on_news
+        self._on_notice = on_notice
+        self._homes = homes
+        self._wake = threading.Event()
+        self._stopped = threading.Event()
+        self._wanted: str | None = None
+        self._last_trouble = ""
+        self._importer: Popen[bytes] | None = None
+        self._forget()
+
+    def select(self, id: str) -> None:
+        self._wanted = id
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._wake.set()
+
+    def run(self) -> None:
+        with closing(Archive(self._folders, self._on_notice, self._homes)) as archive:
+            archive.mending(self._publish)
+            with closing(Follower(archive, self._wake)) as follower:
+                self._import(archive)
+                threading.Thread(target=self._empty_outbox, daemon=True).start()
+                busy_until = 0.0
+                while not self._stopped.is_set():
+                    self._guarded(lambda: archive.mending(lambda _: self._tick(archive, follower)))
+                    pause = _BUSY_POLL_SECONDS if time.monotonic() < busy_until else POLL_SECONDS
+                    if self._wake.wait(min(pause, 0.25) if self._importing else pause):
+                        busy_until = time.monotonic() + 0.5
+                    self._wake.clear()
+
+    def _forget(self) -> None:
+        self._revision = -1
+        self._sessions: dict[str, Session] = {}
+        self._open: set[str] = set()
+        self._sorted: list[Session] = []
+        self._selected: Session | None = None
+        self._turns: list[Turn] = []
+        self._steps: list[Step] = []
+        self._importing: tuple[int, int] | None = None
+
+    def _import(self, archive: Archive) -> None:
+        if self._homes is None:
+            self._importer = start_detached(
+                "recorder.actions.prepare", "history", *self._folders.arguments
+            )
+        elif not archive.is_complete:
+            complete_index(archive, Intake(archive))
+
+    def _tick(self, archive: Archive, follower: Follower) -> None:
+        if archive.reopen_if_replaced() or archive.index.revision < self._revision:
+            self._forget()
+            self._import(archive)
+        follower.take_hooks()
+        self._publish(archive)
+        for id in self._open:
+            follower.keep_an_eye_on(address_of(self._sessions[id]))
+        follower.take_files()
+        self._publish(archive)
+
+    def _publish(self, archive: Archive) -> None:
+        index, since = archive.index, self._revision
+        with index.snapshot():
+            self._revision = index.revision
+            stored = index.sessions(since) if self._revision != since else []
+            # An agent that dies writes nothing, so the open sessions are looked at again.
+            current = [*(self._sessions[id] for id in self._open), *stored]
+            latest = {session.id: session for session in current}
+            changed = [s for s in map(as_of_now, latest.values()) if s != self._sessions.get(s.id)]
+            for session in changed:
+                self._sessions[session.id] = session
+                (self._open.add if session.state.is_open else self._open.discard)(session.id)
+            if changed:
+                self._sorted = sorted(self._sessions.values(), key=_urgency)
+            if not self._wanted and self._sorted:
+                self._wanted = self._sorted[0].id
+            selected = self._sessions.get(self._wanted or "")
+            moved = selected is not self._selected or any(s.id == self._wanted for s in stored)
+            if selected and moved:
+                same = self._selected and self._selected.id == selected.id
+                turns = index.turns(selected.id, since if same else -1)
+                self._turns = [turn or self._turns[place] for place, turn in enumerate(turns)]
+                self._steps = list(nested(steps_of(selected, self._turns)))
+            self._selected = selected
+            importing = self._progress(index.note(IMPORT_PROGRESS))
+        if changed or moved or importing != self._importing or since < 0:
+            self._importing = importing
+            self._on_news(News(self._sorted, selected, self._steps if selected else [], importing))
+
+    def _progress(self, note: bytes | None) -> tuple[int, int] | None:
+        if not self._importer or self._importer.poll() is not None:
+            return None
+        done, total = msgspec.json.decode(note or b"[0, 0]", type=tuple[int, int])
+        return (done, total) if done < total else (0, 0)
+
+    def _empty_outbox(self) -> None:
+        """On a thread of its own, since the network may be slow."""
+        if self._folders.shares.exists():
+            self._guarded(partial(self._tend_shares, first=True))
+        while not self._stopped.wait(_OUTBOX_SECONDS):
+            if self._folders.shares.exists():
+                self._guarded(partial(self._tend_shares, first=False))
+
+    def _tend_shares(self, *, first: bool) -> None:
+        from recorder.actions import sharing  # Deferred: httpx takes 15 MB.
+
+        if first:
+            sharing.wake_local_links(self._folders)
+        for share in sharing.retry_queued(self._folders, only_due=True):
+            if share.stage != "queued":
+                self._on_notice(sharing.outcome(share))
+
+    def _guarded(self, work: Callable[[], None]) -> None:
+        """A full disk or a broken config is said once, and tried again until it is mended."""
+        try:
+            work()
+        except (Problem, OSError, sqlite3.Error) as error:
+            trouble = explain(error)
+            if trouble != self._last_trouble and not self._stopped.is_set():
+                self._on_notice(trouble)
+            self._last_trouble = trouble
+
+
+def _urgency(session: Session) -> tuple[bool, float, str]:
+    return session.state is not Status.NEEDS_YOU, -session.ended_at, session.id

@@ -1,0 +1,221 @@
+"""Shares a session's report, and looks after the links."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import count as counting
+
+from msgspec.structs import replace
+
+from recorder.actions.reporting import draft_report
+from recorder.actions.sessions import find, named
+from recorder.capture.archive import Archive
+from recorder.errors import Problem
+from recorder.files import private_folder, write_atomically
+from recorder.model import Session
+from recorder.report.build import Draft, signed
+from recorder.report.contract import Report, Visibility
+from recorder.report.render import as_html
+from recorder.settings import Folders, covers, load_config
+from recorder.share import gist, local_host
+from recorder.share.destinations import GIST, LOCAL, destination_named, host_of
+from recorder.share.ledger import Ledger, Share
+from recorder.share.outbox import Outbox
+from recorder.text import one_line
+
+LOCAL_REACH = "This link opens on this machine only."
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A report that is ready to go. What is shown of it is what is sent."""
+
+    session: Session
+    draft: Draft
+    report: Report
+    content: str
+    destination: str
+    account: str
+    by_default: bool
+    is_first: bool
+    """Nothing was ever approved for this destination, and it is not on this machine."""
+
+    def must_ask(self, visibility: Visibility) -> bool:
+        return self.is_first or visibility == "public"
+
+
+def default_destination(folders: Folders) -> str:
+    try:
+        return destination_named(load_config(folders).share.destination)
+    except Problem as error:
+        raise Problem(f"share.destination in {folders.config_file}: {error}") from error
+
+
+def preview(archive: Archive, id: str, *, strict: bool) -> tuple[Report, Draft]:
+    """The report that a first share would send now. It needs no token."""
+    session, draft = draft_report(archive, id, strict=strict)
+    with closing(Ledger(archive.folders.shares)) as ledger:
+        return _signed(ledger, draft, session, destination="", account="")[1], draft
+
+
+def prepare(archive: Archive, id: str, *, to: str | None, strict: bool) -> Offer:
+    destination = default_destination(archive.folders) if to is None else destination_named(to)
+    stored = archive.index.session(id)
+    if stored and covers(archive.config.share.never, stored.project):
+        raise Problem(f"This project is under share.never in {archive.folders.config_file}.")
+    with closing(Outbox(archive.folders)) as outbox:
+        account = outbox.accounts.account_at(destination, named=to is not None)
+        session, draft = draft_report(archive, id, strict=strict)
+        content, report = _signed(outbox.ledger, draft, session, destination, account)
+        first = destination != LOCAL and not outbox.ledger.note(f"approved {destination}")
+    return Offer(session, draft, report, content, destination, account, to is None, first)
+
+
+def _signed(
+    ledger: Ledger, draft: Draft, session: Session, destination: str, account: str
+) -> tuple[str, Report]:
+    """The content's first ref, and the report under a ref that revives no dead link."""
+
+    def in_generation(number: int) -> Report:
+        return signed(
+            draft.report,
+            salt=ledger.salt,
+            session=session.id,
+            generation=number,
+            owner=ledger.owner,
+        )
+
+    content = in_generation(0).task.ref
+    twins = [share for share in ledger.shares() if share.content == content]
+    here = [share for share in twins if share.destination == destination]
+    for share in here:
+        if share.wanted != "gone" and share.account == account:
+            return content, ledger.report(share)
+    # A try that never arrived uses no ref up.
+    spent = {share.ref for share in here if share.tried_at or share.wanted == "gone"}
+    reports = map(in_generation, counting(sum(share.wanted == "gone" for share in twins)))
+    return content, next(report for report in reports if report.task.ref not in spent)
+
+
+def check_possible(folders: Folders, offer: Offer, visibility: Visibility) -> None:
+    if offer.destination == GIST:
+        key = GIST, offer.report.task.ref
+        earlier = [s for s in all_shares(folders) if (s.destination, s.ref) == key and s.id]
+        gist.check_possible(visibility, earlier[0].standing if earlier else None)
+
+
+def send(folders: Folders, offer: Offer, visibility: Visibility) -> Share:
+    """The person has approved. Raises unless the destination confirms everything."""
+    check_possible(folders, offer, visibility)
+    share = Share(
+        destination=offer.destination,
+        ref=offer.report.task.ref,
+        content=offer.content,
+        session=offer.session.id,
+        agent_session_id=offer.session.agent_session_id,
+        title=offer.report.task.title,
+        account=offer.account,
+        by_default=offer.by_default,
+        created_at=time.time(),
+        wanted=visibility,
+    )
+    with closing(Outbox(folders)) as outbox:
+        outbox.ledger.set_note(f"approved {offer.destination}", "yes")
+        return _confirmed(outbox.send(share, offer.report))
+
+
+def all_shares(folders: Folders) -> list[Share]:
+    """Newest first."""
+    if not folders.shares.exists():
+        return []
+    with closing(Ledger(folders.shares)) as ledger:
+        return ledger.shares()
+
+
+def shares_named(archive: Archive, name: str) -> list[Share]:
+    """By a link, a report's id, or a session. A session need not be recorded any more."""
+    shares = all_shares(archive.folders)
+    link = name.strip().strip("<>").partition("#")[0].partition("?")[0].rstrip("/")
+    matches = [s for s in shares if s.id and s.id == link.rpartition("/")[2]]
+    if not matches:
+        session = find(archive, name).id if name == "last" else name
+        matches = named(shares, session, lambda share: (share.session, share.agent_session_id))
+        if len({share.session for share in matches}) > 1:
+            raise Problem(f"{name!r} matches several sessions. Give more of the id.")
+    if not matches:
+        raise Problem(f"Nothing is shared as {one_line(name, 90)!r}. `stepreel shares` lists all.")
+    return [share for share in matches if not share.taken_back] or matches[:1]
+
+
+def set_visibility(folders: Folders, share: Share, visibility: Visibility) -> Share:
+    if share.destination == GIST:
+        gist.check_possible(visibility, share.standing if share.id else share.wanted)
+    with closing(Outbox(folders)) as outbox:
+        return _confirmed(outbox.change(share, visibility))
+
+
+def unshare(folders: Folders, share: Share) -> Share:
+    with closing(Outbox(folders)) as outbox:
+        return _confirmed(outbox.change(share, "gone"))
+
+
+def retry_queued(folders: Folders, *, only_due: bool) -> Iterator[Share]:
+    if any(share.stage == "queued" for share in all_shares(folders)):
+        with closing(Outbox(folders)) as outbox:
+            yield from outbox.retry(default_destination(folders), only_due=only_due)
+
+
+def wake_local_links(folders: Folders) -> None:
+    """Start the local host, if it has links that should open."""
+    if any(s.destination == LOCAL and s.id and s.wanted != "gone" for s in all_shares(folders)):
+        with closing(Outbox(folders)) as outbox:
+            outbox.accounts.follow_local_host(local_host.ensure_running(folders).address)
+
+
+def viewing_address(folders: Folders, share: Share) -> str:
+    """Its link or, since a browser holds no token, a local page for a private report."""
+    if share.wanted == "gone":
+        raise Problem("That link was taken back. `stepreel report` prints the session's report.")
+    is_open = share.stage == "done" and share.standing != "private"
+    if is_open and share.destination == LOCAL:
+        wake_local_links(folders)
+    with closing(Ledger(folders.shares)) as ledger:
+        if is_open:
+            return ledger.current(share).url
+        page = as_html(replace(ledger.report(share), visibility="private"))
+    path = private_folder(folders.pages) / f"{share.ref}.html"
+    write_atomically(path, page.encode())
+    return path.as_uri()
+
+
+def _confirmed(share: Share) -> Share:
+    if share.stage != "done":
+        raise Problem(outcome(share))
+    return share
+
+
+def outcome(share: Share) -> str:
+    """How a share stands, exactly, in a sentence or three."""
+    host = host_of(share.destination)
+    if share.taken_back:
+        return {
+            "deleted": f"Deleted from {host}: {share.url}",
+            "closed": f"Made private, since {host} cannot delete reports: {share.url}",
+        }.get(share.standing or "", f"Cancelled: the report never reached {host}.")
+    if share.stage == "done":
+        return f"Shared as {share.standing}: {share.url}"
+    if share.id and share.standing:
+        now = f"The report is {share.standing} at {share.url}"
+        now += "." if share.standing == share.wanted else f", not {_aim(share)}."
+    elif share.tried_at:
+        most = "public" if share.wanted == "public" else "unlisted"
+        now = "The report may have arrived" + ("." if share.wanted == "gone" else f", as {most}.")
+    else:
+        now = "Nothing was uploaded."
+    then = "It is queued: `stepreel sync`, `watch` and the window try again."
+    return " ".join([share.error, now, *([then] if share.stage == "queued" else [])]).strip()
+
+
+def _aim(share: Share) -> str:
+    return "taken back" if share.wanted == "gone" else share.wanted

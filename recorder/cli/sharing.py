@@ -1,0 +1,235 @@
+"""report and share, and the commands that look after links and accounts."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from recorder.cli import common
+from recorder.cli.common import iso, json_option, local_time, open_archive, tell
+from recorder.errors import Problem
+
+if TYPE_CHECKING:
+    from recorder.report.contract import Visibility
+    from recorder.share.ledger import Share
+
+_VISIBILITY = click.Choice(["private", "unlisted", "public"], case_sensitive=False)
+
+strict_option = click.option(
+    "--strict", is_flag=True, help="Leave out every typed word, name and link."
+)
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+
+
+@click.command()
+@click.argument("session")
+@click.option("--format", "form", type=click.Choice(["json", "md", "html"]), default="json")
+@strict_option
+def report(session: str, form: str, strict: bool) -> None:
+    """Print a session's redacted report. Nothing is uploaded.
+
+    Example: stepreel report last --format md
+    """
+    from recorder.actions import sessions, sharing
+    from recorder.report import render
+
+    archive = open_archive()
+    built, draft = sharing.preview(archive, sessions.find(archive, session).id, strict=strict)
+    common.print_text(render.FORMATS[form](built).rstrip("\n"))
+    if draft.withheld:
+        tell(draft.withheld_line)
+
+
+@click.command()
+@click.argument("session")
+@click.option("--visibility", type=_VISIBILITY, default="unlisted", show_default=True)
+@click.option("--to", metavar="DEST", help="local, openvibe, gist or a host's URL.")
+@strict_option
+@yes_option
+def share(session: str, visibility: "Visibility", to: str | None, strict: bool, yes: bool) -> None:
+    """Upload a session's redacted report, and print its link.
+
+    Example: stepreel share last --to gist
+    """
+    from msgspec.structs import replace
+
+    from recorder.actions import sessions, sharing
+    from recorder.report.render import as_json
+    from recorder.share.destinations import LOCAL, host_of
+
+    archive = open_archive()
+    offer = sharing.prepare(archive, sessions.find(archive, session).id, to=to, strict=strict)
+    host = host_of(offer.destination)
+    tell(f"Session {offer.session.id[:8]}: {offer.report.task.title}")
+    sharing.check_possible(archive.folders, offer, visibility)
+    if offer.must_ask(visibility) and not yes:
+        need = "A public report" if visibility == "public" else f"The first share to {host}"
+        _need_terminal(need)
+        click.echo(as_json(replace(offer.report, visibility=visibility)), err=True)
+        tell(offer.draft.withheld_line)
+        click.confirm(f"Upload this to {host} as {visibility}?", abort=True, err=True)
+    elif offer.draft.withheld:
+        tell(offer.draft.withheld_line)
+    click.echo(sharing.send(archive.folders, offer, visibility).url)
+    if visibility == "private":
+        tell("It is private, so the link opens for nobody. `stepreel open` shows it to you.")
+    elif offer.destination == LOCAL:
+        tell(f"{sharing.LOCAL_REACH} For others, use --to gist, openvibe or a host's URL.")
+
+
+@click.command()
+@json_option
+def shares(as_json: bool) -> None:
+    """List every link, with its destination, visibility and date.
+
+    Example: stepreel shares
+    """
+    from recorder.actions import sharing
+
+    listed = [
+        s for s in sharing.all_shares(open_archive(current=False).folders) if not s.taken_back
+    ]
+    if as_json:
+        common.print_json(list(map(_share_json, listed)))
+    elif not listed:
+        tell("Nothing is shared.")
+    for item in () if as_json else listed:
+        facts = [local_time(item.created_at), item.destination, item.standing or "not uploaded"]
+        lines = [
+            item.url or "(no link yet)",
+            "  " + " · ".join([*facts, item.session[:8], item.title]),
+        ]
+        if item.stage != "done":
+            lines.append(f"  {sharing.outcome(item)}")
+        common.print_text("\n".join(lines))
+
+
+@click.command("open")
+@click.argument("name", metavar="SHARE")
+def open_share(name: str) -> None:
+    """View a shared report. A private one is rendered on this machine.
+
+    SHARE is a link, a report id or a SESSION. Example: stepreel open last
+    """
+    import webbrowser
+
+    from recorder.actions import sharing
+
+    archive = open_archive()
+    address = sharing.viewing_address(archive.folders, sharing.shares_named(archive, name)[0])
+    click.echo(address)
+    if not webbrowser.open(address):
+        tell("No browser was found. Open that address yourself.")
+
+
+@click.command()
+@click.argument("name", metavar="SHARE")
+@click.argument("wanted", metavar="VISIBILITY", type=_VISIBILITY)
+@yes_option
+def visibility(name: str, wanted: "Visibility", yes: bool) -> None:
+    """Make a share private, unlisted or public. A SESSION means all its links.
+
+    Example: stepreel visibility last private
+    """
+    from recorder.actions import sharing
+
+    archive = open_archive()
+    named = sharing.shares_named(archive, name)
+    if wanted == "public" and not yes:
+        _need_terminal("A public report")
+        for item in named:
+            tell(f"{item.url or item.destination}: {item.title}")
+        click.confirm("Let anyone, search engines too, find this?", abort=True, err=True)
+    _for_each(named, lambda item: sharing.set_visibility(archive.folders, item, wanted))
+
+
+@click.command()
+@click.argument("name", metavar="SHARE")
+def unshare(name: str) -> None:
+    """Take a link back for good. A SESSION means all its links.
+
+    Example: stepreel unshare last
+    """
+    from recorder.actions import sharing
+
+    archive = open_archive()
+    _for_each(
+        sharing.shares_named(archive, name), lambda item: sharing.unshare(archive.folders, item)
+    )
+
+
+@click.command()
+@click.argument("destination", metavar="[DEST]", default="openvibe")
+def login(destination: str) -> None:
+    """Keep a destination's token, and make it the default. The token is read from stdin.
+
+    Example: stepreel login openvibe
+    """
+    from recorder.actions import login as accounts
+    from recorder.share.destinations import LOCAL, destination_named
+
+    archive, name, token = open_archive(current=False), destination_named(destination), ""
+    if name != LOCAL:
+        tell(accounts.where_to_get_a_token(name))
+        if sys.stdin.isatty():
+            token = click.prompt("Token (hidden)", hide_input=True, err=True)
+        else:
+            token = sys.stdin.buffer.read(16384).decode(errors="replace")
+    for line in accounts.login(archive, name, token):
+        tell(line)
+
+
+@click.command()
+@click.argument("destination", metavar="[DEST]", required=False)
+def logout(destination: str | None) -> None:
+    """Remove a destination's token. Default: the default destination's.
+
+    Example: stepreel logout gist
+    """
+    from recorder.actions import login as accounts
+    from recorder.actions.sharing import default_destination
+    from recorder.share.destinations import destination_named
+
+    archive = open_archive(current=False)
+    default = default_destination(archive.folders)
+    for line in accounts.logout(archive, destination_named(destination or default), default):
+        tell(line)
+
+
+def _need_terminal(what: str) -> None:
+    if not sys.stdin.isatty():
+        raise Problem(f"{what} needs your confirmation. Check `stepreel report`, then add --yes.")
+
+
+def _for_each(named: list["Share"], change: Callable[["Share"], "Share"]) -> None:
+    """One host that is down must not keep the other links open."""
+    from recorder.actions.sharing import outcome
+
+    failed = False
+    for item in named:
+        try:
+            common.print_text(outcome(change(item)))
+        except Problem as problem:
+            failed = True
+            tell(f"stepreel: {problem}")
+    if failed:
+        raise click.exceptions.Exit(1)
+
+
+def _share_json(item: "Share") -> dict[str, str | None]:
+    return {
+        "id": item.id or None,
+        "url": item.url or None,
+        "destination": item.destination,
+        "visibility": item.standing,
+        "wanted": item.wanted,
+        "state": item.stage,
+        "error": item.error or None,
+        "created_at": iso(item.created_at),
+        "session": item.session,
+        "title": item.title,
+    }
+
+
+COMMANDS = report, share, shares, open_share, visibility, unshare, login, logout

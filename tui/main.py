@@ -1,0 +1,50 @@
+"""The `stepreel` command: the recorder's command line, plus the window and the demo."""
+
+import signal
+import sys
+
+import click
+
+from recorder.cli import stepreel
+from recorder.cli.common import folders, open_archive
+from recorder.errors import Problem
+
+
+@click.pass_context
+def window(context: click.Context) -> None:
+    if context.invoked_subcommand is None:
+        _need_terminal()
+        open_archive(current=False)  # A bad config or data folder is best said before the screen.
+        from tui.app import Stepreel  # Deferred: Textual takes 400 ms.
+
+        context.exit(Stepreel(folders()).run_to_exit_code())
+
+
+@stepreel.command()
+@click.pass_context
+def demo(context: click.Context) -> None:
+    """Play a sample session in the window, in a throw-away folder.
+
+    Example: stepreel demo
+    """
+    _need_terminal()
+    from recorder.actions.demo import demo as throw_away
+    from tui.app import Stepreel
+
+    # Closing the terminal must remove the folder too.
+    for name in ("SIGHUP", "SIGTERM"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    with throw_away(folders()) as sample:
+        code = Stepreel(sample.folders, sample).run_to_exit_code()
+    context.exit(code)
+
+
+def _need_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Problem("The window needs a terminal. `stepreel --help` lists the other commands.")
+
+
+def main() -> None:
+    stepreel.callback = window
+    stepreel(prog_name="stepreel")

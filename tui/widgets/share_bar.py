@@ -1,0 +1,32 @@
+"""The Share button, and what became of the last share."""
+
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Button, Static
+
+from recorder.text import one_line
+
+
+class ShareStatus(NamedTuple):
+    text: str
+    link: str = ""
+    failed: bool = False
+
+
+class ShareBar(Horizontal):
+    def compose(self) -> ComposeResult:
+        button = Button("Share", id="share", variant="primary", compact=True, action="screen.share")
+        button.can_focus = False
+        yield button
+        yield Static(id="share-status")
+
+    def show(self, status: ShareStatus | None) -> None:
+        status = status or ShareStatus(
+            "Only the redacted report is shared. The timeline stays here."
+        )
+        link = [(status.link, "bold underline"), ("\n", "")] if status.link else []
+        words = one_line(status.text, 1000), "$text-error" if status.failed else "$text-muted"
+        self.query_one("#share-status", Static).update(Content.assemble(*link, words))
