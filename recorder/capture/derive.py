@@ -52,22 +52,26 @@ def derive(index: Index, recording: Recording, prices: Prices) -> Progress:
             progress = Progress(identity)
         project = project_of(identity)
         reading = Reading(recording, AGENTS[identity.agent], progress)
-        changed_at, read_to = NOWHERE, rows.read_to
-        for label, record in recording.records(read_to):
+        changed_at = NOWHERE
+        for label, record in recording.records(rows.read_to):
             events = (condense(event, project) for event in reading.events(label, record.data))
-            changed_at, read_to = min(changed_at, rows.upsert(events)), record.end
+            changed_at = min(changed_at, rows.upsert(events))
+            progress.last_record = record.start, record.end
         if changed_at != NOWHERE:
             start, entries = rows.entries_from(changed_at)
             rows.replace_turns(start, build_turns(entries, prices))
         names = recording.id, identity.agent, identity.agent_session_id
         summary = summarise(names, project, rows.outlines(), rows.presence())
-        rows.save(summary, read_to, msgspec.msgpack.encode(progress))
+        rows.save(summary, recording.size, msgspec.msgpack.encode(progress))
     return progress
 
 
 def _is_outdated(rows: IndexedSession, recording: Recording, progress: Progress) -> bool:
     """Whether something changed that events already in the index were made from."""
     if progress.identity != recording.identity or rows.read_to > recording.size:
+        return True
+    last = next((record for _, record in recording.records(progress.last_record[0])), None)
+    if not last or (last.start, last.end) != progress.last_record:  # The log lost its tail.
         return True
     return bool(progress.attachments) and any(
         isinstance(label, Chunk) and label.file in progress.attachments

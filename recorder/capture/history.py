@@ -61,13 +61,15 @@ def complete_index(archive: Archive, intake: Intake) -> None:
 
 
 def _changed_sources(archive: Archive) -> list[Source]:
-    progress = archive.index.progress()
+    progress, sizes = archive.index.progress(), stored_sessions(archive.folders.vault)
     changed = []
     for agent in AGENTS.values():
         for home in archive.homes(agent.name):
             for source in agent.sources(home):
                 modified, mark = signature(source)
-                if mark not in progress.get(Address(*source[:2]).id, (0, ""))[1]:
+                id = Address(source.agent, source.session_id).id
+                read_to, marks = progress.get(id, (0, ""))
+                if mark not in marks or read_to != sizes.get(id, 0):
                     changed.append((modified, source))
     return [source for _, source in sorted(changed, reverse=True)]
 

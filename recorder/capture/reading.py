@@ -23,6 +23,7 @@ class _Stream(msgspec.Struct, omit_defaults=True):
 
 class Progress(msgspec.Struct, omit_defaults=True):
     identity: Identity | None = None
+    last_record: tuple[int, int] = (0, 0)
     streams: dict[str, _Stream] = {}
     attachments: set[str] = set()
     """Files that a reader asked for. If one changes, what was made from it is out of date."""

@@ -12,6 +12,7 @@ from recorder.timeline.shell import simple_commands
 _RANK = {verb: rank for rank, verb in enumerate(Verb)}
 _VERSIONED = re.compile(r"(python|pip)[\d.]*")
 _SETTING = re.compile(r"\w+=.*|[\d.]+[smh]?", re.DOTALL)
+_STARTS = frozenset({"run", "exec", "up", "build"})
 _MAX_WRAPPING = 8
 
 
@@ -96,7 +97,11 @@ def _wrapped(program: str, arguments: list[str], operands: list[int]) -> list[li
 
 
 def _named(program: str, arguments: list[str], operands: list[str]) -> Iterator[_Part]:
-    may_test = program in programs.MAY_RUN_TESTS
+    may_test = program in programs.MAY_RUN_TESTS and not {"view", "ls"}.intersection(operands[:1])
+    if program in programs.ELSEWHERE:
+        inner = [(_program(word),) for word in " ".join(operands).split()]
+        shows = ("logs",) in inner or Verb.READ in map(programs.VERBS.get, inner)
+        may_test = not shows and (program == "ssh" or not _STARTS.isdisjoint(operands[:3]))
     for length in (2, 1):
         known = (program, *operands[:length])
         if len(operands) >= length and (verb := programs.VERBS.get(known)):
@@ -130,9 +135,10 @@ def _tasks(targets: list[str]) -> list[Verb]:
     """What targets such as `test:unit`, `:app:test` or `lint-all` are for."""
     verbs = []
     for target in targets:
-        words = re.split(r"[:_-]", target.lower())
+        # Gradle joins its words as in `testDebugUnitTest`.
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[:_-]", " ", target).lower().split()
         found = [programs.TASKS[word] for word in words if word in programs.TASKS]
         # Saying that something was deployed takes more than the word somewhere in a name.
-        if found and (found[0] is not Verb.DEPLOY or words[0] == "deploy"):
+        if found and "clean" not in words and (found[0] is not Verb.DEPLOY or words[0] == "deploy"):
             verbs.append(found[0])
     return verbs

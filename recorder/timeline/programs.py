@@ -46,7 +46,9 @@ _TABLE = {
     "npm, pnpm, yarn, pip, uv, poetry, tox, nox, cargo, cargo run, go, go run, mix, dotnet, "
     "dotnet run, bundle, rails, composer, make, just, task, rake, mvn, gradle, sbt, turbo, nx, "
     "git, git stash, git reset, git restore, git revert, git tag, git init, gh, gh api, gh issue, "
-    "glab, docker, docker run, docker exec, docker compose, podman, kubectl, helm, terraform, "
+    "glab, docker, docker run, docker exec, docker compose, docker compose run, "
+    "docker compose exec, docker compose up, docker logs, docker compose logs, npm view, npm ls, "
+    "podman, kubectl, helm, terraform, "
     "terraform plan, aws, gcloud, az, ssh, scp, rsync, tar, zip, unzip, openssl, systemctl, "
     "kill, pkill, ps, lsof, tmux, patch, playwright, coverage",
     Verb.DELETE: "rm, rmdir, git rm",
@@ -112,9 +114,12 @@ INTERPRETERS = frozenset("python node deno ruby php perl java tsx ts-node bash s
 MAY_RUN_TESTS = (
     TASK_RUNNERS
     | INTERPRETERS
-    | {"tox", "nox", "coverage", "docker", "podman", "ssh", "cmake", "ninja", "meson", "rails"}
+    | {"tox", "nox", "coverage", "cmake", "ninja", "meson", "rails"}
 )
 """These are test runs when their output has a runner's summary."""
+
+ELSEWHERE = frozenset({"docker", "podman", "kubectl", "ssh"})
+"""They run a command that stands somewhere among their arguments."""
 
 OPTIONS_WITH_VALUE = frozenset(
     "-C -c -R -u -F --with --group --extra --python --project --package --directory --env-file "

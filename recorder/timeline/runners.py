@@ -63,7 +63,8 @@ def _tap(line: str) -> Tests:
 
 
 def _ctest(summary: str) -> Tests:
-    failed, total = map(int, re.findall(r"\d+", summary)[1:3])
+    *failures, total = map(int, re.findall(r"\d+", summary.partition("\n")[0])[1:])
+    failed = sum(failures)
     return Tests(max(total - failed - summary.count("(Skipped)"), 0), failed)
 
 
@@ -123,6 +124,13 @@ RUNNERS = (
         ("  4 passing (11ms)\n  1 pending\n  2 failing", Tests(4, 2)),
     ),
     Runner(
+        "Playwright",
+        r"(?:\d+ failed\n(?:(?!\d+ (?:passed|failed)).*\n){0,500})?\d+ passed \([\d.]+m?[smh]\)$",
+        # The lines between the two counts name the tests that failed.
+        lambda summary: _stated("passed", "failed")(re.sub(r"(?s)\n.*\n", " ", summary)),
+        ("  1 failed\n    a.spec.ts:3:1 › shows 2 failed orders\n  5 passed (3.1s)", Tests(5, 1)),
+    ),
+    Runner(
         "node --test",
         r"[#ℹ] pass +\d+(?:\n[#ℹ] (?:fail|cancelled) +\d+)*$",
         _stated("pass", "fail,cancelled", word_first=True),
@@ -130,8 +138,8 @@ RUNNERS = (
     ),
     Runner(
         "bun",
-        r"\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*\n\d+ fail$",
-        _stated("pass", "fail"),
+        r"\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*\n\d+ fail(?:\n\d+ errors?)?$",
+        _stated("pass", "fail,error"),
         (" 5 pass\n 1 skip\n 2 fail\n 7 expect() calls", Tests(5, 2)),
     ),
     Runner(
@@ -183,7 +191,7 @@ RUNNERS = (
     ),
     Runner(
         "ctest",
-        r"\d+% tests passed, \d{1,9} tests? failed out of \d{1,9}$"
+        r"\d+% tests passed(?:, \d{1,9} tests? failed)? out of \d{1,9}$"
         r"(?:\n(?!\d+% tests passed).*){0,500}",
         _ctest,
         ("75% tests passed, 2 tests failed out of 8\n\n\t8 - invoice (Skipped)", Tests(5, 2)),
