@@ -14,6 +14,8 @@ def inside(path: str, project: Project) -> str | None:
     full: PurePath
     if ntpath.splitdrive(project.root)[0]:
         full = PureWindowsPath(ntpath.normpath(ntpath.join(project.folder, path)))
+    elif ntpath.splitdrive(path)[0] or path.startswith("\\"):
+        return None
     else:
         full = PurePosixPath(posixpath.normpath(posixpath.join(project.folder, path)))
     return full.relative_to(project.root).as_posix() if full.is_relative_to(project.root) else None

@@ -18,7 +18,6 @@ from recorder.report.headline import headline
 from recorder.report.redact import Redactor
 from recorder.report.titles import Slot, step_detail, step_title
 from recorder.report.units import cut
-from recorder.text import count
 
 REF_PREFIX = "stepreel-"
 
@@ -42,7 +41,7 @@ class Draft:
 
     @property
     def withheld_line(self) -> str:
-        kinds = [count(number, kind) for kind, number in sorted(self.withheld.items())]
+        kinds = [f"{kind} ({number})" for kind, number in sorted(self.withheld.items())]
         return (
             f"Withheld: {', '.join(kinds)}." if kinds else "The redactor found nothing to withhold."
         )

@@ -53,7 +53,8 @@ _PASTED = re.compile(
     r"|^\d{4}-\d\d-\d\d[T ]\d|^\d\d:\d\d:\d\d|^\w{3} +\d+ \d\d:\d\d:"
     r"|^(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAILED|FAIL|E {2,}|npm ERR!|npm error|panic:)(?!\w)"
     r"|^(?:error|fatal|warning)(?:\[\w+\])?: |\w(?:Error|Exception): |:\d+:\d+:"
-    rf"|^(?:{_PROGRAMS}) \S+(?: \S+)?$|\b(?:{_PROGRAMS})(?: [\w./:-]+){{0,3}} --?[A-Za-z]"
+    rf"|^(?:{_PROGRAMS}) (?!(?:is|does|fails|keeps|says|and|can|won't)\b)\S+(?: \S+){{0,3}}$"
+    rf"|\b(?:{_PROGRAMS})(?: [\w./:-]+){{0,3}} --?[A-Za-z]"
     r"|[{;]$|\w=\S|\w [-+:=!]?= \S|=>|&&|\|\||\s\|\s|\$\(|\w\([^)]*[\"'=,][^)]*\)|\{\s*[\"']"
 )
 

@@ -112,9 +112,7 @@ TASKS = {
 INTERPRETERS = frozenset("python node deno ruby php perl java tsx ts-node bash sh zsh".split())
 
 MAY_RUN_TESTS = (
-    TASK_RUNNERS
-    | INTERPRETERS
-    | {"tox", "nox", "coverage", "cmake", "ninja", "meson", "rails"}
+    TASK_RUNNERS | INTERPRETERS | {"tox", "nox", "coverage", "cmake", "ninja", "meson", "rails"}
 )
 """These are test runs when their output has a runner's summary."""
 

@@ -254,7 +254,7 @@ _FAILURE_WITHOUT_COUNTS = (
     r"|BUILD FAILED|\[INFO\] BUILD FAILURE|Result: FAIL$"  # Gradle, Maven, prove
 )
 
-_PREFIX = re.compile(r"[\w@/.-]+(?::test[\w:-]*:| test[\w:-]*:|-\d+ +\|) ")
+_PREFIX = re.compile(r"[\w@/.-]+(?:[: ]test(?:[:-][\w-]+)*:|-\d+ +\|) ")
 """What turbo, pnpm and docker compose put in front of each line."""
 
 

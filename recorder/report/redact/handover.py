@@ -25,9 +25,11 @@ _STATED = re.compile(
 _PAIR = re.compile(
     r"\b(?:with|as|using|use|creds|credentials|are) [\w.@-]+[/:]([\w-]{4,})(?![\w/]|\.\w)"
 )
+_PHRASE = re.compile(r"password(?: \w+){0,4}? is \w+ (\w+) (\w+) (\w+)", re.IGNORECASE)
 _WORD = re.compile(r"[!-~]+")
 _HARMLESS = re.compile(
     r"[A-Z]{2,10}-\d+(?:-\d+)?|#\d+|v?\d+(?:\.[\dx]+)+|\d+(?:[a-z]{1,3}|-[a-z]+)|[\w./@-]+\.[a-z]{1,5}"
+    r"|(?:gpt|claude|gemini|llama)-[a-z\d.-]{1,24}"
     r"|(?i:(?:oauth|auth|sha-?|base|argon|ed|pbkdf|aes-?|[rhe]s|utf-?|x|http|ipv|python|fido|i|k|e)"
     r"\d+[a-z]{0,2}(?:-[a-z]+)?)"
 )
@@ -36,6 +38,8 @@ _HARMLESS = re.compile(
 def hands_over(sentence: str) -> bool:
     plain = skeleton(sentence)[0]
     if _STATED.search(sentence) or _STATED.search(plain):
+        return True
+    if any(ORDINARY.isdisjoint(words) for words in _PHRASE.findall(plain.lower())):
         return True
     cue = bool(_CUE.search(sentence) or _CUE.search(plain))
     if cue and any(secret.lower() not in ORDINARY for secret in _PAIR.findall(plain)):

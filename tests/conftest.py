@@ -1,0 +1,73 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+
+from recorder.report.redact.scanner import TokenScanner, token_scanner
+from tests.support.machine import Machine
+from tests.support.servers import GitHub, OpenVibe
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and MAY_NOT_SKIP:
+        report.outcome, report.longrepr = "failed", f"Skipped, which CI forbids: {report.longrepr}"
+    return report
+
+
+MAY_NOT_SKIP = bool(os.environ.get("STEPREEL_TESTS_MAY_NOT_SKIP"))
+
+
+@pytest.fixture(scope="session")
+def compiled_rules(tmp_path_factory):
+    """Compiling takes seconds, so all workers of a run share one copy."""
+    run = tmp_path_factory.getbasetemp()
+    run = run.parent if "PYTEST_XDIST_WORKER" in os.environ else run
+    with FileLock(run / "rules.lock"):
+        token_scanner(run / "rules")
+    return run / "rules"
+
+
+@pytest.fixture
+def scanner(compiled_rules) -> TokenScanner:
+    return token_scanner(compiled_rules)
+
+
+@pytest.fixture(autouse=True)
+def machine(tmp_path, monkeypatch, compiled_rules):
+    """A scratch home, and none of the caller's variables: no agent folder, XDG folder or token."""
+    scratch = Machine(tmp_path / "home")
+    for name in list(os.environ):
+        if not name.startswith("PYTEST"):
+            monkeypatch.delenv(name)
+    for name, value in scratch.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(tempfile, "tempdir", scratch.environment["TMPDIR"])
+    monkeypatch.chdir(scratch.home)
+    scratch.folders.cache.mkdir(parents=True, mode=0o700)
+    shutil.copytree(compiled_rules, scratch.folders.rules)
+    yield scratch
+    scratch.end_processes()
+
+
+@pytest.fixture
+def openvibe(machine):
+    with OpenVibe() as server:
+        machine.stand_ins.update({"openvibe": server.url, "openvibe-account": server.url})
+        yield server
+
+
+@pytest.fixture
+def github(machine):
+    with GitHub() as server:
+        machine.stand_ins["gist"] = server.url
+        yield server

@@ -1,0 +1,180 @@
+import json
+
+import jsonschema_rs
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from recorder import model
+from recorder.report.account import Account, Deed
+from recorder.report.build import build, signed
+from recorder.report.contract import MAX_BYTES, Report, WriteRequest, new_id, recast
+from recorder.report.redact import Redactor
+from recorder.report.render import as_html, as_markdown
+from recorder.report.units import cut, cut_start, units
+from tests.support.needs import shared
+
+FORMS = {"session": Report, "session-write-request": WriteRequest}
+DONE, FAILED = model.Status.DONE, model.Status.FAILED
+
+
+def validator(name):
+    schema = json.loads(shared(f"contracts/schemas/report/{name}.v1.json").read_text())
+    return jsonschema_rs.validator_for(schema, validate_formats=True)
+
+
+def accepts(form, document):
+    try:
+        return bool(msgspec.json.decode(json.dumps(document), type=form))
+    except msgspec.ValidationError:
+        return False
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_our_types_take_the_fixtures_as_labelled(name):
+    fixtures = sorted(shared(f"contracts/fixtures/report.{name}").glob("*/*.json"))
+    assert {fixture.parent.name for fixture in fixtures} == {"valid", "invalid"}
+    for fixture in fixtures:
+        assert accepts(FORMS[name], json.loads(fixture.read_text())) == (
+            fixture.parent.name == "valid"
+        )
+
+
+def mutations(value):
+    """The value with one thing wrong, or at least different."""
+    yield from (None, "", "x" * 121, "x" * 201, "x" * 601, -1, 1.5, True, [], {})
+    if isinstance(value, dict):
+        yield value | {"extra": 1}
+        for key, inner in value.items():
+            yield {name: other for name, other in value.items() if name != key}
+            yield from (value | {key: changed} for changed in mutations(inner))
+    elif isinstance(value, list) and value:
+        yield value * 6
+        yield from ([changed] for changed in mutations(value[0]))
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_our_types_and_the_schema_agree_on_every_small_change(name):
+    valid = next(shared(f"contracts/fixtures/report.{name}/valid").iterdir())
+    schema = validator(name)
+    for document in mutations(json.loads(valid.read_text())):
+        assert accepts(FORMS[name], document) == schema.is_valid(document), document
+
+
+def account(deeds, **changes):
+    fields = {
+        "agent": "Claude Code",
+        "project": model.Project("/work/shop", "shop", "/work/shop"),
+        "opening": "Fix it",
+        "started_at": 1e9,
+        "ended_at": 2e9,
+        "state": DONE,
+        "end": model.End.ANSWERED,
+        "api_status": None,
+        "api_errors": 0,
+        "totals": model.Totals(),
+    }
+    return Account(deeds=tuple(deeds), **fields | changes)
+
+
+def check_limits(report):
+    report = signed(report, salt=b"", session="s", generation=0, owner=new_id("usr"))
+    request = msgspec.json.encode(recast(report, WriteRequest))
+    validator("session").validate(msgspec.to_builtins(report))
+    validator("session-write-request").validate(json.loads(request))
+    assert len(msgspec.json.encode(report)) <= MAX_BYTES
+    assert b"\\u0000" not in request
+    assert len(report.timeline) <= 200
+    assert len(report.outputs) <= 50
+    assert len(report.models) <= 20
+    assert units(report.summary) <= 600
+    assert all(units(step.title) <= 120 for step in report.timeline)
+    assert all(units(item.title) <= 200 for item in [report.task, *report.outputs])
+    assert as_html(report).count("<script") == 0
+    assert as_markdown(report).startswith("### ")
+
+
+texts = st.text(st.characters(), max_size=30) | st.sampled_from(["", " ", "😀" * 300, "名/" * 200])
+numbers = st.integers(0, 10**9)
+actions = st.builds(
+    model.Action,
+    verb=st.sampled_from(model.Verb),
+    program=st.sampled_from(["", "git", "pytest"]),
+    paths=st.lists(texts, max_size=3).map(tuple),
+    tool=texts,
+    also=st.lists(st.sampled_from(model.Verb), max_size=2).map(tuple),
+    ran_tests=st.booleans(),
+    tests=st.none() | st.builds(model.Tests, numbers, numbers),
+    exit_code=st.none() | st.integers(-1, 255),
+    lines=st.none() | st.builds(model.Lines, numbers, numbers),
+    links=st.lists(numbers.map("https://git.example.com/a/b/pull/{}".format), max_size=2).map(
+        tuple
+    ),
+    stopped=st.none() | st.sampled_from(model.End),
+)
+deeds = st.builds(Deed, st.floats(1, 3e10), st.sampled_from(model.Status), actions)
+
+
+@settings(max_examples=120)
+@given(
+    deeds=st.lists(deeds, max_size=12),
+    repeats=st.sampled_from([1, 1, 40]),
+    opening=texts,
+    name=texts,
+    models=st.lists(texts, max_size=25),
+    state=st.sampled_from(model.Status),
+    end=st.sampled_from(model.End),
+    strict=st.booleans(),
+)
+def test_any_session_gives_a_valid_report_within_the_limits(
+    scanner, deeds, repeats, opening, name, models, state, end, strict
+):
+    totals = model.Totals(usage=tuple((name, model.Usage()) for name in models))
+    project = model.Project("/p", name, "/p")
+    story = account(
+        deeds * repeats, opening=opening, project=project, state=state, end=end, totals=totals
+    )
+    report = build(story, Redactor(scanner), strict=strict).report
+    check_limits(report)
+    assert bool(report.stopped_because) == (report.outcome != "done")
+
+
+@pytest.mark.parametrize("word", ["file", "文件", "👩‍👩‍👧"])
+def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_the_end(
+    scanner, word
+):
+    verbs = [model.Verb.READ] * 9 + [model.Verb.EDIT]
+    many = [
+        Deed(1e9 + n, DONE, model.Action(verbs[n % 10], paths=(f"{word * 80}/{n}.py",)))
+        for n in range(50_000)
+    ]
+    many[777] = Deed(1e9 + 777, FAILED, model.Action(model.Verb.SEARCH))
+    for n in range(1000, 40_000, 50):
+        run = model.Action(model.Verb.TEST, "pytest", ran_tests=True, tests=model.Tests(n, 0))
+        many[n] = Deed(1e9 + n, DONE, run)
+    many[-1] = Deed(1e9 + 49_999, DONE, model.Action(model.Verb.LIST))
+    report = build(account(many, opening=f"Fix {word * 300}"), Redactor(scanner)).report
+    check_limits(report)
+    shown = {step.at.timestamp() - 1e9: step for step in report.timeline}
+    assert (shown[777].title, shown[777].status) == ("Search the code", "failed")
+    assert shown[39_950].tests.passed == report.proof.tests.passed == 39_950
+    assert report.timeline[-1].title == "List files"
+    assert "50,000 steps" in report.summary
+    assert "4,999 files" in report.summary
+
+
+def test_quiet_stretches_fold_before_anything_else(scanner):
+    reads = [Deed(1e9, DONE, model.Action(model.Verb.READ, paths=(f"{n}.py",))) for n in range(14)]
+    edit = Deed(1e9, DONE, model.Action(model.Verb.EDIT, paths=("a.py",)))
+    report = build(account([edit, *reads] * 99 + [edit]), Redactor(scanner)).report
+    titles = [step.title for step in report.timeline]
+    assert (titles.count("Edit a.py"), titles.count("Read 14 files")) == (100, 98)
+
+
+@pytest.mark.parametrize("character", ["😀", "👩‍👩‍👧", "🇩🇪", "👍🏽", "e\u0301"])
+def test_text_is_cut_at_a_whole_character(character):
+    for limit in range(12, 24):
+        for shortened in (cut(character * 30, limit), cut_start(character * 30, limit)):
+            assert shortened.replace(character, "") == "…"
+            assert limit - units(character) < units(shortened) <= limit

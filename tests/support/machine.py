@@ -1,0 +1,162 @@
+"""A person's machine in a scratch folder."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+
+from recorder.actions import sessions
+from recorder.actions.reporting import draft_report
+from recorder.capture.archive import Archive
+from recorder.capture.history import import_history
+from recorder.settings import Folders
+from recorder.timeline.sessions import nested
+
+SCRIPTS = sysconfig.get_path("scripts")
+
+
+def wait_until(check, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+class Machine:
+    def __init__(self, home):
+        self.home = home
+        self.bin = home / "bin"
+        self.claude = home / ".claude"
+        self.settings = self.claude / "settings.json"
+        self.folders = Folders.under(home / "stepreel data")
+        self.stand_ins = {}
+        self.told = []
+        self._spooled = 0
+        for folder in (self.bin, home / "tmp"):
+            folder.mkdir(parents=True)
+        self.environment = {
+            "HOME": str(home),
+            "STEPREEL_HOME": str(self.folders.data),
+            "PATH": os.pathsep.join([str(self.bin), SCRIPTS, "/usr/bin", "/bin"]),
+            "TMPDIR": str(home / "tmp"),
+            "LANG": "C.UTF-8",
+            "TZ": "UTC",
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+        }
+        # No test may start an agent, `gh` or a browser that the real machine happens to have.
+        self.program("claude", "echo '2.1.358 (Claude Code)'")
+        self.program("gh", "exit 1")
+        self.environment["BROWSER"] = str(self.program("browser", 'echo "$1" >"$HOME/opened"'))
+
+    def program(self, name, script):
+        path = self.bin / name
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        return path
+
+    def command(self, *arguments):
+        launch = Path(__file__).with_name("launch.py")
+        return [sys.executable, "-P", str(launch), json.dumps(self.stand_ins), *map(str, arguments)]
+
+    def run(self, *arguments, ok=True, stdin="", cwd=None, **variables):
+        done = subprocess.run(
+            self.command(*arguments),
+            env=self.environment | variables,
+            cwd=cwd or self.home,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode == 0) == ok, done.stdout + done.stderr
+        return done
+
+    def start(self, *arguments, **variables):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
+        environment = self.environment | variables
+        return subprocess.Popen(self.command(*arguments), env=environment, text=True, **pipes)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, **options).stdout)
+
+    def configure(self, text):
+        self.folders.config_file.write_text(text, encoding="utf-8")
+
+    def copy_in(self, home):
+        shutil.copytree(home, self.home, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        for folder in (self.home, *self.home.glob(".*/**/")):
+            folder.chmod(0o700)
+
+    def archive(self):
+        return closing(Archive(self.folders, self.told.append))
+
+    def sync(self):
+        with self.archive() as archive:
+            return import_history(archive, lambda done, total: None)
+
+    def sessions(self):
+        with self.archive() as archive:
+            return sessions.newest_first(archive)
+
+    def timeline(self, name="last"):
+        with self.archive() as archive:
+            session, steps = sessions.with_steps(archive, sessions.find(archive, name).id)
+        return session, list(nested(steps))
+
+    def tools(self, name="last"):
+        return [step for step in self.timeline(name)[1] if step.kind == "tool"]
+
+    def draft(self, name="last", **options):
+        self.sync()
+        with self.archive() as archive:
+            return draft_report(archive, sessions.find(archive, name).id, **options)[1]
+
+    def report(self, name="last", **options):
+        return self.draft(name, **options).report
+
+    def spool(self, payload, at=None, pid=""):
+        """What the hook leaves, at a time of the test's choosing."""
+        self._spooled += 1
+        self.folders.spool.mkdir(exist_ok=True)
+        file = self.folders.spool / f"claude-code.Event.{pid}.{self._spooled}-0"
+        draft = self.home / "tmp" / file.name
+        draft.write_bytes(payload if isinstance(payload, bytes) else json.dumps(payload).encode())
+        if at:
+            os.utime(draft, (at, at))
+        return draft.rename(file)
+
+    def hook_command(self, event):
+        return json.loads(self.settings.read_text())["hooks"][event][-1]["hooks"][0]["command"]
+
+    def fire(self, payload, event=None, **variables):
+        """Run the installed command as Claude Code does."""
+        data = payload if isinstance(payload, bytes) else json.dumps(payload).encode() + b"\n"
+        command = self.hook_command(event or payload["hook_event_name"])
+        environment = self.environment | variables
+        return subprocess.run(command, shell=True, input=data, env=environment, capture_output=True)
+
+    def processes(self, module=""):
+        """Those that were started for this machine: they have its home folder."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                ours = process.pid != os.getpid() and process.environ().get("HOME") == str(
+                    self.home
+                )
+                if ours and module in " ".join(process.cmdline()):
+                    found.append(process)
+        return found
+
+    def end_processes(self):
+        for process in self.processes():
+            with suppress(psutil.Error):
+                process.kill()

@@ -1,0 +1,86 @@
+"""The real Claude Code, run by the rig against a scripted model."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema_rs
+import pytest
+
+from tests.support import needs
+from tests.support.machine import SCRIPTS
+
+
+@pytest.fixture
+def rig(machine, tmp_path):
+    needs.root()
+    for program in ("unshare", "ip", "git", "node", "npm", "tmux"):
+        needs.program(program)
+    home = tmp_path / "rig home"
+    shutil.copytree(machine.folders.rules, home / ".cache" / "stepreel" / "rules")
+    only_stepreel = tmp_path / "bin"
+    only_stepreel.mkdir()
+    (only_stepreel / "stepreel").symlink_to(Path(SCRIPTS, "stepreel"))
+    # A version manager's shim would not find Node from a scratch home.
+    environment = {"PATH": needs.OUTER_PATH, "HOME": str(machine.home), **needs.RIG_VARIABLES}
+
+    def run(*options):
+        command = [sys.executable, needs.shared("rigs/run"), "claude-code", home]
+        done = subprocess.run(
+            [*command, "--path", only_stepreel, *options],
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout, (home / ".rig" / "requests.json").read_text()
+
+    run.home = home
+    return run
+
+
+def without_what_differs_between_runs(requests):
+    for varying in (
+        r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+        r"(toolu|msg)_01[0-9a-f]{22}",
+        r"[0-9a-f]{7}(?=\] | Add cart)",
+        r"in \d+\.\d+s",
+        r"<total_tokens>\d+",
+    ):
+        requests = re.sub(varying, "…", requests)
+    return json.loads(requests)
+
+
+def test_the_real_agent_is_recorded_and_the_model_is_sent_the_same(rig):
+    _, without_hook = rig()
+    shutil.rmtree(rig.home / ".claude" / "projects")
+    output, with_hook = rig("--before", "stepreel install", "--after", "stepreel report last")
+
+    report = json.loads(output)
+    schema = json.loads(needs.shared("contracts/schemas/report/session.v1.json").read_text())
+    jsonschema_rs.validate(schema, report, validate_formats=True)
+    assert [(step["title"], step["status"], step["tests"]) for step in report["timeline"]] == [
+        ("Read cart.py", "passed", None),
+        ("Run pytest", "failed", {"passed": 2, "failed": 1}),
+        ("Edit cart.py", "passed", None),
+        ("Run pytest", "passed", {"passed": 3, "failed": 0}),
+        ("Commit with git", "passed", None),
+    ]
+    assert (report["source"], report["outcome"], report["cost_usd"]) == ("node", "done", 0.1412)
+    sent = without_what_differs_between_runs(with_hook)
+    assert sent == without_what_differs_between_runs(without_hook)
+    assert len(sent) >= 6
+
+
+def test_an_interactive_session_reaches_the_vault_alone_and_its_wait_is_not_work(rig):
+    after = (
+        "sleep 6; rm -r ~/.claude/projects; ls ~/.local/share/stepreel/spool; stepreel report last"
+    )
+    output, _ = rig("--scenario", "permission", "--before", "stepreel install", "--after", after)
+    report = json.loads(output)
+    assert (report["outcome"], report["proof"]["tests"]) == ("done", {"passed": 1, "failed": 0})
+    assert report["cost_usd"] > 0
+    assert report["worked_seconds"] < 8  # The approval alone took 8 s.

@@ -1,0 +1,56 @@
+from datetime import UTC, datetime
+
+import genai_prices
+import pytest
+
+from recorder import text
+from tests.support.claude import LONG_AGO, Transcript
+
+
+@pytest.mark.parametrize("cached", [1_000, 250_000])
+@pytest.mark.parametrize(
+    "name", ["claude-sonnet-4-5-20250929", "claude-opus-4-8", "claude-haiku-5-5"]
+)
+@pytest.mark.parametrize("speed", ["standard", "fast"])
+def test_our_sum_equals_the_librarys_in_every_tier(machine, name, cached, speed):
+    usage = {
+        "input_tokens": 7,
+        "output_tokens": 900,
+        "cache_read_input_tokens": cached,
+        "cache_creation_input_tokens": 500,
+        "cache_creation": {"ephemeral_1h_input_tokens": 200},
+        "server_tool_use": {"web_search_requests": 2},
+        "speed": speed,
+    }
+    Transcript(machine, "Go", model=name).answer(usage=usage)
+    machine.sync()
+    tokens = genai_prices.Usage(
+        input_tokens=507 + cached,
+        output_tokens=900,
+        cache_read_tokens=cached,
+        cache_write_tokens=500,
+        cache_write_1h_tokens=200,
+        web_searches=2,
+    )
+    day, context = datetime.fromtimestamp(LONG_AGO, UTC), {"speed": speed}
+    listed = genai_prices.calc_price(
+        tokens, name, genai_request_timestamp=day, price_context=context
+    )
+    assert machine.timeline()[0].totals.priced_usd == pytest.approx(float(listed.total_price))
+
+
+def test_a_model_behind_bedrock_has_its_makers_price(machine):
+    Transcript(machine, "Go", model="us.anthropic.claude-sonnet-4-20250514-v1:0").answer()
+    assert machine.report().cost_usd == 0.0045
+
+
+def test_an_unknown_model_is_unpriced_until_the_config_prices_it(machine):
+    session = Transcript(machine, "Go", model="house-model").answer()
+    assert machine.report().cost_usd is None
+    assert text.cost(machine.timeline()[0].totals) == "unpriced"
+    session.model = "claude-sonnet-4-6"
+    session.prompt("More").answer()
+    assert machine.report().cost_usd is None
+    assert text.cost(machine.timeline()[0].totals) == "at least $0.0045"
+    machine.configure('[prices."house-model"]\ninput = 2\noutput = 10\n')
+    assert machine.report().cost_usd == 0.0075
