@@ -67,6 +67,13 @@ def openvibe(machine):
 
 
 @pytest.fixture
+def other_host():
+    """It speaks OpenVibe's routes, and is known only by its URL."""
+    with OpenVibe() as server:
+        yield server
+
+
+@pytest.fixture
 def github(machine):
     with GitHub() as server:
         machine.stand_ins["gist"] = server.url

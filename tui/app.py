@@ -4,10 +4,10 @@ from textual import on, work
 from textual.app import App
 
 from recorder.actions.demo import Demo
-from recorder.actions.live import Live, News
+from recorder.actions.live import Live, News, Retried
 from recorder.settings import Folders
 from recorder.text import one_line
-from tui.messages import NewsArrived, Notice
+from tui.messages import NewsArrived, Notice, ShareRetried
 from tui.screens.main import MainScreen
 from tui.sharer import Sharer
 from tui.threads import off_screen
@@ -44,8 +44,8 @@ class Stepreel(App[None]):
     async def _follow(self) -> None:
         await off_screen(self._live.run)
 
-    def _pass_on(self, news: News) -> None:
-        self._main.post_message(NewsArrived(news))
+    def _pass_on(self, news: News | Retried) -> None:
+        self._main.post_message(NewsArrived(news) if isinstance(news, News) else ShareRetried(news))
 
     def _tell(self, text: str) -> None:
         self.post_message(Notice(text))

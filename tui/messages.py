@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
-from recorder.actions.live import News
+from recorder.actions.live import News, Retried
 
 
 @dataclass
@@ -20,3 +20,8 @@ class Notice(Message):
 @dataclass
 class SessionChosen(Message):
     session_id: str
+
+
+@dataclass
+class ShareRetried(Message):
+    retried: Retried

@@ -41,13 +41,21 @@ class News(NamedTuple):
     importing: tuple[int, int] | None
 
 
+class Retried(NamedTuple):
+    """A queued share has gone through, or has been given up."""
+
+    session_id: str
+    outcome: str
+    failed: bool
+
+
 class Live:
     """`run` blocks its thread and calls back from it. The other methods are for any thread."""
 
     def __init__(
         self,
         folders: Folders,
-        on_news: Callable[[News], None],
+        on_news: Callable[[News | Retried], None],
         on_notice: Tell,
         homes: Homes = None,
     ) -> None:
@@ -164,7 +172,7 @@ class Live:
             sharing.wake_local_links(self._folders)
         for share in sharing.retry_queued(self._folders, only_due=True):
             if share.stage != "queued":
-                self._on_notice(sharing.outcome(share))
+                self._on_news(Retried(share.session, sharing.outcome(share), share.stage != "done"))
 
     def _guarded(self, work: Callable[[], None]) -> None:
         """A full disk or a broken config is said once, and tried again until it is mended."""

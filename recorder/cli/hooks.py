@@ -75,10 +75,14 @@ def watch() -> None:
 
     Example: stepreel watch
     """
-    from recorder.actions.live import Live
+    from recorder.actions.live import Live, News, Retried
+
+    def on_news(news: News | Retried) -> None:
+        if isinstance(news, Retried):
+            tell(news.outcome)
 
     tell("Watching. Ctrl-C stops it.")
-    live = Live(folders(), on_news=lambda news: None, on_notice=tell)
+    live = Live(folders(), on_news, tell)
     try:
         live.run()
     except KeyboardInterrupt:

@@ -21,18 +21,34 @@ _NOUNS = {
     Verb.WRITE: "edit",
     Verb.COMMIT: "commit",
 }
+_SHORT_SESSION = 40
+"""Up to this many steps are all shown. Past it, a reader skips over runs of looking around."""
+
+_QUIET_RUN = 3
+_QUIETEST = 5
 _GOLDEN = 0.6180339887
 """Steps of equal weight are kept in an order that spreads them evenly over the session."""
 
 
 def by_weight(deeds: Sequence[Deed]) -> list[int]:
-    """The places of the deeds, those most worth showing first."""
+    """The places of the deeds that are worth a line of their own, the worthiest first."""
     places = range(len(deeds))
     failures = [place for place in places if deeds[place].status is Status.FAILED]
     runs = [place for place in places if deeds[place].action.ran_tests]
     red = [place for place in runs if deeds[place].status is Status.FAILED]
     pinned = {*failures[:1], *red[:1], *runs[-1:], *places[-1:], *places[:1]}
-    return sorted(places, key=lambda p: (p not in pinned, _weight(deeds[p]), p * _GOLDEN % 1))
+    worth_showing = pinned.union(set(places) - _quiet_runs(deeds))
+    return sorted(
+        worth_showing, key=lambda p: (p not in pinned, _weight(deeds[p]), p * _GOLDEN % 1, p)
+    )
+
+
+def _quiet_runs(deeds: Sequence[Deed]) -> set[int]:
+    if len(deeds) <= _SHORT_SESSION:
+        return set()
+    runs = groupby(range(len(deeds)), key=lambda place: _weight(deeds[place]) == _QUIETEST)
+    quiet = (list(run) for is_quiet, run in runs if is_quiet)
+    return {place for run in quiet if len(run) >= _QUIET_RUN for place in run}
 
 
 def _weight(deed: Deed) -> int:
@@ -42,7 +58,7 @@ def _weight(deed: Deed) -> int:
     if action.ran_tests or action.does(Verb.COMMIT):
         return 1
     if action.verb in _QUIET:
-        return 5 if deed.status is Status.DONE else 4
+        return _QUIETEST if deed.status is Status.DONE else 4
     return 2 if deed.status is not Status.DONE or deed.changed_files else 3
 
 
@@ -70,7 +86,7 @@ def folded_title(deeds: Sequence[Deed]) -> str:
         return f"Read {count(files, 'file')}"
     if verbs <= {Verb.EDIT, Verb.WRITE}:
         return f"Edit {count(files, 'file')}"
-    if verbs <= _LOOKING:
+    if verbs <= _QUIET and verbs & _LOOKING:
         return f"Look through the code ({len(deeds):,} steps)"
     return f"{len(deeds):,} more steps"
 

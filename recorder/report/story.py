@@ -108,6 +108,8 @@ def _tests(deeds: Sequence[Deed]) -> str:
     else:
         sentence = f"{which} ended with {tests.passed:,} passing"
         sentence += "" if last.status is Status.DONE else ", but its command did not succeed"
+        if most := max(run.action.tests.failed for run in runs if run.action.tests):
+            sentence += f", after one with {most:,} failing"
     after = next(place for place in reversed(range(len(deeds))) if deeds[place] is last) + 1
     stale = any(deed.changed_files for deed in deeds[after:])
     return sentence + ("; files changed after the last run." if stale else ".")
@@ -118,9 +120,11 @@ def _red_to_green(runs: Sequence[Deed]) -> str:
     if not last or last.failed or runs[-1].status is not Status.DONE:
         return ""
     failing = [run.action.tests.failed for run in runs if run.action.tests]
-    if not any(failing):
+    first = next(filter(None, failing), 0)
+    # A last run of fewer tests than had failed does not show that those pass now.
+    if not 0 < first <= last.passed:
         return ""
-    return f"Tests went from {next(filter(None, failing)):,} failing to {last.passed:,} passing"
+    return f"Tests went from {first:,} failing to {last.passed:,} passing"
 
 
 def _delivered(deeds: Sequence[Deed]) -> str:
@@ -140,7 +144,8 @@ def highlights(account: Account) -> list[str]:
     deeds = account.deeds
     runs = [deed for deed in deeds if deed.action.ran_tests]
     earned = [_red_to_green(runs)]
-    if not earned[0] and _recovered(runs) and runs[-1].action.tests:
+    counted_failures = any(run.action.tests and run.action.tests.failed for run in runs)
+    if not counted_failures and _recovered(runs) and runs[-1].action.tests:
         earned.append("Got a failing test run to pass")
     earned += [f"Opened {_request_name(link).lower()}" for link in _links(deeds)[:2]]
     deploys = [deed.action.program for deed in deeds if deed.did(Verb.DEPLOY)]

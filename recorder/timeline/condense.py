@@ -20,7 +20,8 @@ def condense(event: Event, project: Project) -> Event:
     if not isinstance(event, ToolFact) or not event.invocation:
         return replace(event, body="", label=one_line(event.body)) if event.body else event
     invocation = event.invocation
-    paths = tuple(filter(None, (inside(path, project) for path in invocation.paths)))
+    places = (inside(path, project) for path in invocation.paths)
+    paths = tuple(place for place in places if place and place != ".")
     if invocation.verb is Verb.RUN:
         action, label = name_command(invocation.subject).action, invocation.subject
     else:

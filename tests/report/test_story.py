@@ -166,3 +166,19 @@ def test_the_project_is_the_git_root_even_after_it_is_removed(machine):
         "Claude Code session in shop",
         "Read web/a.ts",
     )
+
+
+def test_a_last_run_of_fewer_tests_than_had_failed_is_no_turnaround(machine):
+    Transcript(machine, "Go").pytest(1, 5).edit("a.py").pytest(1).answer()
+    report = machine.report()
+    assert "ended with 1 passing, after one with 5 failing." in report.summary
+    assert report.highlights == []
+
+
+def test_a_long_session_folds_its_runs_of_looking_around(machine):
+    session = Transcript(machine, "Go").pytest(1).read("/work/shop").edit("a.py")
+    for number in range(40):
+        session.read(f"{number}.py")
+    session.pytest(1).answer()
+    titles = [step.title for step in machine.report().timeline]
+    assert titles == ["Run pytest", "Read a file", "Edit a.py", "Read 40 files", "Run pytest"]

@@ -98,9 +98,12 @@ def test_openvibes_own_token_file_is_used_unless_others_can_read_it(machine, ope
     assert openvibe.audience(machine.run(*command).stdout) == "link"
 
 
-def test_no_destination_is_given_anothers_token(machine, openvibe, github):
-    for destination, variable in (("openvibe", "STEPREEL_TOKEN"), (openvibe.url, "OPENVIBE_TOKEN")):
+def test_no_destination_is_given_anothers_token(machine, openvibe, other_host, github):
+    for destination, variable in (
+        ("openvibe", "STEPREEL_TOKEN"),
+        (other_host.url, "OPENVIBE_TOKEN"),
+    ):
         tokens = {variable: openvibe.issue(), "GH_TOKEN": github.token}
         failed = machine.run("share", "last", "--to", destination, "--yes", ok=False, **tokens)
         assert "There is no token" in failed.stderr
-    assert openvibe.requests == []
+    assert openvibe.requests == other_host.requests == []

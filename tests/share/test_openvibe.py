@@ -31,7 +31,7 @@ def share(machine, *options, ok=True, **variables):
     return done.stdout.strip() or done.stderr
 
 
-def test_the_wire_holds_only_the_previewed_report(machine, openvibe):
+def test_the_wire_holds_only_the_previewed_report(machine, other_host):
     session = Transcript(machine, "Fix the cart. SECONDSENTENCE", at=time.time() - 9999)
     session.read("a.py", "FILECODE").edit("a.py", "OLDCODE", "NEWCODE").read("/etc/OUTSIDEPATH")
     session.tool("Bash", {"command": "pytest -k ARGUMENT", "description": "DESCRIPTION"}, "OUTPUT")
@@ -39,9 +39,9 @@ def test_the_wire_holds_only_the_previewed_report(machine, openvibe):
     session.prompt("LATERPROMPT").tool("WebFetch", {"url": "https://WEBADDRESS"}).answer()
     machine.sync()
     preview = machine.json("report", "last")
-    machine.run("share", "last", "--to", openvibe.url, "--yes", STEPREEL_TOKEN=openvibe.issue())
+    machine.run("share", "last", "--to", other_host.url, "--yes", STEPREEL_TOKEN=other_host.issue())
 
-    wire = repr(openvibe.requests)
+    wire = repr(other_host.requests)
     planted = (
         "SECONDSENTENCE CODE OUTSIDEPATH ARGUMENT DESCRIPTION OUTPUT SCRIPTNAME PATTERN ANSWER"
     )
@@ -55,7 +55,7 @@ def test_the_wire_holds_only_the_previewed_report(machine, openvibe):
     ]:
         assert word not in wire
     assert machine.environment["OPENVIBE_TOKEN"] not in wire
-    sent = json.loads(openvibe.sent("POST")[0].body)
+    sent = json.loads(other_host.sent("POST")[0].body)
     assert sent | {"id": preview["id"]} == preview
     assert sent["task"]["ref"].removeprefix("stepreel-").isalpha()
     schema = shared("contracts/schemas/report/session-write-request.v1.json").read_text()
@@ -269,15 +269,15 @@ def test_a_token_follows_no_redirect_and_shows_in_no_message(machine, openvibe):
     assert not any(token.encode() in f.read_bytes() for f in machine.folders.data.glob("*.*"))
 
 
-def test_a_queued_share_never_takes_another_hosts_token(machine, openvibe):
-    openvibe.fail("POST", html(503))
-    own = openvibe.issue()
-    machine.run("share", "last", "--to", openvibe.url, "--yes", ok=False, STEPREEL_TOKEN=own)
-    openvibe.interfere = None
+def test_a_queued_share_never_takes_another_hosts_token(machine, other_host):
+    other_host.fail("POST", html(503))
+    own = other_host.issue()
+    machine.run("share", "last", "--to", other_host.url, "--yes", ok=False, STEPREEL_TOKEN=own)
+    other_host.interfere = None
     assert "is missing" in machine.run("sync", STEPREEL_TOKEN="for-another-host").stderr
-    assert {request.token for request in openvibe.requests} == {own}
+    assert {request.token for request in other_host.requests} == {own}
     machine.run("sync", STEPREEL_TOKEN=own)
-    assert len(openvibe.reports) == 1
+    assert len(other_host.reports) == 1
 
 
 def test_after_the_default_changes_nothing_goes_to_the_old_one(machine, openvibe):

@@ -16,7 +16,7 @@ from recorder.actions.live import Live
 from recorder.errors import Problem
 from recorder.model import Session
 from recorder.text import count
-from tui.messages import NewsArrived, SessionChosen
+from tui.messages import NewsArrived, SessionChosen, ShareRetried
 from tui.sharer import Sharer, copy_to_system_clipboard
 from tui.threads import off_screen
 from tui.widgets.session_header import SessionHeader
@@ -79,6 +79,11 @@ class MainScreen(Screen[None]):
             self.query_one(Timeline).show(self._selected_id or "", news.steps)
             self._show_header()
             self._show_status()
+
+    @on(ShareRetried)
+    def _show_retried(self, message: ShareRetried) -> None:
+        id, outcome, failed = message.retried
+        self._say(id, ShareStatus(outcome, failed=failed))
 
     @on(SessionChosen)
     def _select(self, message: SessionChosen) -> None:
