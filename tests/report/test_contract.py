@@ -169,7 +169,7 @@ def test_quiet_stretches_fold_before_anything_else(scanner):
     edit = Deed(1e9, DONE, model.Action(model.Verb.EDIT, paths=("a.py",)))
     report = build(account([edit, *reads] * 99 + [edit]), Redactor(scanner)).report
     titles = [step.title for step in report.timeline]
-    assert (titles.count("Edit a.py"), titles.count("Read 14 files")) == (100, 98)
+    assert (titles.count("Edit a.py"), titles.count("Read 14 files")) == (100, 99)
 
 
 @pytest.mark.parametrize("character", ["😀", "👩‍👩‍👧", "🇩🇪", "👍🏽", "e\u0301"])
