@@ -23,7 +23,7 @@ class Invocation(Value, frozen=True):
 
     tool: str
     verb: Verb
-    """`Verb.RUN` means that `subject` is a shell command."""
+    """`Verb.RUN` means that `subject` is a shell command, and `Verb.STEP` that it is a title."""
     subject: str = ""
     paths: tuple[str, ...] = ()
 
@@ -40,7 +40,9 @@ class Fact(Value, tag=True, frozen=True):
     body: str = ""
     """The whole private text: a prompt, a tool's input or its output."""
     order: float = 0
-    """Derived: `at`, held from running backwards within one file."""
+    """Its place in the timeline. Left out, it is `at`, held from running backwards in a file."""
+    edition: int = 0
+    """For a source that corrects itself: the higher edition replaces the lower."""
     label: str = ""
     """Derived: one private line."""
 
@@ -63,6 +65,8 @@ class Reply(Fact, frozen=True):
     model: str = ""
     usage: Usage = Usage()
     fast: bool = False
+    usd: float | None = None
+    """What the agent says that it cost."""
 
 
 class ToolFact(Fact, frozen=True):
@@ -73,6 +77,13 @@ class ToolFact(Fact, frozen=True):
 
 class Call(ToolFact, frozen=True):
     """The model asked for a tool."""
+
+    provisional: bool = False
+    """It was read from a script, and the call's own id is not known yet."""
+
+
+class Withdrawn(Fact, frozen=True):
+    """A provisional call never ran, or is on record under its own id."""
 
 
 class Ask(ToolFact, frozen=True):
@@ -96,11 +107,13 @@ class Result(ToolFact, frozen=True):
     stopped: End | None = None
     exit_code: int | None = None
     seconds: float | None = None
-    lines: Lines | None = None
+    diff: str = ""
+    """Hunks, each opened by a line that starts with @@. It is dropped with `body`."""
     approved: bool | None = None
     """The person was asked first."""
+    lines: Lines | None = None
+    """Derived, like the three below."""
     tests: Tests | None = None
-    """Derived, like the two below."""
     tests_failed: bool | None = None
     links: tuple[str, ...] | None = None
 
@@ -135,6 +148,7 @@ Event = (
     | Message
     | Reply
     | Call
+    | Withdrawn
     | Ask
     | Began
     | Spawned

@@ -31,12 +31,15 @@ class End(StrEnum):
     INTERRUPTED = auto()
     DENIED = auto()
     DIED = auto()
+    FAILED = auto()
+    """A harness says that its last step failed or, below, was left out."""
+    SKIPPED = auto()
 
     @property
     def status(self) -> Status:
         if self is End.ANSWERED:
             return Status.DONE
-        return Status.FAILED if self is End.API_ERROR else Status.STOPPED
+        return Status.FAILED if self in (End.API_ERROR, End.FAILED) else Status.STOPPED
 
 
 class Verb(StrEnum):
@@ -84,6 +87,11 @@ class Verb(StrEnum):
     CHECK_TASK = auto()
     STOP_TASK = auto()
     TOOL = auto()
+    STEP = auto()
+    """A harness's own step, known only by its title."""
+
+
+ON_FILES = (Verb.READ, Verb.EDIT, Verb.WRITE)
 
 
 class Tests(Value, frozen=True):
@@ -138,6 +146,8 @@ class Action(Value, frozen=True):
     links: tuple[str, ...] = ()
     """Pull requests that this call opened."""
     stopped: End | None = None
+    title: str = ""
+    """What a harness calls its step."""
 
     def does(self, verb: Verb) -> bool:
         return verb is self.verb or verb in self.also

@@ -14,7 +14,12 @@ MARKS = {
 }
 """Each state has a shape of its own, so that none relies on colour."""
 
-STOPPED = {End.DENIED: "denied", End.INTERRUPTED: "interrupted", End.DIED: "never finished"}
+STOPPED = {
+    End.DENIED: "denied",
+    End.INTERRUPTED: "interrupted",
+    End.DIED: "never finished",
+    End.SKIPPED: "skipped",
+}
 
 _KIND_MARKS = {"prompt": "›", "message": " ", "inherited": "…"}
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])")

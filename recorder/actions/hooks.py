@@ -1,11 +1,12 @@
 """Installs and removes the hooks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 
-from recorder.agents import AGENTS
+from recorder.agents import PROGRAMS
 from recorder.agents.base import Agent
 from recorder.capture import install as editing
-from recorder.errors import Problem
+from recorder.errors import Problem, explain
 from recorder.processes import start_detached
 from recorder.settings import Folders
 from recorder.store.format import open_data_folder
@@ -13,20 +14,38 @@ from recorder.store.format import open_data_folder
 
 def install(folders: Folders, names: Sequence[str]) -> Iterator[tuple[Agent, editing.Change]]:
     """For the named agents, or all that are found."""
-    agents = _named(names) or [a for a in AGENTS.values() if a.is_installed(a.home())]
+    agents = _named(names) or found()
     if not agents:
-        raise Problem(f"No agent was found. Name one to hook it anyway: {', '.join(AGENTS)}.")
+        raise Problem(f"No agent was found. Name one to hook it anyway: {', '.join(PROGRAMS)}.")
     open_data_folder(folders)
-    for agent in agents:
-        yield agent, editing.install(folders, agent, agent.home())
+    yield from _for_each(folders, agents, editing.install)
     if not rules_are_cached(folders):
         start_detached("recorder.actions.prepare", "rules", *folders.arguments)
 
 
 def uninstall(folders: Folders, names: Sequence[str]) -> Iterator[tuple[Agent, editing.Change]]:
     open_data_folder(folders)
-    for agent in _named(names) or AGENTS.values():
-        yield agent, editing.uninstall(folders, agent, agent.home())
+    yield from _for_each(folders, _named(names) or PROGRAMS.values(), editing.uninstall)
+
+
+def _for_each(
+    folders: Folders,
+    agents: Iterable[Agent],
+    edit: Callable[[Folders, Agent, Path], editing.Change],
+) -> Iterator[tuple[Agent, editing.Change]]:
+    """One agent's broken settings do not hold up the others."""
+    troubles = []
+    for agent in agents:
+        try:
+            yield agent, edit(folders, agent, agent.home())
+        except (Problem, OSError) as error:
+            troubles.append(explain(error))
+    if troubles:
+        raise Problem(" ".join(troubles))
+
+
+def found() -> list[Agent]:
+    return [agent for agent in PROGRAMS.values() if agent.is_installed(agent.home())]
 
 
 def rules_are_cached(folders: Folders) -> bool:
@@ -34,6 +53,6 @@ def rules_are_cached(folders: Folders) -> bool:
 
 
 def _named(names: Sequence[str]) -> list[Agent]:
-    if unknown := [name for name in names if name not in AGENTS]:
-        raise Problem(f"stepreel cannot record {unknown[0]!r}. It knows: {', '.join(AGENTS)}.")
-    return [AGENTS[name] for name in dict.fromkeys(names)]
+    if unknown := [name for name in names if name not in PROGRAMS]:
+        raise Problem(f"stepreel cannot record {unknown[0]!r}. It knows: {', '.join(PROGRAMS)}.")
+    return [PROGRAMS[name] for name in dict.fromkeys(names)]

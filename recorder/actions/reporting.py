@@ -29,7 +29,8 @@ def draft_report(archive: Archive, id: str, *, strict: bool = False) -> tuple[Se
     account = Account(
         agent=agent_title(session),
         project=session.project,
-        opening=opening,
+        opening=opening.body if opening else "",
+        was_asked=bool(opening and opening.by != "agent"),
         started_at=session.started_at,
         ended_at=session.ended_at,
         state=session.state,
@@ -39,22 +40,30 @@ def draft_report(archive: Archive, id: str, *, strict: bool = False) -> tuple[Se
         totals=session.totals,
         deeds=tuple(deeds),
     )
-    redactor = Redactor(
+    redactor = _redactor(archive, session, secrets)
+    return session, build(account, redactor, strict=strict or archive.config.share.strict)
+
+
+def redactor_for(archive: Archive, session: Session) -> Redactor:
+    return _redactor(archive, session, _read_privately(archive, session)[1])
+
+
+def _redactor(archive: Archive, session: Session, secrets: set[str]) -> Redactor:
+    return Redactor(
         token_scanner(archive.folders.rules),
         home=str(Path.home()),
         names=_names(session),
         deny=archive.config.share.deny,
         secrets=secrets,
     )
-    return session, build(account, redactor, strict=strict or archive.config.share.strict)
 
 
-def _read_privately(archive: Archive, session: Session) -> tuple[str, set[str]]:
+def _read_privately(archive: Archive, session: Session) -> tuple[Prompt | None, set[str]]:
     """The whole first prompt, and every value that the session treats as a secret."""
-    opening, secrets, seen = "", set(), set()
+    opening, secrets, seen = None, set(), set()
     for event in all_events(archive.recording(session.id), AGENTS[session.agent]):
         if not opening and isinstance(event, Prompt) and one_line(event.body) == session.title:
-            opening = event.body
+            opening = event
         about = event.invocation.subject if isinstance(event, ToolFact) and event.invocation else ""
         # Hooks and transcript mostly say the same.
         if event.body and (mark := hash((event.body, about))) not in seen:

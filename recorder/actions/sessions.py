@@ -1,6 +1,7 @@
 """Lists, finds, shows and exports recorded sessions."""
 
 import os
+import shlex
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -37,7 +38,8 @@ def catch_up(archive: Archive) -> None:
         complete_index(archive, intake)
     now = time.time()
     recent = [s for s in archive.index.sessions() if now - s.presence.seen_at < _RECENT_SECONDS]
-    changed = [address for address in map(address_of, recent) if intake.changed_sources(address)]
+    live = {*map(address_of, recent), *intake.unannounced()}
+    changed = [address for address in live if intake.changed_sources(address)]
     if changed or spool.deliveries(archive.folders.spool):
         with suppress(TimeoutError), archive.writing(_PATIENCE_SECONDS):
             intake.refresh({*changed, *intake.drain()})
@@ -53,6 +55,15 @@ def agent_title(session: Session) -> str:
 
 def title_of(session: Session) -> str:
     return session.title or f"{agent_title(session)} session"
+
+
+def resume_command(session: Session) -> str | None:
+    """What to type in a shell to go on with the session. Agents look for it by folder."""
+    agent, folder = AGENTS[session.agent], session.project.folder
+    if not agent.resume_with:
+        return None
+    command = shlex.join([agent.program, agent.resume_with, session.agent_session_id])
+    return f"cd {shlex.quote(folder)} && {command}" if folder else command
 
 
 def as_of_now(session: Session) -> Session:

@@ -2,5 +2,14 @@
 
 from recorder.agents.base import Agent
 from recorder.agents.claude_code import ClaudeCode
+from recorder.agents.codex import Codex
+from recorder.agents.gemini_cli import GeminiCli
+from recorder.agents.harness import Harness
+from recorder.agents.opencode import OpenCode
 
-AGENTS: dict[str, Agent] = {agent.name: agent for agent in (ClaudeCode(),)}
+PROGRAMS: dict[str, Agent] = {
+    agent.name: agent for agent in (ClaudeCode(), Codex(), GeminiCli(), OpenCode())
+}
+"""The agents that keep files of their own."""
+
+AGENTS = PROGRAMS | {Harness.name: Harness()}

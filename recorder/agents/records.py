@@ -2,15 +2,33 @@
 
 import json
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 
+from recorder.events import Origin
 from recorder.text import well_formed
 
 T = TypeVar("T")
 
 _LAST_MOMENT = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
+_NOT_TEXT = ("image", "input_image", "document", "encrypted_content")
+
+NOTHING = msgspec.Raw(b"null")
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 40)] | None
+Milliseconds = Annotated[float, msgspec.Meta(ge=0, lt=_LAST_MOMENT * 1000)]
+ExitCode = Annotated[int, msgspec.Meta(ge=-(1 << 40), le=1 << 40)]
+
+
+class Place(NamedTuple):
+    """The fields that every event has after its key."""
+
+    origin: Origin
+    at: float
+    turn: str = ""
+    lane: str = ""
+    inherited: bool = False
 
 
 class Unreadable(Exception):
@@ -59,6 +77,10 @@ def text_in(value: Any) -> str:
             found.append(item)
         elif isinstance(item, list):
             pending += reversed(item)
-        elif isinstance(item, dict) and item.get("type") not in ("image", "document"):
+        elif isinstance(item, dict) and item.get("type") not in _NOT_TEXT:
             pending += reversed([inner for name, inner in item.items() if name != "type"])
     return "\n".join(found)
+
+
+def restored(state: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(state, type=kind) if state else kind()

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from recorder.agents import AGENTS
+from recorder.agents import PROGRAMS
 from recorder.capture.derive import recipe
 from recorder.capture.install import receipts
 from recorder.files import lock_at
@@ -58,8 +58,10 @@ class Archive:
         """Where the environment says that the agent lives, and wherever we installed the hook."""
         if self._homes is not None:
             return self._homes.get(agent, [])
+        if agent not in PROGRAMS:
+            return []
         hooked = [Path(r.home) for r in receipts(self.folders) if r.agent == agent]
-        return list({home.resolve(): home for home in [*hooked, AGENTS[agent].home()]}.values())
+        return list({home.resolve(): home for home in [*hooked, PROGRAMS[agent].home()]}.values())
 
     @property
     def is_complete(self) -> bool:

@@ -75,9 +75,10 @@ class Follower(FileSystemEventHandler):
         while self._touched:
             file = Path(self._touched.pop())
             for agent, home in self._homes:
-                if session_id := agent.session_of(home, file):
-                    self.keep_an_eye_on(Address(agent.name, session_id))
-        appeared = any(agent.sessions_folder(home).is_dir() for agent, home in self._missing)
+                if file.is_relative_to(home / agent.sessions_in):
+                    for session_id in agent.sessions_of(home, file):
+                        self.keep_an_eye_on(Address(agent.name, session_id))
+        appeared = any((home / agent.sessions_in).is_dir() for agent, home in self._missing)
         if self._unwatched and (appeared or abs(time.time() - self._scanned_at) > _SCAN_SECONDS):
             since, self._scanned_at = self._scanned_at - POLL_SECONDS, time.time()
             unwatched = self._unwatched
@@ -88,18 +89,19 @@ class Follower(FileSystemEventHandler):
                         self.keep_an_eye_on(Address(agent.name, source.session_id))
 
     def _watch_agents(self) -> None:
-        self._missing = [(a, h) for a, h in self._unwatched if not a.sessions_folder(h).is_dir()]
+        self._missing = [(a, h) for a, h in self._unwatched if not (h / a.sessions_in).is_dir()]
         self._unwatched = [
             (agent, home)
             for agent, home in self._unwatched
-            if (agent, home) in self._missing or not self._watch(agent.sessions_folder(home))
+            if (agent, home) in self._missing
+            or not self._watch(home / agent.sessions_in, agent.watch_below)
         ]
 
-    def _watch(self, folder: Path) -> bool:
+    def _watch(self, folder: Path, below: bool = False) -> bool:
         # Without the filter, our own reads would wake us.
         writes: list[type[FileSystemEvent]] = [FileCreatedEvent, FileModifiedEvent, FileMovedEvent]
         try:
-            self._observer.schedule(self, str(folder), recursive=True, event_filter=writes)
+            self._observer.schedule(self, str(folder), recursive=below, event_filter=writes)
         except OSError:  # The system has run out of watches.
             return False
         return True

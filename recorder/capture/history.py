@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from recorder.agents import AGENTS
 from recorder.agents.base import Source
 from recorder.capture.archive import Archive
 from recorder.capture.intake import Address, Intake, signature
@@ -31,7 +30,7 @@ def import_history(archive: Archive, advance: Callable[[int, int], None]) -> Imp
 
     with archive.writing():
         let_live_through()
-    pending = _changed_sources(archive)
+    pending = _changed_sources(archive, intake)
     held_since = time.monotonic()
     for done, source in enumerate(pending):
         advance(done, len(pending))
@@ -60,22 +59,21 @@ def complete_index(archive: Archive, intake: Intake) -> None:
         archive.mark_complete()
 
 
-def _changed_sources(archive: Archive) -> list[Source]:
+def _changed_sources(archive: Archive, intake: Intake) -> list[Source]:
     progress, sizes = archive.index.progress(), stored_sessions(archive.folders.vault)
     changed = []
-    for agent in AGENTS.values():
-        for home in archive.homes(agent.name):
-            for source in agent.sources(home):
-                modified, mark = signature(source)
-                id = Address(source.agent, source.session_id).id
-                read_to, marks = progress.get(id, (0, ""))
-                if mark not in marks or read_to != sizes.get(id, 0):
-                    changed.append((modified, source))
-    return [source for _, source in sorted(changed, reverse=True)]
+    for source in intake.all_sources():
+        modified, mark = signature(source)
+        id = Address(source.agent, source.session_id).id
+        read_to, marks = progress.get(id, (0, ""))
+        if mark not in marks or read_to != sizes.get(id, 0):
+            changed.append((modified, source))
+    changed.sort(key=lambda pair: (pair[0], pair[1][:2]), reverse=True)
+    return [source for _, source in changed]
 
 
 def _mention(archive: Archive, source: Source, unreadable: int, unknown: int) -> None:
-    file = source.home / source.files[0]
+    file = source.home / source.files[0] if source.files else f"Session {source.session_id}"
     if unreadable:
         archive.tell(
             f"{file}: {count(unreadable, 'line')} kept but not read "

@@ -34,5 +34,8 @@ def hook_command(folders: Folders, agent: str, event: str, settings: HookSetting
     """
     script = shlex.quote(str(folders.hook))
     catch_up = " catch-up" if event in settings.catch_up_on else ""
-    call = f'/bin/sh {script} {agent} {event} "${settings.pid_variable}"{catch_up}'
-    return f"{{ {call} || cat; }} >/dev/null 2>&1; exit 0"
+    pid = f'"${settings.pid_variable}"'
+    passed = '"$1"' if settings.any_shell else pid
+    call = f"/bin/sh {script} {agent} {event} {passed}{catch_up}"
+    command = f"{{ {call} || cat; }} >/dev/null 2>&1; exit 0"
+    return f"/bin/sh -c {shlex.quote(command)} hook {pid}" if settings.any_shell else command

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import os
 import stat
 import time
 from collections.abc import Iterator
@@ -18,6 +17,9 @@ from recorder.errors import Problem
 from recorder.files import private_folder, write_atomically
 from recorder.settings import Folders
 
+_PLACEHOLDER: dict[str, list[Any]] = {"hooks": []}
+"""What is left of our group where removing it would move those after it."""
+
 
 class Receipt(msgspec.Struct):
     """Where we installed, and what uninstalling must leave although it is empty."""
@@ -29,7 +31,8 @@ class Receipt(msgspec.Struct):
 
 
 class Change(NamedTuple):
-    file: Path
+    file: Path | None
+    """None for an agent that needs no hook."""
     changed: bool
     backup: Path | None = None
     note: str = ""
@@ -43,42 +46,53 @@ def receipts(folders: Folders) -> list[Receipt]:
 
 
 def install(folders: Folders, agent: Agent, home: Path) -> Change:
-    if os.name != "posix":
-        raise Problem("The hook needs a POSIX shell. Use `stepreel sync` or the window instead.")
-    settings = agent.hook_settings(home)
+    if not (settings := agent.hook_settings(home)):
+        _keep(folders, Receipt(agent.name, str(home)))
+        return Change(None, changed=False)
     before = _read(settings.file)
-    text = _text(settings.file, before)
+    text = _text(settings, before)
     wanted = {event: _handler(folders, agent, event, settings) for event in settings.events}
     ours = list(_ours(text, folders))
     write_hook(folders)
     known = _receipt(folders, agent, home)
     if not (ours and known):
         known = Receipt(agent.name, str(home), before is not None, _empty(text))
-        others = [r for r in receipts(folders) if (r.agent, r.home) != (known.agent, known.home)]
-        write_atomically(folders.installs, msgspec.json.encode([*others, known]))
+        _keep(folders, known)
 
     # Handlers that are right stay where they are, since the order of hooks is the person's.
-    text = _without(text, [route for route, found in ours if found != wanted.get(route[1])], known)
+    stale = [route for route, found in ours if found != wanted.get(route[1])]
+    text = _without(text, stale, known, settings)
     present = {route[1] for route, _ in _ours(text, folders)}
     for event, handler in wanted.items():
         if event not in present:
-            text = _with(text, event, {"hooks": [handler]})
+            text = _with(text, event, handler, settings)
     return _save(folders, agent, settings.file, before, text)._replace(note=settings.note)
 
 
 def uninstall(folders: Folders, agent: Agent, home: Path) -> Change:
-    file = agent.hook_settings(home).file
+    if not (settings := agent.hook_settings(home)):
+        return Change(None, changed=False)
+    file = settings.file
     before = _read(file)
-    text = _text(file, before)
+    text = _text(settings, before)
     routes = [route for route, _ in _ours(text, folders)]
     if not routes:
         return Change(file, changed=False)
     receipt = _receipt(folders, agent, home) or Receipt(agent.name, str(home))
-    text = _without(text, routes, receipt)
+    text = _without(text, routes, receipt, settings)
     change = _save(folders, agent, file, before, text)
-    if not receipt.had_file and not json.loads(text):
+    if not receipt.had_file and "".join(text.split()) == "{}":
         file.resolve().unlink()
     return change
+
+
+def is_hooked(folders: Folders, settings: HookSettings) -> bool:
+    return any(_ours(_text(settings, _read(settings.file)), folders))
+
+
+def _keep(folders: Folders, receipt: Receipt) -> None:
+    others = [r for r in receipts(folders) if (r.agent, r.home) != (receipt.agent, receipt.home)]
+    write_atomically(folders.installs, msgspec.json.encode([*others, receipt]))
 
 
 def _receipt(folders: Folders, agent: Agent, home: Path) -> Receipt | None:
@@ -99,13 +113,14 @@ def _read(file: Path) -> bytes | None:
         return None
 
 
-def _text(file: Path, data: bytes | None) -> str:
+def _text(place: HookSettings, data: bytes | None) -> str:
     """The settings, once it is sure that hooks can be added to them."""
-    remedy = "It was left untouched; correct it and try again."
+    file, remedy = place.file, "It was left untouched; correct it and try again."
     try:
         text = (data or b"").decode("utf-8-sig")
         text = text if text.strip() else "{}\n"
-        settings = json.loads(text, parse_constant=_refuse)
+        bare = json_edit.without_comments(text) if place.has_comments else text
+        settings = json.loads(bare, parse_constant=_refuse)
     except UnicodeDecodeError as error:
         raise Problem(f"{file} is not UTF-8 text. {remedy}") from error
     except (ValueError, RecursionError) as error:
@@ -122,7 +137,7 @@ def _refuse(constant: str) -> None:
 
 def _ours(text: str, folders: Folders) -> Iterator[tuple[list[Any], dict[str, Any]]]:
     """The route to each of our handlers, whichever data folder it was installed for."""
-    for event, groups in json.loads(text).get("hooks", {}).items():
+    for event, groups in json_edit.parse(text).get("hooks", {}).items():
         for number, group in enumerate(groups if isinstance(groups, list) else ()):
             handlers = group.get("hooks") if isinstance(group, dict) else None
             for place, handler in enumerate(handlers if isinstance(handlers, list) else ()):
@@ -133,31 +148,36 @@ def _ours(text: str, folders: Folders) -> Iterator[tuple[list[Any], dict[str, An
 
 
 def _empty(text: str) -> list[list[str]]:
-    hooks = json.loads(text).get("hooks")
+    hooks = json_edit.parse(text).get("hooks")
     if hooks == {}:
         return [["hooks"]]
     return [["hooks", event] for event, groups in (hooks or {}).items() if groups == []]
 
 
-def _with(text: str, event: str, group: dict[str, Any]) -> str:
-    hooks = json.loads(text).get("hooks")
+def _with(text: str, event: str, handler: dict[str, Any], settings: HookSettings) -> str:
+    group = {"hooks": [handler]}
+    hooks = json_edit.parse(text).get("hooks")
     if hooks is None:
         return json_edit.append(text, [], {event: [group]}, key="hooks")
     if event not in hooks:
         return json_edit.append(text, ["hooks"], [group], key=event)
     if not isinstance(hooks[event], list):
         raise Problem(f'"hooks.{event}" in the settings must be a list. Nothing was changed.')
+    if settings.by_position and _PLACEHOLDER in hooks[event]:
+        route = "hooks", event, hooks[event].index(_PLACEHOLDER), "hooks"
+        return json_edit.append(text, route, handler)
     return json_edit.append(text, ["hooks", event], group)
 
 
-def _without(text: str, routes: list[list[Any]], receipt: Receipt) -> str:
+def _without(text: str, routes: list[list[Any]], receipt: Receipt, settings: HookSettings) -> str:
     """Remove each handler, and with it the containers that held nothing else."""
     for route in reversed(routes):
-        hooks = json.loads(text)["hooks"]
+        hooks = json_edit.parse(text)["hooks"]
         groups = hooks[route[1]]
         containers = [groups[route[2]]["hooks"], groups, hooks]
         for container, outer in zip(containers, (route[:3], route[:2], route[:1]), strict=True):
-            if len(container) > 1 or outer in receipt.had_empty:
+            holds_a_place = settings.by_position and outer[2:] and outer[2] < len(groups) - 1
+            if len(container) > 1 or outer in receipt.had_empty or holds_a_place:
                 break
             route = outer
         text = json_edit.remove(text, route)

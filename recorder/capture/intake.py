@@ -8,8 +8,10 @@ import errno
 import hashlib
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from recorder.agents import AGENTS
@@ -17,9 +19,10 @@ from recorder.agents.base import Source
 from recorder.capture import spool
 from recorder.capture.archive import Archive
 from recorder.capture.derive import derive, project_of
+from recorder.capture.install import receipts
 from recorder.capture.projects import project_at
 from recorder.capture.reading import Progress
-from recorder.errors import explain
+from recorder.errors import Problem, explain
 from recorder.settings import covers
 from recorder.store.vault import BATCH_BYTES, HookLabel, Identity, Recording, session_id
 from recorder.timeline.prices import Prices
@@ -44,6 +47,9 @@ UNASSIGNED = Address("unassigned", "")
 def signature(source: Source) -> tuple[float, str]:
     """When a session's files last changed, and a digest that changes with them."""
     newest, digest = 0.0, hashlib.blake2b(digest_size=8)
+    if source.extract:
+        newest = source.extract.modified
+        digest.update(source.extract.mark.encode())
     for name in source.files:
         with suppress(OSError):
             status = os.stat(f"{source.home}/{name}")
@@ -92,19 +98,36 @@ class Intake:
             if not (recording := self._recording(address, [source], "")):
                 return None
             unread = recording.size
-            for name in source.files:
-                with self._carrying_on(name), suppress(FileNotFoundError):
-                    for _ in recording.copy(name, source.home / name):
-                        if between and recording.size - unread > BATCH_BYTES // 8:
-                            self.index(recording)
-                            between()
-                            recording.refresh()
-                            unread = recording.size
+            for _ in self._copy(source, recording):
+                if between and recording.size - unread > BATCH_BYTES // 8:
+                    self.index(recording)
+                    between()
+                    recording.refresh()
+                    unread = recording.size
             if recording.size:
                 progress = self.index(recording)
                 if failures == self.failures:
                     self._sign(address, mark)
         return progress
+
+    def _copy(self, source: Source, recording: Recording) -> Iterator[None]:
+        for name in source.files:
+            with self._carrying_on(name), suppress(FileNotFoundError):
+                yield from recording.copy(name, source.home / name)
+        recording.flush()
+        if extract := source.extract:
+            news = extract.lines(recording.stamps(extract.file))
+            yield from recording.add_lines(extract.file, news)
+
+    def add_lines(self, address: Address, folder: str, files: dict[str, list[bytes]]) -> str:
+        """Keep what a harness sent, or say why that session is not recorded."""
+        if not (recording := self._recording(address, None, folder)):
+            return "This folder is under capture.exclude in the config, so nothing was recorded."
+        for file, lines in files.items():
+            list(recording.add_lines(file, (("", line) for line in lines), received=time.time()))
+        if recording.size:
+            self.index(recording)
+        return ""
 
     def index(self, recording: Recording) -> Progress:
         return derive(self._archive.index, recording, self._prices)
@@ -142,8 +165,25 @@ class Intake:
     def _sources(self, address: Address) -> list[Source]:
         if not (agent := AGENTS.get(address.agent)):
             return []
-        found = (agent.source(home, address.session_id) for home in self._archive.homes(agent.name))
+        found = []
+        for home in self._archive.homes(agent.name):
+            with self._carrying_on(agent.title):
+                found.append(agent.source(home, address.session_id))
         return [source for source in found if source]
+
+    def all_sources(self) -> Iterator[Source]:
+        """This one needs no lock."""
+        for agent in AGENTS.values():
+            for home in self._archive.homes(agent.name):
+                with self._carrying_on(agent.title):
+                    yield from agent.sources(home)
+
+    def unannounced(self) -> Iterator[Address]:
+        """The last few sessions of installed agents whose hooks may not fire. It needs no lock."""
+        for receipt in receipts(self._archive.folders):
+            if agent := AGENTS.get(receipt.agent):
+                with self._carrying_on(agent.title):
+                    yield from (Address(agent.name, id) for id in agent.recent(Path(receipt.home)))
 
     def _recording(
         self, address: Address, sources: list[Source] | None, folder: str
@@ -176,7 +216,7 @@ class Intake:
                 raise
             self.failures += 1
             # An unforeseen error's message could quote the transcript.
-            cause = explain(error) if isinstance(error, OSError) else type(error).__name__
+            cause = explain(error) if isinstance(error, OSError | Problem) else type(error).__name__
             self._archive.tell(f"{what} could not be taken in: {cause}")
 
 

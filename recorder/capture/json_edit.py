@@ -1,15 +1,16 @@
-"""Edits valid JSON text in place, so that everything else keeps its bytes."""
+"""Edits valid JSON text in place, so that everything else keeps its bytes, comments too."""
 
 import json
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Route = Sequence[str | int]
 """The keys and positions that lead from the top to a value."""
 
 _decoder = json.JSONDecoder()
 _SPACE = re.compile(r"\s*")
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|(//[^\r\n]*|/\*.*?\*/)', re.DOTALL)
 
 
 class _Member(NamedTuple):
@@ -19,31 +20,50 @@ class _Member(NamedTuple):
     end: int
 
 
+def without_comments(text: str) -> str:
+    """Spaces take their place, so that every position stays the same."""
+    return _STRING_OR_COMMENT.sub(lambda m: re.sub(r"\S", " ", m[1]) if m[1] else m[0], text)
+
+
+def parse(text: str) -> Any:
+    return json.loads(without_comments(text))
+
+
 def append(text: str, route: Route, value: object, key: str | None = None) -> str:
     """Add a last item to the array at `route`, or with `key` a last member to the object."""
-    opening = _find(text, route)
-    members, closing = _members(text, opening)
+    bare = without_comments(text)
+    opening = _find(bare, route)
+    members, closing = _members(bare, opening)
     newline = "\r\n" if "\r\n" in text else "\n"
-    indented = re.search(r"^[ \t]+(?=\S)", text, re.MULTILINE)
+    indented = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
     step = indented[0] if indented else "  "
     outer = newline + step * len(route)
     lead = _space_before(text, members[-1].start) if members else outer + step
+    lead = newline + lead.rpartition("\n")[2] if "\n" in lead else lead
     item = json.dumps(value, indent=step if "\n" in lead else None, ensure_ascii=False)
     item = (f"{json.dumps(key)}: " if key else "") + item.replace("\n", lead)
     if members:
         return f"{text[: members[-1].end]},{lead}{item}{text[members[-1].end :]}"
-    return f"{text[: opening + 1]}{lead}{item}{outer}{text[closing:]}"
+    inside = text[opening + 1 : closing]
+    return f"{text[: opening + 1]}{lead}{item}{inside if inside.strip() else outer}{text[closing:]}"
 
 
 def remove(text: str, route: Route) -> str:
-    opening = _find(text, route[:-1])
-    members, closing = _members(text, opening)
+    bare = without_comments(text)
+    opening = _find(bare, route[:-1])
+    members, closing = _members(bare, opening)
     place = _place(members, route[-1])
     if len(members) == 1:
-        return text[: opening + 1] + text[closing:]
-    if place:
-        return text[: members[place - 1].end] + text[members[place].end :]
-    return text[: members[0].start] + text[members[1].start :]
+        start, end = (
+            opening + 1,
+            members[0].end if text[members[0].end : closing].strip() else closing,
+        )
+    elif place:
+        start, end = members[place - 1].end, members[place].end
+    else:
+        start, end = members[0].start, members[1].start
+    comments = filter(None, _STRING_OR_COMMENT.findall(text, start, end))
+    return text[:start] + "".join(f" {comment}\n" for comment in comments) + text[end:]
 
 
 def _find(text: str, route: Route) -> int:

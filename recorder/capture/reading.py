@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from recorder.agents.base import Agent, Hook, Reader
 from recorder.agents.records import UnknownRecord, Unreadable
-from recorder.events import Event
+from recorder.events import Event, Origin, Seen
 from recorder.store.vault import MAX_LINE_BYTES, AnyLabel, Chunk, HookLabel, Identity, Recording
 
 _TICK = 1e-6
@@ -55,6 +55,25 @@ class Reading:
         if not (reader := self._reader(chunk.file, stream)):
             return
         self.progress.streams[chunk.file] = stream
+        if chunk.received:
+            yield Seen("", Origin.FILE, chunk.received, order=chunk.received)
+        if not (unpack := self._agent.unpacker(chunk.file)):
+            yield from self._lines(data, reader, stream)
+        elif not chunk.more:
+            pieces = self._recording.content(chunk.file, chunk) if chunk.offset else [data]
+            stream = _Stream(chunk.generation)
+            try:
+                for piece in unpack(pieces):
+                    yield from self._lines(piece, reader, stream)
+            except Unreadable:
+                self.progress.unreadable += 1
+        stream.state = reader.state()
+        # A whole last line may lack its line feed. It is read again, to the same effect, with it.
+        if stream.unfinished.rstrip().endswith(b"}"):
+            with suppress(Unreadable, UnknownRecord):
+                yield from _ordered(reader.read(stream.unfinished), replace(stream))
+
+    def _lines(self, data: bytes, reader: Reader, stream: _Stream) -> Iterator[Event]:
         *lines, stream.unfinished = (stream.unfinished + data).split(b"\n")
         if len(stream.unfinished) > MAX_LINE_BYTES:
             stream.unfinished = b""  # The rest of it will be counted as unreadable.
@@ -68,11 +87,6 @@ class Reading:
                 self.progress.unreadable += 1
             except UnknownRecord:
                 self.progress.unknown += 1
-        stream.state = reader.state()
-        # A whole last line may lack its line feed. It is read again, to the same effect, with it.
-        if stream.unfinished.rstrip().endswith(b"}"):
-            with suppress(Unreadable, UnknownRecord):
-                yield from _ordered(reader.read(stream.unfinished), replace(stream))
 
     def _reader(self, file: str, stream: _Stream) -> Reader | None:
         identity = self._recording.identity
@@ -91,8 +105,11 @@ class Reading:
 
 def _ordered(events: Iterable[Event], stream: _Stream) -> Iterator[Event]:
     for event in list(events):
-        stream.order = max(event.at, stream.order + _TICK)
-        yield replace(event, order=stream.order)
+        if event.order:
+            yield event
+        else:
+            stream.order = max(event.at, stream.order + _TICK)
+            yield replace(event, order=stream.order)
 
 
 def all_events(recording: Recording, agent: Agent) -> Iterator[Event]:

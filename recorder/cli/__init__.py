@@ -6,7 +6,7 @@ Commands import what they need when they run, so that each starts quickly.
 import click
 
 from recorder import __version__
-from recorder.cli import hooks, hosting, sessions, sharing
+from recorder.cli import hooks, hosting, sessions, sharing, steps
 from recorder.cli.common import Commands
 
 
@@ -24,6 +24,6 @@ def stepreel() -> None:
     """
 
 
-for _module in (hooks, sessions, sharing, hosting):
+for _module in (hooks, sessions, sharing, steps, hosting):
     for _command in _module.COMMANDS:
         stepreel.add_command(_command)

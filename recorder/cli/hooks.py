@@ -22,6 +22,9 @@ def install(agents: tuple[str, ...]) -> None:
     from recorder.actions import hooks
 
     for agent, change in hooks.install(folders(), agents):
+        if not change.file:
+            tell(f"{agent.title}: needs no hook. The window, `watch` and `sync` read its files.")
+            continue
         done = "hooked" if change.changed else "already hooked"
         backup = f" (backup: {change.backup})" if change.backup else ""
         tell(f"{agent.title}: {done} in {change.file}{backup}")
@@ -39,8 +42,10 @@ def uninstall(agents: tuple[str, ...]) -> None:
     from recorder.actions import hooks
 
     for agent, change in hooks.uninstall(folders(), agents):
-        done = "hook removed from" if change.changed else "no hook in"
-        tell(f"{agent.title}: {done} {change.file}")
+        if change.changed:
+            tell(f"{agent.title}: hook removed from {change.file}")
+        elif agents:
+            tell(f"{agent.title}: there was no hook.")
     tell(f"Your recordings stay in {folders().data}")
 
 

@@ -53,13 +53,14 @@ def list_sessions(
     elif not sessions:
         tell("No sessions. `stepreel sync` imports history, and `stepreel install` records live.")
     else:
-        headings = "ID", "Active", "State", "Project", "Steps", "Tests", "Cost", "Title"
+        headings = "ID", "Active", "State", "Agent", "Project", "Steps", "Tests", "Cost", "Title"
         table = common.table(*headings, wide="Title")
         for session in sessions:
             table.add_row(
                 session.id[:8],
                 text.age(time.time() - session.ended_at),
                 text.state(session.state),
+                session.agent,
                 text.one_line(session.project.name, 20),
                 f"{session.totals.tool_calls:,}",
                 text.counts(session.totals.tests) if session.totals.tests else "",
@@ -89,7 +90,8 @@ def show(session: str, as_json: bool) -> None:
         return
     lines = [
         sessions.title_of(found),
-        " · ".join([text.state(found.state), *text.facts(found)]),
+        " · ".join([text.state(found.state), sessions.agent_title(found), *text.facts(found)]),
+        *([f"Resume: {resume}"] if (resume := sessions.resume_command(found)) else []),
         "",
     ]
     for step in steps:
@@ -120,7 +122,7 @@ def export(session: str, folder: Path) -> None:
 def _session_json(session: "Session") -> dict[str, Any]:
     from msgspec.structs import asdict
 
-    from recorder.actions.sessions import title_of
+    from recorder.actions.sessions import resume_command, title_of
 
     totals = session.totals
     return {
@@ -138,6 +140,7 @@ def _session_json(session: "Session") -> dict[str, Any]:
         "tests": asdict(totals.tests) if totals.tests else None,
         "had_failing_tests": totals.tests_failed,
         "cost_usd": totals.cost_usd,
+        "resume": resume_command(session),
         "tokens": {model: asdict(usage) for model, usage in totals.usage},
     }
 

@@ -37,3 +37,5 @@ class Account:
     totals: Totals
     deeds: tuple[Deed, ...]
     """In the order that they began."""
+    was_asked: bool = True
+    """Otherwise `opening` is the name that a harness gave the session."""

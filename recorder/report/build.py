@@ -111,12 +111,16 @@ def _step(stretch: Sequence[Deed], slot: Slot) -> ReportStep:
         status = Counter(deed.status for deed in stretch).most_common(1)[0][0]
         title, detail = fold.folded_title(stretch), fold.folded_detail(stretch)
         return ReportStep(_moment(first.at), title, _STATUS.get(status, "started"), detail)
+    return report_step(first, slot)
+
+
+def report_step(deed: Deed, slot: Slot) -> ReportStep:
     return ReportStep(
-        at=_moment(first.at),
-        title=cut(step_title(first.action, slot), contract.STEP_TITLE_UNITS),
-        status=_STATUS.get(first.status, "started"),
-        detail=step_detail(first),
-        tests=_counts(first.action.tests),
+        at=_moment(deed.at),
+        title=cut(step_title(deed.action, slot), contract.STEP_TITLE_UNITS),
+        status=_STATUS.get(deed.status, "started"),
+        detail=step_detail(deed),
+        tests=_counts(deed.action.tests),
     )
 
 

@@ -22,6 +22,8 @@ _BECAUSE = {
     End.INTERRUPTED: "Interrupted by the person",
     End.DENIED: "The person denied a step",
     End.DIED: "The agent ended before it had answered",
+    End.FAILED: "The last step failed",
+    End.SKIPPED: "The last step was stopped",
 }
 _API_ERRORS = {429: "rate limit", 529: "overloaded", 401: "not signed in"}
 _RECOVERIES = {
@@ -48,7 +50,7 @@ def ending(account: Account) -> tuple[Outcome, str]:
     because = _BECAUSE[account.end]
     if status := account.api_status:
         because += f" ({', '.join(filter(None, [f'HTTP {status}', _API_ERRORS.get(status)]))})"
-    return "failed" if account.end is End.API_ERROR else "stopped", because
+    return "failed" if account.end.status is Status.FAILED else "stopped", because
 
 
 def changed_files(deeds: Sequence[Deed]) -> list[str]:
@@ -68,7 +70,7 @@ def summary(account: Account, asked: str, slot: Slot) -> str:
     ]
     text = " ".join(filter(None, facts))
     room = SUMMARY_UNITS - units(text) - len("Asked: “”. ")
-    if asked and room > 20:
+    if asked and account.was_asked and room > 20:
         quoted = cut(asked, room)
         text = f"Asked: “{quoted}”{'' if quoted[-1] in '.?!…。？！' else '.'} {text}"
     return cut(text, SUMMARY_UNITS)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from recorder.model import Action, End, Status, Verb
 from recorder.report.account import Deed
 from recorder.report.contract import STEP_TITLE_UNITS
+from recorder.report.redact.handover import hands_over
 from recorder.report.units import cut_start, units
 from recorder.text import STOPPED, count
 
@@ -56,6 +57,7 @@ _TITLES: dict[Verb, tuple[str, str]] = {
     Verb.CHECK_TASK: ("Check on a background task", ""),
     Verb.STOP_TASK: ("Stop a background task", ""),
     Verb.TOOL: ("Use a tool", ""),
+    Verb.STEP: ("Take a step", ""),
 }
 
 _ON_A_FILE = {Verb.READ: "Read", Verb.EDIT: "Edit", Verb.WRITE: "Write"}
@@ -64,6 +66,8 @@ _TOOL_NAME = re.compile(r"[\w.:/-]+")
 
 def step_title(action: Action, slot: Slot) -> str:
     verb, program = action.verb, action.program
+    if action.title and not hands_over(action.title) and (title := slot(action.title)):
+        return title
     if verb in _ON_A_FILE and action.paths and (path := slot(action.paths[0])):
         more = f" and {count(len(action.paths) - 1, 'other file')}" if action.paths[1:] else ""
         room = STEP_TITLE_UNITS - units(f"{_ON_A_FILE[verb]} {more}")

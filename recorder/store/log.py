@@ -6,18 +6,13 @@ zstd frame. Damage is never cut out: a reader goes on at the next sound record.
 
 import os
 import struct
-import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from recorder.files import open_private, sync_folder
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from recorder.zstd import zstd
 
 _MARK = b"\xffSR\x00"
 _HEADER = struct.Struct("<4sIII")

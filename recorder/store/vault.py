@@ -6,7 +6,7 @@ to, so that an append need not read it; whatever it lacks is replayed from the l
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -36,7 +36,7 @@ class Identity(Label, tag="session", frozen=True):
     is_home: bool = False
 
 
-class Chunk(Label, tag="chunk", frozen=True):
+class Chunk(Label, tag="chunk", frozen=True, omit_defaults=True):
     """The next bytes of one of the agent's files."""
 
     file: str
@@ -46,6 +46,12 @@ class Chunk(Label, tag="chunk", frozen=True):
     inode: str
     tail: str
     """A digest of the file's last 4 KiB up to this chunk's end."""
+    more: bool = False
+    """The file went on past this chunk when it was copied."""
+    stamps: tuple[str, ...] = ()
+    """For lines that were extracted from a database: which versions of which rows they are."""
+    received: float = 0
+    """For lines that a harness sent: when."""
 
 
 class HookLabel(Label, tag="hook", frozen=True):
@@ -101,6 +107,7 @@ class Recording:
             if saved.end <= self.size:
                 self._known = saved
         self._unwritten: list[tuple[AnyLabel, bytes]] = []
+        self._unwritten_bytes = 0
         self.refresh()
 
     def refresh(self) -> None:
@@ -123,14 +130,24 @@ class Recording:
     def records(self, start: int = 0) -> Iterator[tuple[AnyLabel, log.Record]]:
         return ((_labels.decode(record.label), record) for record in log.read(self._log, start))
 
-    def content(self, file: str) -> Iterator[bytes]:
-        """The newest generation of a file."""
+    def content(self, file: str, until: Chunk | None = None) -> Iterator[bytes]:
+        """The newest generation of a file, or the one that a chunk belongs to, up to its end."""
         cursor = self._known.files[file]
-        for label, record in self.records(cursor.first_record):
-            if isinstance(label, Chunk) and label.file == file:
+        last = until or cursor.last
+        newest = last.generation == cursor.last.generation
+        for label, record in self.records(cursor.first_record if newest else 0):
+            if (
+                isinstance(label, Chunk)
+                and label.file == file
+                and label.generation == last.generation
+            ):
                 yield record.data
-                if label == cursor.last:
+                if label == last:
                     return
+
+    def stamps(self, file: str) -> set[str]:
+        chunks = (label for label, _ in self.records() if isinstance(label, Chunk))
+        return {stamp for chunk in chunks if chunk.file == file for stamp in chunk.stamps}
 
     def is_whole(self, file: str) -> bool:
         return self._known.files[file].whole
@@ -144,15 +161,38 @@ class Recording:
     def add_hooks(self, hooks: list[tuple[HookLabel, bytes]]) -> None:
         """A payload is delivered again when a crash kept its spool file from being removed."""
         seen = set(self._known.deliveries)
-        self._append([(label, payload) for label, payload in hooks if label.delivery not in seen])
+        self._unwritten += [hook for hook in hooks if hook[0].delivery not in seen]
+        self.flush()
+
+    def add_lines(
+        self, file: str, lines: Iterable[tuple[str, bytes]], received: float = 0
+    ) -> Iterator[None]:
+        """Add stamped lines to a file that only the vault has, pausing after each batch."""
+        for batch in _batches(lines):
+            cursor = self._known.files.get(file)
+            offset = cursor.last.offset + cursor.last.size if cursor else 0
+            data = b"".join(line + b"\n" for _, line in batch)
+            stamps = tuple(stamp for stamp, _ in batch if stamp)
+            chunk = Chunk(file, 1, offset, len(data), "", "", stamps=stamps, received=received)
+            self._unwritten.append((chunk, data))
+            self.flush()
+            yield
 
     def copy(self, file: str, path: Path) -> Iterator[None]:
-        """Copy what is new in one of the agent's files, pausing after each batch."""
+        """Copy what is new in one of the agent's files, pausing after each batch.
+
+        The last piece waits for `flush`, so that many small files cost one fsync.
+        """
         with path.open("rb") as source:
             status = os.fstat(source.fileno())
             while chunk := self._next_chunk(file, source, str(status.st_ino), status.st_size):
-                self._append([chunk])
-                yield
+                self._unwritten.append(chunk)
+                self._unwritten_bytes += chunk[0].size
+                if chunk[0].more or self._unwritten_bytes >= BATCH_BYTES:
+                    self.flush()
+                    yield
+                if not chunk[0].more:
+                    break
 
     def _next_chunk(
         self, file: str, source: BinaryIO, inode: str, until: int
@@ -172,17 +212,19 @@ class Recording:
         if not data:
             return None
         tail = (tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-        return Chunk(file, generation, offset, len(data), inode, _digest(tail)), data
+        more = offset + len(data) < until
+        return Chunk(file, generation, offset, len(data), inode, _digest(tail), more), data
 
-    def _append(self, records: Sequence[tuple[AnyLabel, bytes]]) -> None:
-        if not records:
+    def flush(self) -> None:
+        """Returns once all that was added is on the disk."""
+        records = self._unwritten
+        if all(isinstance(label, Identity) for label, _ in records):
             return
-        records = [*self._unwritten, *records]
         private_folder(self._log.parent)
         encoded = [(msgspec.json.encode(label), data) for label, data in records]
         for (label, _), record in zip(records, log.append(self._log, encoded), strict=True):
             self._note(label, record)
-        self._unwritten = []
+        self._unwritten, self._unwritten_bytes = [], 0
         write_atomically(self._cursors, msgspec.json.encode(self._known), durable=False)
 
     def _note(self, label: AnyLabel, record: log.Record) -> None:
@@ -197,6 +239,18 @@ class Recording:
             cursor.last = label
         else:
             known.files[label.file] = Cursor(label, record.start, whole=label.offset == 0)
+
+
+def _batches(lines: Iterable[tuple[str, bytes]]) -> Iterator[list[tuple[str, bytes]]]:
+    batch, size = [], 0
+    for line in lines:
+        batch.append(line)
+        size += len(line[1])
+        if size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _digest(data: bytes) -> str:

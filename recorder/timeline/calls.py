@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from recorder.events import Ask, Began, Call, Finish, Result, Spawned, ToolFact
-from recorder.model import Action, End, Status, Step, Verb
+from recorder.events import Ask, Began, Call, Finish, Origin, Result, Spawned, ToolFact, Withdrawn
+from recorder.model import ON_FILES, Action, End, Status, Step, Verb
 from recorder.timeline.entries import Entry, best, key_of
 
 COMMAND_NOT_FOUND = 127
 QUESTIONS = (Verb.ASK, Verb.PROPOSE)
 
-_INSTANT = (Verb.READ, Verb.EDIT, Verb.WRITE)
 _INSTANT_SECONDS = 10
 """A file tool that took longer was waiting for approval. Old transcripts have no other sign."""
 
@@ -49,12 +48,12 @@ class ToolCall:
             return self.result.at
         if self.result.seconds is not None:
             return max(self.result.at - self.result.seconds, self.call.at)
-        return self.result.at if self._slow_file_tool else self.call.at
+        return self.result.at if self.asked or self._slow_file_tool else self.call.at
 
     @property
     def _slow_file_tool(self) -> bool:
         took = self.result.at - self.call.at if self.result else 0
-        return self.action.verb in _INSTANT and took > _INSTANT_SECONDS
+        return self.action.verb in ON_FILES and took > _INSTANT_SECONDS
 
     @property
     def wait(self) -> Span | None:
@@ -85,7 +84,9 @@ class ToolCall:
             status = result.status
             if result.tests_failed and status is Status.DONE:
                 status = Status.FAILED
-            if status is not Status.WAITING and result.stopped is not End.DENIED:
+            # Where only the request for approval has a time, the run's length is not known.
+            timed = self.began or result.seconds is not None or not self.asked
+            if timed and not status.is_open and result.stopped is not End.DENIED:
                 measured = max(result.at - self.started_at, 0)
                 seconds = round(measured if result.seconds is None else result.seconds, 3)
             action = _with_result(action, result)
@@ -118,16 +119,36 @@ def tool_calls(entries: list[Entry]) -> list[ToolCall]:
             asks.append(first)
         elif isinstance(first, Call | Result) and not first.key:
             nameless[first.label].append(first)
-        elif call := best(entry, Call):
+        elif (call := best(entry, Call)) and not best(entry, Withdrawn):
             spawned = best(entry, Spawned)
             parts = best(entry, Began), best(entry, Result), best(entry, Finish)
             calls.append(ToolCall(call.key, call, *parts, spawned.child if spawned else ""))
+    calls = _without_twins(calls)
     for label, events in nameless.items():
         calls += _provisional(events, [call for call in calls if call.call.label == label])
     calls.sort(key=lambda call: (call.call.order, call.key))
     for ask in asks:
         calls += _attach(ask, calls)
     return calls
+
+
+def _without_twins(calls: list[ToolCall]) -> list[ToolCall]:
+    """A call that was read from a script gives way to the hook's call of the same label."""
+    guessed = [call for call in calls if isinstance(call.call, Call) and call.call.provisional]
+    if not guessed:
+        return calls
+    hooked: dict[tuple[str, str], list[ToolCall]] = defaultdict(list)
+    for call in reversed(calls):
+        if call.call.origin is not Origin.FILE:
+            hooked[call.call.lane, call.call.label].append(call)
+    replaced = set()
+    for call in guessed:
+        if twins := hooked[call.call.lane, call.call.label]:
+            twin = twins.pop()
+            if not twin.result or (call.result and call.result.status is not Status.WAITING):
+                twin.result = call.result
+            replaced.add(call.key)
+    return [call for call in calls if call.key not in replaced]
 
 
 def _provisional(events: list[Call | Result], known: list[ToolCall]) -> list[ToolCall]:

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from recorder.events import Event, Invocation, Result, ToolFact
-from recorder.model import Action, Project, Status, Verb
+from recorder.model import ON_FILES, Action, Lines, Project, Status, Verb
 from recorder.paths import inside
 from recorder.text import one_line, without_escapes
 from recorder.timeline.commands import name_command
@@ -17,6 +17,8 @@ _LINK_IN_JSON = re.compile(rf'"(?:html_|web_)?url": ?"({_PULL_REQUEST})"', re.AS
 
 
 def condense(event: Event, project: Project) -> Event:
+    if isinstance(event, Result) and (diff := event.diff):
+        event = replace(event, diff="", lines=Lines(diff.count("\n+"), diff.count("\n-")))
     if not isinstance(event, ToolFact) or not event.invocation:
         return replace(event, body="", label=one_line(event.body)) if event.body else event
     invocation = event.invocation
@@ -24,11 +26,16 @@ def condense(event: Event, project: Project) -> Event:
     paths = tuple(place for place in places if place and place != ".")
     if invocation.verb is Verb.RUN:
         action, label = name_command(invocation.subject).action, invocation.subject
+        if paths and action.verb is Verb.READ:
+            action = replace(action, paths=paths)
+    elif invocation.verb is Verb.STEP:
+        action, label = Action(Verb.STEP, title=invocation.subject), invocation.subject
     else:
         tool = invocation.tool if invocation.verb is Verb.TOOL else ""
         action = Action(invocation.verb, paths=paths, tool=tool)
         whole = paths and len(paths) == len(invocation.paths)
-        label = f"{invocation.tool} {', '.join(paths) if whole else invocation.subject}"
+        name = invocation.verb.capitalize() if invocation.verb in ON_FILES else invocation.tool
+        label = f"{name} {', '.join(paths) if whole else invocation.subject}"
     if isinstance(event, Result):
         event = _with_findings(event, invocation, action)
         if event.key:  # Its call has the rest.

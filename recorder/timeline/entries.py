@@ -47,7 +47,7 @@ def _slot(event: Event) -> tuple[int, str]:
     return -event.origin, type(event).__name__
 
 
-def _precedence(event: Event) -> tuple[float, float, bytes]:
+def _precedence(event: Event) -> tuple[int, float, float, bytes]:
     """Mostly the first word stands, so that a finished step never reopens."""
     strength: float = 0
     if isinstance(event, Ending | Seen | Arrived | Left):
@@ -58,7 +58,7 @@ def _precedence(event: Event) -> tuple[float, float, bytes]:
         strength = event.tests is not None
     elif isinstance(event, Prompt):
         strength = event.by != "agent"
-    return strength, -event.order, msgspec.msgpack.encode(event)
+    return event.edition, strength, -event.order, msgspec.msgpack.encode(event)
 
 
 def best(entry: Entry, kind: type[F]) -> F | None:

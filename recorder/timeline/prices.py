@@ -45,6 +45,8 @@ class Prices:
         usage = reply.usage
         if own := self._own.get(reply.model):
             return _cost(usage, Tier(0, own))
+        if reply.usd is not None:
+            return reply.usd
         tiers = self._tiers(reply.model, int(reply.at // _DAY), reply.fast)
         prompt = usage.input + usage.cache_read + usage.cache_write_5m + usage.cache_write_1h
         reached = [tier for tier in tiers if prompt > tier.above or not tier.above]

@@ -19,6 +19,8 @@ _ENDINGS = {
     End.API_ERROR: "The model's API returned an error",
     End.INTERRUPTED: "Interrupted",
     End.DENIED: "Permission denied",
+    End.FAILED: "The last step failed",
+    End.SKIPPED: "The last step was stopped",
 }
 
 F = TypeVar("F", bound=Fact)
@@ -107,7 +109,9 @@ def _turn(start: float, group: list[_Placed], prices: Prices) -> Turn | None:
     # Older transcripts do not mark an answer: it is the text that no tool call follows.
     answered = own and own[-1][1].kind == "message"
     end = ending.how if ending else End.ANSWERED if answered else End.DIED
-    moments = _moments(prompt, ending, calls, [*messages, *replies])
+    # A reply after the ending is housekeeping, such as a compaction. It costs, but is not work.
+    timely = [reply for reply in replies if reply.lane or not ending or reply.at <= ending.at]
+    moments = _moments(prompt, ending, calls, [*messages, *timely])
     outline = Outline(
         order=start,
         started_at=min(moments),
@@ -174,7 +178,8 @@ def _totals(steps: list[Step], replies: list[Reply], worked: float, prices: Pric
     runs = [step for step in steps if step.action and step.action.ran_tests]
     usage: dict[str, Usage] = {}
     for reply in replies:
-        usage[reply.model] = usage.get(reply.model, Usage()) + reply.usage
+        if reply.model:
+            usage[reply.model] = usage.get(reply.model, Usage()) + reply.usage
     costs = [prices.of(reply) for reply in replies]
     return Totals(
         tool_calls=sum(step.kind == "tool" for step in steps),

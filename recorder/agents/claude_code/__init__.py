@@ -1,31 +1,27 @@
 """Claude Code."""
 
-import os
-import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from recorder.agents.base import Attachments, Hook, HookSettings, Reader, Sender, Source
+from recorder.agents.base import Agent, Attachments, Hook, HookSettings, Reader, Source
 from recorder.agents.claude_code import hooks, layout, registration
 from recorder.agents.claude_code.transcript import SubagentNote, Transcript
+from recorder.agents.folders import from_environment
 from recorder.events import Event
 
 
-class ClaudeCode:
+class ClaudeCode(Agent):
     name = layout.AGENT
     title = "Claude Code"
+    program = "claude"
+    resume_with = "--resume"
+    sessions_in = layout.PROJECTS
 
     def home(self) -> Path:
-        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
-
-    def is_installed(self, home: Path) -> bool:
-        return home.is_dir() or shutil.which("claude") is not None
+        return from_environment("CLAUDE_CONFIG_DIR", "~/.claude")
 
     def hook_settings(self, home: Path) -> HookSettings:
         return registration.hook_settings(home)
-
-    def sessions_folder(self, home: Path) -> Path:
-        return home / layout.PROJECTS
 
     def sources(self, home: Path) -> Iterator[Source]:
         return layout.sources(home)
@@ -33,14 +29,11 @@ class ClaudeCode:
     def source(self, home: Path, session_id: str) -> Source | None:
         return layout.source(home, session_id)
 
-    def session_of(self, home: Path, file: Path) -> str | None:
-        return layout.session_of(home, file)
+    def sessions_of(self, home: Path, file: Path) -> Iterable[str]:
+        return layout.sessions_of(home, file)
 
     def start_folder(self, source: Source) -> str:
         return layout.start_folder(source)
-
-    def sender(self, payload: bytes) -> Sender | None:
-        return hooks.sender(payload)
 
     def read_hook(self, hook: Hook) -> Iterable[Event]:
         return hooks.read(hook)

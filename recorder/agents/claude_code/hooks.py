@@ -1,15 +1,14 @@
 """Claude Code's hook payloads as events."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
-from recorder.agents.base import Hook, Sender
+from recorder.agents.base import Hook
 from recorder.agents.claude_code import tools
-from recorder.agents.claude_code.layout import SESSION_ID
 from recorder.agents.claude_code.prompts import prompt_in
-from recorder.agents.records import Unreadable, decode, text_in
+from recorder.agents.records import NOTHING, Place, decode, text_in
 from recorder.events import (
     Arrived,
     Ask,
@@ -26,26 +25,12 @@ from recorder.events import (
 )
 from recorder.model import End, Status
 
-_NOTHING = msgspec.Raw(b"null")
-
-
-class _Place(NamedTuple):
-    at: float
-    turn: str
-    lane: str
-
-
-class _Address(msgspec.Struct):
-    session_id: str
-    cwd: Any = None
-    cursor_version: Any = None
-
 
 class _Use(msgspec.Struct):
     tool_name: str = ""
     tool_input: Any = None
     tool_use_id: str = ""
-    tool_response: msgspec.Raw = _NOTHING
+    tool_response: msgspec.Raw = NOTHING
 
 
 class _Payload(_Use):
@@ -64,20 +49,9 @@ class _Payload(_Use):
     tool_calls: list[_Use] = []
 
 
-def sender(payload: bytes) -> Sender | None:
-    try:
-        address = decode(payload, _Address)
-    except Unreadable:
-        return None
-    # Cursor can run Claude Code's hooks, with payloads of its own.
-    if address.cursor_version or not SESSION_ID.fullmatch(address.session_id):
-        return None
-    return Sender(address.session_id, address.cwd if isinstance(address.cwd, str) else "")
-
-
 def read(hook: Hook) -> Iterator[Event]:
     payload = decode(hook.payload, _Payload)
-    place = _Place(hook.at, payload.prompt_id or "", payload.agent_id or "")
+    place = Place(Origin.HOOK, hook.at, payload.prompt_id or "", payload.agent_id or "")
     yield Seen("", Origin.HOOK, hook.at, pid=hook.pid)
     match payload.hook_event_name or hook.event:
         case "SessionStart" if payload.source != "compact":
@@ -90,43 +64,46 @@ def read(hook: Hook) -> Iterator[Event]:
             yield _call(payload, Origin.HOOK, place)
         case "PermissionRequest":
             invocation = tools.invocation(payload.tool_name, payload.tool_input)
-            yield Ask("", Origin.HOOK, *place, invocation=invocation)
+            yield Ask("", *place, invocation=invocation)
         case "Notification" if "permission" in (payload.notification_type or str(payload.message)):
-            yield Ask("", Origin.HOOK, *place)
+            yield Ask("", *place)
         case "PostToolUse" | "PostToolUseFailure":
             yield from _returned(payload, place)
         case "PostToolBatch":
             yield from _batch(payload.tool_calls, place)
         case "Stop" if not place.lane:
-            yield Ending("", Origin.HOOK, *place, body=payload.last_assistant_message or "")
+            yield Ending("", *place, body=payload.last_assistant_message or "")
         case "StopFailure" if not place.lane:
             message = payload.last_assistant_message or ""
-            yield Ending("", Origin.HOOK, *place, body=message, how=End.API_ERROR)
+            yield Ending("", *place, body=message, how=End.API_ERROR)
         case "Interrupt":
             how = End.DENIED if payload.reason == "permission_denied" else End.INTERRUPTED
             yield Ending("", Origin.HOOK, place.at, place.turn, how=how)
 
 
-def _prompt(text: str, place: _Place) -> Iterator[Event]:
+def _prompt(text: str, place: Place) -> Iterator[Event]:
     if not (found := prompt_in(text)):
         return
     by, words = found
     if place.turn or by != "agent":
-        yield Prompt(place.turn, Origin.HOOK, *place, body=words, by=by)
+        yield Prompt(place.turn, *place, body=words, by=by)
     call = tools.tag(text, "tool-use-id") if by == "agent" else ""
     if call and (ending := tools.task_ending(text)):
         status, stopped, code = ending
         yield Finish(call, Origin.HOOK, place.at, status=status, stopped=stopped, exit_code=code)
 
 
-def _call(use: _Use, origin: Origin, place: _Place) -> Call:
+def _call(use: _Use, origin: Origin, place: Place) -> Call:
     invocation = tools.invocation(use.tool_name, use.tool_input)
     return Call(
-        use.tool_use_id, origin, *place, body=text_in(use.tool_input), invocation=invocation
+        use.tool_use_id,
+        *place._replace(origin=origin),
+        body=text_in(use.tool_input),
+        invocation=invocation,
     )
 
 
-def _returned(payload: _Payload, place: _Place) -> Iterator[Event]:
+def _returned(payload: _Payload, place: Place) -> Iterator[Event]:
     call = _call(payload, Origin.HINT, place)
     details = tools.details_of(payload.tool_response)
     if payload.error is not None:
@@ -136,9 +113,7 @@ def _returned(payload: _Payload, place: _Place) -> Iterator[Event]:
     else:
         text = text_in(decode(payload.tool_response, object))
     seconds = None if payload.duration_ms is None else max(payload.duration_ms, 0) / 1000
-    result = Result(
-        call.key, Origin.HOOK, *place, body=text, invocation=call.invocation, seconds=seconds
-    )
+    result = Result(call.key, *place, body=text, invocation=call.invocation, seconds=seconds)
     details.interrupted = details.interrupted or payload.is_interrupt
     result = tools.judged(result, details, is_error=payload.error is not None)
     # The time that it took to start a background task is not the task's.
@@ -151,12 +126,14 @@ def _returned(payload: _Payload, place: _Place) -> Iterator[Event]:
             yield Spawned(call.key, Origin.HOOK, place.at, child=details.agent_id)
 
 
-def _batch(uses: list[_Use], place: _Place) -> Iterator[Event]:
+def _batch(uses: list[_Use], place: Place) -> Iterator[Event]:
     """The only word on a call with invalid input, or one that a rule denied."""
     for use in uses:
         if use.tool_use_id:
             call = _call(use, Origin.HINT, place)
             text = text_in(decode(use.tool_response, object))
-            result = Result(call.key, Origin.HINT, *place, body=text, invocation=call.invocation)
+            result = Result(
+                call.key, *place._replace(origin=Origin.HINT), body=text, invocation=call.invocation
+            )
             yield call
             yield tools.judged(result, tools.Details(), is_error=tools.reads_as_error(text))

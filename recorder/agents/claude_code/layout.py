@@ -5,7 +5,6 @@ folder, so no payload can point us at a file that is not a transcript.
 """
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,12 +13,12 @@ from pathlib import Path
 
 import msgspec
 
-from recorder.agents.base import Source
+from recorder.agents.base import SESSION_ID, Source
+from recorder.agents.folders import entries, walk
 from recorder.agents.records import Unreadable, decode
 
 AGENT = "claude-code"
 PROJECTS = "projects"
-SESSION_ID = re.compile(r"(?!agent-)\w[\w-]{0,127}", re.ASCII)
 
 _PEEKED_LINES = 200
 _PEEKED_BYTES = 16 << 20
@@ -36,7 +35,7 @@ class _Head(msgspec.Struct, rename="camel"):
 def sources(home: Path) -> Iterator[Source]:
     files: dict[str, list[str]] = defaultdict(list)
     for project in _projects(home):
-        for session_id, name in _files(project):
+        for session_id, name in _files(home, project):
             files[session_id].append(name)
     return (_source(home, session_id, names) for session_id, names in files.items())
 
@@ -47,18 +46,16 @@ def source(home: Path, session_id: str) -> Source | None:
         for project in _projects(home)
         if os.path.lexists(f"{project.path}/{session_id}.jsonl")
         or os.path.lexists(f"{project.path}/{session_id}")
-        for _, name in _files(project, only=session_id)
+        for _, name in _files(home, project, only=session_id)
     ]
     return _source(home, session_id, names) if names else None
 
 
-def session_of(home: Path, file: Path) -> str | None:
-    if not file.is_relative_to(home / PROJECTS):
-        return None
+def sessions_of(home: Path, file: Path) -> list[str]:
     name = next(iter(file.relative_to(home / PROJECTS).parts[1:]), "").removesuffix(".jsonl")
     if name.startswith("agent-"):
         name = _first(file, "session_id")
-    return name if SESSION_ID.fullmatch(name) else None
+    return [name] if SESSION_ID.fullmatch(name) else []
 
 
 def start_folder(source: Source) -> str:
@@ -72,42 +69,26 @@ def _source(home: Path, session_id: str, names: list[str]) -> Source:
 
 
 def _projects(home: Path) -> list[os.DirEntry[str]]:
-    return [entry for entry in _entries(home / PROJECTS) if entry.is_dir()]
+    return [entry for entry in entries(home / PROJECTS) if entry.is_dir()]
 
 
-def _files(project: os.DirEntry[str], only: str = "") -> Iterator[tuple[str, str]]:
+def _files(home: Path, project: os.DirEntry[str], only: str = "") -> Iterator[tuple[str, str]]:
     """The session and name of each file in a project's folder."""
     prefix = f"{PROJECTS}/{project.name}"
-    entries = [e for e in _entries(project.path) if e.name.startswith((only, "agent-"))]
-    names = {entry.name for entry in entries}
-    for entry in entries:
+    inside = [e for e in entries(project.path) if e.name.startswith((only, "agent-"))]
+    names = {entry.name for entry in inside}
+    for entry in inside:
         owner = entry.name.removesuffix(".jsonl")
         found: Iterable[str] = ()
         if entry.is_dir(follow_symlinks=False):
             # A project's folder also holds others, such as its memory.
             if f"{owner}.jsonl" in names or os.path.isdir(f"{entry.path}/subagents"):
-                found = _walk(entry.path, f"{prefix}/{entry.name}")
+                found = walk(home, f"{prefix}/{entry.name}")
         elif entry.name.endswith(".jsonl") and entry.is_file(follow_symlinks=False):
             owner = _old_subagent(entry) if owner.startswith("agent-") else owner
             found = [f"{prefix}/{entry.name}"]
         if only in ("", owner) and SESSION_ID.fullmatch(owner):
             yield from ((owner, name) for name in found)
-
-
-def _walk(path: str, name: str) -> Iterator[str]:
-    for entry in _entries(path):
-        if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path, f"{name}/{entry.name}")
-        elif entry.is_file(follow_symlinks=False):
-            yield f"{name}/{entry.name}"
-
-
-def _entries(folder: str | Path) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return [entry for entry in entries if entry.name.isprintable()]
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return []
 
 
 def _old_subagent(entry: os.DirEntry[str]) -> str:

@@ -1,14 +1,11 @@
 """The shapes of the transcript lines that we use. Fields that we do not name are skipped."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 
+from recorder.agents.records import NOTHING, Count
 from recorder.model import Usage
-
-_NOTHING = msgspec.Raw(b"null")
-
-Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 40)] | None
 
 QUIET_TYPES = frozenset(
     "agent-name ai-title api-request api-request-blob api-request-route api-request-shape "
@@ -42,9 +39,9 @@ class Line(msgspec.Struct, rename="camel"):
     operation: Any = None
     content: Any = None
     # Other types of line use these names too, so they are decoded only once the type is known.
-    message: msgspec.Raw = _NOTHING
-    attachment: msgspec.Raw = _NOTHING
-    tool_use_result: msgspec.Raw = _NOTHING
+    message: msgspec.Raw = NOTHING
+    attachment: msgspec.Raw = NOTHING
+    tool_use_result: msgspec.Raw = NOTHING
 
 
 class Block(msgspec.Struct):

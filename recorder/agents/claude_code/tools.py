@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from recorder.agents.calls import Tools, invocation_of, whole_file
 from recorder.agents.records import Unreadable, decode
 from recorder.events import Invocation, Result
-from recorder.model import End, Lines, Status, Verb
+from recorder.model import End, Status, Verb
 
-# Each tool's verb, and the input that says what it works on.
-_TOOLS = {
+_TOOLS: Tools = {
     "Bash": (Verb.RUN, "command"),
     "PowerShell": (Verb.RUN, "command"),
     "Read": (Verb.READ, "file_path"),
@@ -52,7 +52,6 @@ _TOOLS = {
     "ExitWorktree": (Verb.BRANCH, ""),
 }
 
-_OPENS_PULL_REQUEST = re.compile(r"mcp__.*__create_(?:pull|merge)_request")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b")
 _REFUSED = re.compile(
     r"The user doesn't want to (?:proceed|take this action)"
@@ -64,7 +63,8 @@ _TASK_STATUS = {"completed": Status.DONE, "failed": Status.FAILED}
 INTERRUPTED = "[Request interrupted by user"
 
 
-class _Hunk(msgspec.Struct):
+class _Hunk(msgspec.Struct, rename="camel"):
+    new_start: int = 1
     lines: list[str] = []
 
 
@@ -91,14 +91,7 @@ def details_of(raw: msgspec.Raw) -> Details:
 
 
 def invocation(tool: str, given: Any) -> Invocation:
-    verb, field = _TOOLS.get(tool, (Verb.TOOL, ""))
-    if _OPENS_PULL_REQUEST.fullmatch(tool):
-        verb, field = Verb.OPEN_PR, "title"
-    value = given.get(field) if isinstance(given, dict) else None
-    subject = value if isinstance(value, str) else ""
-    return Invocation(
-        tool, verb, subject, (subject,) if subject and field.endswith("_path") else ()
-    )
+    return invocation_of(_TOOLS, tool, given)
 
 
 def judged(result: Result, details: Details, *, is_error: bool) -> Result:
@@ -113,7 +106,7 @@ def judged(result: Result, details: Details, *, is_error: bool) -> Result:
         return replace(result, status=Status.FAILED, exit_code=int(code[1]) if code else None)
     if details.background_task_id or details.status == "async_launched":
         return replace(result, status=Status.WAITING)
-    return replace(result, lines=_changed_lines(details))
+    return replace(result, diff=_diff(details))
 
 
 def reads_as_error(text: str) -> bool:
@@ -123,11 +116,13 @@ def reads_as_error(text: str) -> bool:
     )
 
 
-def _changed_lines(details: Details) -> Lines | None:
+def _diff(details: Details) -> str:
     if details.type == "create" and isinstance(details.content, str):
-        return Lines(len(details.content.splitlines()), 0)
-    signs = [line[:1] for hunk in details.structured_patch or () for line in hunk.lines]
-    return Lines(signs.count("+"), signs.count("-")) if signs else None
+        return whole_file(details.content)
+    return "\n".join(
+        "\n".join([f"@@ line {hunk.new_start} @@", *hunk.lines])
+        for hunk in details.structured_patch or ()
+    )
 
 
 def tag(text: str, name: str) -> str:

@@ -2,12 +2,12 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from recorder.agents.base import Attachments
+from recorder.agents.calls import remember
 from recorder.agents.claude_code import tools
 from recorder.agents.claude_code.lines import (
     QUIET_TYPES,
@@ -18,7 +18,7 @@ from recorder.agents.claude_code.lines import (
     SubagentMeta,
 )
 from recorder.agents.claude_code.prompts import NOTIFICATION, prompt_in
-from recorder.agents.records import UnknownRecord, decode, moment, text_in
+from recorder.agents.records import Place, UnknownRecord, decode, moment, restored, text_in
 from recorder.events import (
     Began,
     Call,
@@ -36,10 +36,7 @@ from recorder.events import (
 )
 from recorder.model import End, Status, Verb
 
-T = TypeVar("T")
-
 _SYNTHETIC = "<synthetic>"
-_REMEMBERED_CALLS = 500
 
 
 class _State(msgspec.Struct, omit_defaults=True):
@@ -54,14 +51,6 @@ class _State(msgspec.Struct, omit_defaults=True):
     """Those still without a result."""
     tasks: dict[str, tuple[str, Invocation | None]] = {}
     """The call behind each background task."""
-
-
-class _Place(NamedTuple):
-    origin: Origin
-    at: float
-    turn: str
-    lane: str
-    inherited: bool
 
 
 def _subagent_in(file: str) -> str:
@@ -89,7 +78,7 @@ class Transcript:
         self._subagent = _subagent_in(file)
         self._outputs = "/".join([*file.split("/")[:2], session_id, "tool-results"])
         self._attachments = attachments
-        self._state = msgspec.msgpack.decode(state, type=_State) if state else _State()
+        self._state = restored(state, _State)
 
     def state(self) -> bytes:
         return msgspec.msgpack.encode(self._state)
@@ -117,7 +106,7 @@ class Transcript:
                 return [Left("", Origin.FILE, self._state.last_at)]
         raise UnknownRecord
 
-    def _place(self, line: Line) -> _Place:
+    def _place(self, line: Line) -> Place:
         state = self._state
         at = moment(line.timestamp) if line.timestamp else state.last_at
         if line.type == "queue-operation" and not state.last_at:
@@ -136,9 +125,9 @@ class Transcript:
         inherited = bool(copied or at < state.born_at)
         if line.type == "assistant" and not inherited:
             state.born_at = 0
-        return _Place(Origin.FILE, at, state.turn, lane, inherited)
+        return Place(Origin.FILE, at, state.turn, lane, inherited)
 
-    def _user(self, line: Line, place: _Place) -> Iterator[Event]:
+    def _user(self, line: Line, place: Place) -> Iterator[Event]:
         message = decode(line.message, ApiMessage)
         results = [block for block in message.blocks if block.type == "tool_result"]
         for block in results:
@@ -162,7 +151,7 @@ class Transcript:
             self._state.turn, self._state.ended = key, False
             yield Prompt(key, *place._replace(turn=key), body=words, by=by)
 
-    def _assistant(self, line: Line, place: _Place) -> Iterator[Event]:
+    def _assistant(self, line: Line, place: Place) -> Iterator[Event]:
         message = decode(line.message, ApiMessage)
         if line.is_api_error_message:
             yield from self._end(End.API_ERROR, place, message.text, line.api_error_status)
@@ -180,12 +169,12 @@ class Transcript:
         for block in message.blocks:
             if block.type == "tool_use" and block.id:
                 invocation = tools.invocation(block.name, block.input)
-                _remember(self._state.calls, block.id, invocation)
+                remember(self._state.calls, block.id, invocation)
                 yield Call(block.id, *place, body=text_in(block.input), invocation=invocation)
         if message.stop_reason in ("end_turn", "stop_sequence", "refusal"):
             yield from self._end(End.ANSWERED, place)
 
-    def _result(self, line: Line, block: Block, place: _Place) -> Iterator[Event]:
+    def _result(self, line: Line, block: Block, place: Place) -> Iterator[Event]:
         state, key = self._state, block.tool_use_id
         invocation = state.calls.pop(key, None)
         # After a kill, a later resume makes a result up. The call never had one.
@@ -207,7 +196,7 @@ class Transcript:
             yield Spawned(key, Origin.FILE, 0, child=details.agent_id)
         task = details.background_task_id or details.agent_id
         if task and result.status is Status.WAITING:
-            _remember(state.tasks, task, (key, invocation))
+            remember(state.tasks, task, (key, invocation))
         if invocation and invocation.verb is Verb.CHECK_TASK:
             yield from self._finish(invocation.subject, text, place)
         if invocation and invocation.verb is Verb.STOP_TASK and not block.is_error:
@@ -224,7 +213,7 @@ class Transcript:
             return text
         return f"{text.partition('<persisted-output>')[0]}{whole.decode(errors='replace')}"
 
-    def _attachment(self, line: Line, place: _Place) -> Iterator[Event]:
+    def _attachment(self, line: Line, place: Place) -> Iterator[Event]:
         attachment = decode(line.attachment, Attachment)
         if attachment.type == "queued_command":
             text = text_in(attachment.prompt)
@@ -232,12 +221,12 @@ class Transcript:
             if attachment.command_mode == "prompt" and not text.startswith(NOTIFICATION):
                 yield Message(line.uuid or str(place.at), *place, body=text, by_person=True)
 
-    def _task_news(self, text: str, place: _Place) -> Iterable[Event]:
+    def _task_news(self, text: str, place: Place) -> Iterable[Event]:
         if not text.startswith(NOTIFICATION):
             return ()
         return self._finish(tools.tag(text, "task-id"), text, place, tools.tag(text, "tool-use-id"))
 
-    def _finish(self, task: str, text: str, place: _Place, call: str = "") -> Iterator[Event]:
+    def _finish(self, task: str, text: str, place: Place, call: str = "") -> Iterator[Event]:
         key, invocation = self._state.tasks.get(task, (call, None))
         if key and (ending := tools.task_ending(text)):
             output = tools.tag(text, "output") or tools.tag(text, "stdout")
@@ -245,15 +234,9 @@ class Transcript:
             yield replace(finish, status=ending[0], stopped=ending[1], exit_code=ending[2])
 
     def _end(
-        self, how: End, place: _Place, text: str = "", api_status: int | None = None
+        self, how: End, place: Place, text: str = "", api_status: int | None = None
     ) -> Iterable[Event]:
         if place.lane:
             return ()
         self._state.ended = True
         return [Ending("", *place, body=text, how=how, api_status=api_status)]
-
-
-def _remember(known: dict[str, T], key: str, value: T) -> None:
-    known[key] = value
-    if len(known) > _REMEMBERED_CALLS:
-        del known[next(iter(known))]

@@ -1,0 +1,79 @@
+"""Codex's hooks: which to register, and their payloads as events."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from recorder.agents.base import Hook, HookSettings
+from recorder.agents.codex import tools
+from recorder.agents.codex.rollout import typed
+from recorder.agents.records import Place, decode, text_in
+from recorder.events import Arrived, Ask, Call, Ending, Event, Left, Origin, Prompt, Result, Seen
+from recorder.model import End
+
+_CATCH_UP_ON = ("SessionStart", "Stop", "Interrupt", "SessionEnd")
+_EVENTS = (*_CATCH_UP_ON, "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse")
+_TRUST = (
+    "Codex will ask you to trust these hooks when it next starts (or see /hooks). Until you do, "
+    "the window, `watch` and `sync` record it from its files."
+)
+
+
+class _Payload(msgspec.Struct):
+    hook_event_name: str = ""
+    turn_id: str | None = None
+    agent_id: str | None = None
+    source: Any = None
+    prompt: str = ""
+    tool_name: str = ""
+    tool_input: Any = None
+    tool_use_id: str = ""
+    tool_response: Any = None
+    cwd: str = ""
+    last_assistant_message: str | None = None
+
+
+def settings(home: Path) -> HookSettings:
+    # Codex warns about a longer timeout on SessionEnd. Changing it would void the person's trust.
+    return HookSettings(
+        home / "hooks.json",
+        _EVENTS,
+        frozenset(_CATCH_UP_ON),
+        timeout=3,
+        pid_variable="PPID",
+        note=_TRUST,
+        by_position=True,
+        any_shell=True,
+    )
+
+
+def read(hook: Hook) -> Iterator[Event]:
+    payload = decode(hook.payload, _Payload)
+    lane = payload.agent_id or ""
+    place = Place(Origin.HOOK, hook.at, "" if lane else payload.turn_id or "", lane)
+    key, given = payload.tool_use_id, payload.tool_input
+    # A hook does not say in which folder a command runs, so it names no file that is read.
+    folder = payload.cwd if payload.tool_name == tools.PATCH else ""
+    invocation = tools.invocation(payload.tool_name, given, folder)
+    yield Seen("", Origin.HOOK, hook.at, pid=hook.pid)
+    match payload.hook_event_name or hook.event:
+        case "SessionStart" if payload.source != "compact":
+            yield Arrived("", Origin.HOOK, hook.at)
+        case "SessionEnd":
+            yield Left("", Origin.HOOK, hook.at)
+        case "UserPromptSubmit" if not lane:
+            yield Prompt(place.turn, *place, body=typed(payload.prompt))
+        case "PreToolUse":
+            yield Call(key, *place, body=text_in(given), invocation=invocation)
+        case "PermissionRequest":
+            yield Ask("", *place, invocation=invocation)
+        case "PostToolUse":
+            result = Result(key, *place, body=text_in(payload.tool_response), invocation=invocation)
+            # A command's response is its bare output, which must not be taken for Codex's words.
+            yield result if payload.tool_name in tools.SHELLS else tools.judged(result)[0]
+        case "Stop" if not lane:
+            yield Ending("", *place, body=payload.last_assistant_message or "")
+        case "Interrupt" if not lane:
+            yield Ending("", *place, how=End.INTERRUPTED)

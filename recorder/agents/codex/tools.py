@@ -1,0 +1,146 @@
+"""Codex's tools and their output, which read the same in hooks, direct calls and scripts."""
+
+import posixpath
+import re
+import shlex
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from recorder.agents.calls import Tools, hunks, invocation_of, whole_file
+from recorder.agents.records import ExitCode, Unreadable, decode, text_in
+from recorder.events import Invocation, Result
+from recorder.model import End, Status, Verb
+
+PATCH = "apply_patch"
+POLL = "write_stdin"
+SHELLS = frozenset({"Bash", "exec_command", "shell", "shell_command", "container.exec"})
+
+_TOOLS: Tools = {
+    POLL: (Verb.CHECK_TASK, ""),
+    "wait": (Verb.CHECK_TASK, ""),
+    "read_file": (Verb.READ, "file_path path"),
+    "view_image": (Verb.READ, "path"),
+    "list_dir": (Verb.LIST, "dir_path"),
+    "grep_files": (Verb.SEARCH, "pattern"),
+    "web_search": (Verb.WEB_SEARCH, "query url"),
+    "update_plan": (Verb.PLAN, ""),
+    "request_user_input": (Verb.ASK, ""),
+    "tool_search": (Verb.LOAD, "query"),
+    "spawn_agent": (Verb.DELEGATE, "task_name message"),
+    "wait_agent": (Verb.CHECK_TASK, ""),
+    "close_agent": (Verb.STOP_TASK, ""),
+}
+
+_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: ([^\r\n]+)", re.MULTILINE)
+_READS_ONE_FILE = re.compile(
+    r"(?:cat|nl -ba|head -n ?\d+|sed -n '[\d,]+p') (\w[\w./@+-]*)(?: \| sed -n '[\d,]+p')?"
+)
+_HEADER = re.compile(r"(?:[A-Z][^\n]{0,120}\n){1,6}?Output:\n?")
+_EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,9})$", re.MULTILINE)
+_RUNNING = re.compile(r"^Process running with session ID (\d{1,18})$", re.MULTILINE)
+_SANDBOX_EXIT = re.compile(r"failed in sandbox.{0,400}?exit code: (-?\d{1,9})", re.DOTALL)
+_REJECTED = re.compile(r"(?:Script error:\n)?(?:exec command |patch )?rejected by user")
+_FAILED = re.compile(
+    r"apply_patch verification failed|failed in sandbox|execution error|unsupported call"
+    r"|failed to parse function arguments|patch rejected|\w+ failed: |approval policy is "
+)
+
+
+class _Metadata(msgspec.Struct):
+    exit_code: ExitCode | None = None
+    duration_seconds: float | None = None
+
+
+class _Structured(msgspec.Struct):
+    output: str
+    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
+    exit_code: ExitCode | None = None
+    session_id: int | None = None
+
+
+def invocation(tool: str, given: Any, folder: str = "") -> Invocation:
+    """`folder` is where a command runs, unless it names another."""
+    tool = tool.removeprefix("collaboration")
+    if tool == PATCH:
+        return _patch(text_in(given), folder)
+    if tool not in SHELLS:
+        return invocation_of(_TOOLS, tool, given)
+    given = given if isinstance(given, dict) else {}
+    command = command_line(given.get("cmd") or given.get("command"))
+    if isinstance(given.get("workdir"), str):
+        folder = posixpath.join(folder, given["workdir"])
+    if command.startswith(PATCH) and _PATCHED_FILE.search(command):
+        return _patch(command, folder)
+    # Codex reads files through the shell.
+    reads = _READS_ONE_FILE.fullmatch(command) if folder else None
+    return Invocation("Bash", Verb.RUN, command, (f"{folder}/{reads[1]}",) if reads else ())
+
+
+def command_line(command: Any) -> str:
+    """The line that the model wrote, without the shell that Codex put around it."""
+    if not isinstance(command, list):
+        return command if isinstance(command, str) else ""
+    words = list(map(str, command))
+    if len(words) >= 3 and words[-2] in ("-lc", "-c", "-Command", "/c"):
+        return words[-1]
+    return shlex.join(words)
+
+
+def _patch(text: str, folder: str) -> Invocation:
+    found = _PATCHED_FILE.findall(text)
+    return changing({posixpath.join(folder, path.strip()): kind.lower() for kind, path in found})
+
+
+def changing(kinds: dict[str, str]) -> Invocation:
+    """A patch that adds, updates or deletes each of these files."""
+    verb = Verb.WRITE if set(kinds.values()) == {"add"} else Verb.EDIT
+    paths = tuple(sorted(kinds))
+    return Invocation(PATCH, verb, ", ".join(paths), paths)
+
+
+def patch_diff(text: str) -> str:
+    """Codex's patches are diffs, apart from the lines that name a file."""
+    start = _PATCHED_FILE.search(text)
+    body = text[start.start() :].rpartition("\n*** End Patch")[0] if start else ""
+    return re.sub(r"(?m)^\*\*\* ", "@@ ", body)
+
+
+def changes_diff(changes: dict[str, dict[str, Any]]) -> str:
+    parts = []
+    for path, change in changes.items():
+        sign = "-" if change.get("type") == "delete" else "+"
+        diff = hunks(change.get("unified_diff")) or whole_file(change.get("content"), sign)
+        parts.append(f"@@ {path}\n{diff.rstrip()}")
+    return "\n".join(parts)
+
+
+def judged(result: Result) -> tuple[Result, str]:
+    """The result with what its text says about how it went, and its process if that goes on."""
+    text, code, process = result.body, None, ""
+    if text.startswith("aborted"):
+        return replace(result, status=Status.STOPPED, stopped=End.INTERRUPTED), ""
+    if _REJECTED.match(text):
+        return replace(result, status=Status.STOPPED, stopped=End.DENIED), ""
+    if text.startswith("{"):
+        with suppress(Unreadable):
+            parts = decode(text.encode(), _Structured)
+            text, process = parts.output, str(parts.session_id or "")
+            code = parts.metadata.exit_code if parts.exit_code is None else parts.exit_code
+            result = replace(result, seconds=parts.metadata.duration_seconds)
+    elif header := _HEADER.match(text):
+        exited, running = _EXIT.search(header[0]), _RUNNING.search(header[0])
+        if exited or running:
+            text = text[header.end() :]
+            code, process = int(exited[1]) if exited else None, running[1] if running else ""
+    elif _FAILED.match(text):
+        exited = _SANDBOX_EXIT.match(text)
+        return replace(
+            result, status=Status.FAILED, exit_code=int(exited[1]) if exited else None
+        ), ""
+    if process and code is None:
+        return replace(result, body=text, status=Status.WAITING), process
+    status = Status.FAILED if code else result.status
+    return replace(result, body=text, status=status, exit_code=code or None), ""
