@@ -1,4 +1,4 @@
-"""The real Claude Code, run by the rig against a scripted model."""
+"""The real agents, run by the rig against a scripted model."""
 
 import json
 import re
@@ -27,8 +27,8 @@ def rig(machine, tmp_path):
     # A version manager's shim would not find Node from a scratch home.
     environment = {"PATH": needs.OUTER_PATH, "HOME": str(machine.home), **needs.RIG_VARIABLES}
 
-    def run(*options):
-        command = [sys.executable, needs.shared("rigs/run"), "claude-code", home]
+    def run(*options, agent="claude-code"):
+        command = [sys.executable, needs.shared("rigs/run"), agent, home]
         done = subprocess.run(
             [*command, "--path", only_stepreel, *options],
             env=environment,
@@ -84,3 +84,13 @@ def test_an_interactive_session_reaches_the_vault_alone_and_its_wait_is_not_work
     assert (report["outcome"], report["proof"]["tests"]) == ("done", {"passed": 1, "failed": 0})
     assert report["cost_usd"] > 0
     assert report["worked_seconds"] < 8  # The approval alone took 8 s.
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini-cli", "opencode"])
+def test_each_other_real_agent_gives_the_failing_and_then_the_passing_run(rig, agent):
+    output, _ = rig("--before", "stepreel install", "--after", "stepreel report last", agent=agent)
+    report = json.loads(output)
+    runs = [(step["status"], step["tests"]) for step in report["timeline"] if step["tests"]]
+    assert runs == [("failed", {"passed": 2, "failed": 1}), ("passed", {"passed": 3, "failed": 0})]
+    assert (len(report["timeline"]), report["outcome"]) == (5, "done")
+    assert report["cost_usd"] > 0

@@ -87,8 +87,9 @@ class ToolCall:
             # Where only the request for approval has a time, the run's length is not known.
             timed = self.began or result.seconds is not None or not self.asked
             if timed and not status.is_open and result.stopped is not End.DENIED:
-                measured = max(result.at - self.started_at, 0)
-                seconds = round(measured if result.seconds is None else result.seconds, 3)
+                took = result.at - self.started_at if result.seconds is None else result.seconds
+                known = took > 0 or result.seconds is not None
+                seconds = round(took, 3) if known else None
             action = _with_result(action, result)
         return Step(
             self.key, "tool", call.at, call.label, status, seconds, action, call.lane, self.child

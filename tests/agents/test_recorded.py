@@ -1,4 +1,4 @@
-"""Codex, Gemini CLI and OpenCode against what really happened in the recorded and public samples."""
+"""Codex, Gemini CLI and OpenCode against what happened in the recorded and public samples."""
 
 import json
 import random
@@ -32,6 +32,8 @@ OTHER_ENDS = {
     "gemini-cli/api-error": End.DIED,
     "gemini-cli/interrupt": End.DIED,
 }
+# It ran on 2026-08-17 at $5, $0.50 and $30. The label has the prices that began on 2026-08-21.
+DATED_COSTS = {"01a011e2-21e4-71f2-a354-0495db06869c": (11716 * 5 + 11008 * 0.5 + 177 * 30) / 1e6}
 
 
 def truth_of(name):
@@ -130,7 +132,8 @@ def test_the_same_work_gives_the_same_report_whichever_agent_did_it(machine):
     reports = [machine.report(session.id) for session in machine.sessions()]
     assert len(reports) == 4
     for report in reports:
-        assert [(step.title, step.status, step.detail) for step in report.timeline] == [
+        # One recording keeps the file in a package.
+        assert [(s.title.replace("shop/", ""), s.status, s.detail) for s in report.timeline] == [
             ("Read cart.py", "passed", None),
             ("Run pytest", "failed", "exit 1"),
             ("Edit cart.py", "passed", "+1 −1 lines"),
@@ -157,5 +160,6 @@ def test_the_public_sessions_agree_with_their_labels(machine):
             assert (totals.tests and (totals.tests.passed, totals.tests.failed)) == (
                 last and (last["passed"], last["failed"])
             )
-            assert totals.priced_usd == pytest.approx(expected["cost_usd_ccusage"]), session.id
+            cost = DATED_COSTS.get(expected["session_id"], expected["cost_usd_ccusage"])
+            assert totals.priced_usd == pytest.approx(cost), session.id
             assert session.state is not Status.RUNNING

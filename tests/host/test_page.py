@@ -1,3 +1,5 @@
+import os
+
 from playwright.sync_api import sync_playwright
 
 from tests.support import needs
@@ -21,7 +23,9 @@ def test_the_page_shows_hostile_text_as_text_and_fits_a_phone(team):
     ).json()["url"]
     chromium = needs.program("chromium")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        # Chromium puts a socket in TMPDIR, and the scratch one is too long a path for that.
+        short = {name: value for name, value in os.environ.items() if name != "TMPDIR"}
+        page = playwright.chromium.launch(executable_path=chromium, env=short).new_page()
         requests, complaints = [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))

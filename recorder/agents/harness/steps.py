@@ -1,4 +1,4 @@
-"""A harness's steps as events. The whole session is one turn, and the last word on a step stands."""
+"""A harness's steps as events. The session is one turn, and the last word on a step stands."""
 
 from collections.abc import Iterable, Iterator
 
