@@ -20,7 +20,10 @@ class Status(StrEnum):
 
     @property
     def is_open(self) -> bool:
-        return self in (Status.RUNNING, Status.WAITING, Status.NEEDS_YOU)
+        return self in _OPEN
+
+
+_OPEN = frozenset({Status.RUNNING, Status.WAITING, Status.NEEDS_YOU})
 
 
 class End(StrEnum):
@@ -199,6 +202,8 @@ class Totals(Value, frozen=True):
     usage: tuple[tuple[str, Usage], ...] = ()
     priced_usd: float = 0
     unpriced: bool = False
+    spent: tuple[tuple[str, float | None], ...] = ()
+    """For a turn: dollars by model, or None where one has no price."""
 
     @property
     def cost_usd(self) -> float | None:
@@ -236,3 +241,5 @@ class Session(Value, frozen=True):
     turns: int
     totals: Totals
     presence: Presence
+    asks: Literal["permission", "question"] | None = None
+    """What it needs the person for, while it does."""

@@ -2,11 +2,13 @@
 
 import ntpath
 import posixpath
+from functools import lru_cache
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 
 from recorder.model import Project
 
 
+@lru_cache(maxsize=1024)
 def inside(path: str, project: Project) -> str | None:
     """The path from the project's root, or None if a report may not name it."""
     if not project.root or project.is_home or path.startswith("~"):

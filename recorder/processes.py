@@ -5,6 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+if sys.platform == "win32":
+    _WINDOWS_FLAGS = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    _WINDOWS_FLAGS = 0
+
 
 def python_command(module: str, *arguments: object) -> list[str]:
     """Runs one of our modules, whatever the caller's folder and PYTHON variables hold."""
@@ -22,6 +27,7 @@ def start_detached(module: str, *arguments: object) -> subprocess.Popen[bytes]:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
+        creationflags=_WINDOWS_FLAGS,
     )
 
 

@@ -48,10 +48,6 @@ class Folders:
         return self.data / "format"
 
     @property
-    def hook(self) -> Path:
-        return self.data / "stepreel-hook.sh"
-
-    @property
     def installs(self) -> Path:
         return self.data / "installs.json"
 
@@ -66,6 +62,10 @@ class Folders:
     @property
     def vault(self) -> Path:
         return self.data / "vault"
+
+    @property
+    def marks(self) -> Path:
+        return self.data / "marks"
 
     @property
     def index(self) -> Path:
@@ -118,6 +118,7 @@ class Price(Section, frozen=True):
 
 class CaptureConfig(Section, frozen=True):
     exclude: tuple[str, ...] = ()
+    keep_days: Annotated[int, msgspec.Meta(ge=1, le=100_000)] | None = None
 
 
 class ShareConfig(Section, frozen=True):
@@ -127,9 +128,16 @@ class ShareConfig(Section, frozen=True):
     never: tuple[str, ...] = ()
 
 
+class WindowConfig(Section, frozen=True):
+    theme: str = "textual-dark"
+    bell: bool = True
+    desktop_notifications: bool = False
+
+
 class Config(Section, frozen=True):
     capture: CaptureConfig = CaptureConfig()
     share: ShareConfig = ShareConfig()
+    window: WindowConfig = WindowConfig()
     prices: dict[str, Price] = {}
 
 
@@ -141,12 +149,13 @@ def load_config(folders: Folders) -> Config:
         raise Problem(f"{folders.config_file} is not valid: {reason}. Correct it.") from error
 
 
-def save_destination(folders: Folders, destination: str) -> None:
-    """Set the default destination, keeping the rest of the file as the person wrote it."""
-    import tomlkit  # Deferred: 30 ms, and only `login` and `logout` write the file.
+def save_setting(folders: Folders, table: str, key: str, value: str) -> None:
+    """Set one key, keeping the rest of the file as the person wrote it."""
+    import tomlkit  # Deferred: 30 ms, and the file is seldom written.
 
+    load_config(folders)
     document = tomlkit.parse(_config_text(folders))
-    document.setdefault("share", tomlkit.table())["destination"] = destination
+    document.setdefault(table, tomlkit.table())[key] = value
     private_folder(folders.config)
     write_atomically(folders.config_file.resolve(), tomlkit.dumps(document).encode())
 

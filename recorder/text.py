@@ -29,7 +29,7 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 
 def without_escapes(text: str) -> str:
     """The text without colour and other terminal sequences."""
-    return _ESCAPES.sub("", text)
+    return _ESCAPES.sub("", text) if "\x1b" in text else text
 
 
 def well_formed(text: str) -> str:
@@ -44,7 +44,9 @@ def printable(text: str) -> str:
 
 def one_line(text: str, limit: int = 300) -> str:
     """The start of the text as one printable line."""
-    line = " ".join(printable(text.lstrip()[: limit * 4]).split())
+    start = text.lstrip()[: limit * 4]
+    plain = start.replace("\n", " ").isprintable()  # Much quicker than the patterns.
+    line = " ".join((start if plain else printable(start)).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
@@ -69,7 +71,7 @@ def age(seconds: float) -> str:
     for size, unit in ((86400, "d"), (3600, "h"), (60, "min")):
         if seconds >= size:
             return f"{seconds // size:.0f} {unit} ago"
-    return "now"
+    return "just now"
 
 
 def dollars(amount: float) -> str:

@@ -10,10 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from recorder.actions.hooks import rules_are_cached
-from recorder.agents.base import HookSettings
 from recorder.agents.claude_code import ClaudeCode
 from recorder.agents.claude_code.sample import Sample
-from recorder.capture.hook_script import hook_command, write_hook
+from recorder.capture.hook_script import interpreter, script_path, write_hook
 from recorder.settings import Folders
 from recorder.store.format import open_data_folder
 
@@ -49,10 +48,8 @@ class Demo:
 
     def _fire(self, event: str, payload: bytes) -> None:
         # No catch-up: the window takes everything in, and nothing must outlive the folder.
-        settings = HookSettings(Path(), (), frozenset(), 0, "SAMPLE_PID")
-        command = hook_command(self.folders, ClaudeCode.name, event, settings)
-        environment = os.environ | {settings.pid_variable: str(os.getpid())}
-        subprocess.run(command, shell=True, input=payload, env=environment)
+        script = [*interpreter(), str(script_path(self.folders))]
+        subprocess.run([*script, ClaudeCode.name, event, str(os.getpid())], input=payload)
 
     def _wait(self, seconds: float) -> None:
         if self._closed.wait(seconds):

@@ -8,15 +8,15 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from subprocess import Popen
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from recorder.actions.prepare import IMPORT_PROGRESS
+from recorder.actions.attention import Attention, Summons
 from recorder.actions.sessions import address_of, as_of_now
 from recorder.capture.archive import Archive, Tell
-from recorder.capture.follow import POLL_SECONDS, Follower
-from recorder.capture.history import complete_index
+from recorder.capture.erasing import tidy
+from recorder.capture.history import IMPORT_PROGRESS, complete_index
 from recorder.capture.intake import Intake
 from recorder.errors import Problem, explain
 from recorder.model import Session, Status, Step
@@ -25,10 +25,14 @@ from recorder.settings import Folders
 from recorder.timeline.sessions import nested, steps_of
 from recorder.timeline.turns import Turn
 
-_BUSY_POLL_SECONDS = 0.04
+if TYPE_CHECKING:
+    from recorder.capture.follow import Follower
+
+_BUSY_POLL_SECONDS = 0.03
 """For a moment after any activity: another process may be the one that takes it in."""
 
 _OUTBOX_SECONDS = 3
+_TIDY_SECONDS = 3600
 
 Homes = dict[str, list[Path]] | None
 
@@ -39,6 +43,7 @@ class News(NamedTuple):
     selected: Session | None
     steps: Sequence[Step]
     importing: tuple[int, int] | None
+    paused: bool
 
 
 class Retried(NamedTuple):
@@ -55,7 +60,7 @@ class Live:
     def __init__(
         self,
         folders: Folders,
-        on_news: Callable[[News | Retried], None],
+        on_news: Callable[[News | Retried | Summons], None],
         on_notice: Tell,
         homes: Homes = None,
     ) -> None:
@@ -69,6 +74,8 @@ class Live:
         self._wanted: str | None = None
         self._last_trouble = ""
         self._importer: Popen[bytes] | None = None
+        self._attention = Attention()
+        self._tidied_at = time.monotonic()
         self._forget()
 
     def select(self, id: str) -> None:
@@ -82,6 +89,9 @@ class Live:
     def run(self) -> None:
         with closing(Archive(self._folders, self._on_notice, self._homes)) as archive:
             archive.mending(self._publish)
+            # Deferred: watchdog need not come before the first paint.
+            from recorder.capture.follow import POLL_SECONDS, Follower
+
             with closing(Follower(archive, self._wake)) as follower:
                 self._import(archive)
                 threading.Thread(target=self._empty_outbox, daemon=True).start()
@@ -102,6 +112,7 @@ class Live:
         self._turns: list[Turn] = []
         self._steps: list[Step] = []
         self._importing: tuple[int, int] | None = None
+        self._paused = False
 
     def _import(self, archive: Archive) -> None:
         if self._homes is None:
@@ -111,7 +122,7 @@ class Live:
         elif not archive.is_complete:
             complete_index(archive, Intake(archive))
 
-    def _tick(self, archive: Archive, follower: Follower) -> None:
+    def _tick(self, archive: Archive, follower: "Follower") -> None:
         if archive.reopen_if_replaced() or archive.index.revision < self._revision:
             self._forget()
             self._import(archive)
@@ -120,36 +131,52 @@ class Live:
         for id in self._open:
             follower.keep_an_eye_on(address_of(self._sessions[id]))
         follower.take_files()
+        if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
+            self._tidied_at = time.monotonic()
+            tidy(archive)
         self._publish(archive)
 
     def _publish(self, archive: Archive) -> None:
-        index, since = archive.index, self._revision
+        index, since, before = archive.index, self._revision, self._sorted
         with index.snapshot():
             self._revision = index.revision
-            stored = index.sessions(since) if self._revision != since else []
-            # An agent that dies writes nothing, so the open sessions are looked at again.
-            current = [*(self._sessions[id] for id in self._open), *stored]
-            latest = {session.id: session for session in current}
-            changed = [s for s in map(as_of_now, latest.values()) if s != self._sessions.get(s.id)]
-            for session in changed:
-                self._sessions[session.id] = session
-                (self._open.add if session.state.is_open else self._open.discard)(session.id)
-            if changed:
-                self._sorted = sorted(self._sessions.values(), key=_urgency)
+            stored = index.changes(since) if self._revision != since else {}
+            changed = self._take_note(stored)
             if not self._wanted and self._sorted:
                 self._wanted = self._sorted[0].id
             selected = self._sessions.get(self._wanted or "")
-            moved = selected is not self._selected or any(s.id == self._wanted for s in stored)
+            moved = selected is not self._selected or self._wanted in stored
             if selected and moved:
                 same = self._selected and self._selected.id == selected.id
                 turns = index.turns(selected.id, since if same else -1)
                 self._turns = [turn or self._turns[place] for place, turn in enumerate(turns)]
                 self._steps = list(nested(steps_of(selected, self._turns)))
             self._selected = selected
-            importing = self._progress(index.note(IMPORT_PROGRESS))
-        if changed or moved or importing != self._importing or since < 0:
-            self._importing = importing
-            self._on_news(News(self._sorted, selected, self._steps if selected else [], importing))
+            doing = self._progress(index.note(IMPORT_PROGRESS)), archive.marks.is_paused
+        is_same = self._sorted is before and doing == (self._importing, self._paused)
+        if moved or since < 0 or not is_same:
+            self._importing, self._paused = doing
+            self._on_news(News(self._sorted, selected, self._steps if selected else [], *doing))
+        for summons in filter(None, map(self._attention.summons, changed)):
+            self._on_news(summons)
+
+    def _take_note(self, stored: dict[str, Session | None]) -> list[Session]:
+        """Returns the sessions that are new or different."""
+        changed, gone = [], False
+        # An agent that dies writes nothing, so the open sessions are looked at again.
+        for id, session in ({id: self._sessions[id] for id in self._open} | stored).items():
+            self._open.discard(id)
+            if not session:
+                gone |= self._sessions.pop(id, None) is not None
+                continue
+            if session.state.is_open and (session := as_of_now(session)).state.is_open:
+                self._open.add(id)
+            if session != self._sessions.get(id):
+                self._sessions[id] = session
+                changed.append(session)
+        if changed or gone:
+            self._sorted = sorted(self._sessions.values(), key=_urgency)
+        return changed
 
     def _progress(self, note: bytes | None) -> tuple[int, int] | None:
         if not self._importer or self._importer.poll() is not None:

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from recorder.capture.archive import Archive
 from recorder.errors import Problem
-from recorder.settings import save_destination
+from recorder.settings import save_setting
 from recorder.share.destinations import ADDRESSES, GIST, LOCAL, OPENVIBE, host_of
 from recorder.share.keychain import well_formed_token
 from recorder.share.outbox import Outbox
@@ -36,7 +36,7 @@ def login(archive: Archive, destination: str, pasted: str) -> list[str]:
             if in_keyring
             else f"There is no keyring, so the token is in {archive.folders.tokens} (mode 0600).",
         ]
-    save_destination(archive.folders, destination)
+    save_setting(archive.folders, "share", "destination", destination)
     return [*said, f"Reports now go to {host_of(destination)} by default."]
 
 
@@ -47,6 +47,6 @@ def logout(archive: Archive, destination: str, default: str) -> list[str]:
         raise Problem(f"stepreel holds no token for {host_of(destination)}. Name a destination.")
     said = [f"The token for {host_of(destination)} is removed. Its links stay."] if removed else []
     if destination == default:
-        save_destination(archive.folders, LOCAL)
+        save_setting(archive.folders, "share", "destination", LOCAL)
         said.append(f"Reports now go to {host_of(LOCAL)} by default.")
     return said

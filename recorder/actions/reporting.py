@@ -3,59 +3,109 @@
 import getpass
 import re
 import socket
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import closing, suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from recorder.actions.inspecting import detail_of
 from recorder.actions.sessions import agent_title, with_steps
 from recorder.agents import AGENTS
 from recorder.capture.archive import Archive
 from recorder.capture.reading import all_events
 from recorder.events import Prompt, ToolFact
-from recorder.model import Session, Status
+from recorder.model import Session, Status, Step
 from recorder.report.account import Account, Deed
-from recorder.report.build import Draft, build
+from recorder.report.build import Draft, build, report_step, slot_for
+from recorder.report.contract import ReportStep
+from recorder.report.edits import Edits
+from recorder.report.headline import headline
 from recorder.report.redact import Redactor
 from recorder.report.redact.harvest import secrets_in
 from recorder.report.redact.scanner import token_scanner
+from recorder.settings import Folders
+from recorder.share.ledger import Ledger
 from recorder.text import one_line
 
 _USER_IN_PATH = re.compile(r"(?:[A-Za-z]:)?[/\\](?:home|Users)[/\\]([^/\\]+)")
 
 
+class Material:
+    """A session as of one moment, from which any number of drafts can be built."""
+
+    def __init__(self, archive: Archive, id: str) -> None:
+        self.session, self.steps = with_steps(archive, id)
+        self._folders, self._config = archive.folders, archive.config.share
+        self._opening, self._secrets = _read_privately(archive, self.session)
+        last = next((step for step in reversed(self.steps) if not step.lane), None)
+        answered = last and last.kind == "message"
+        self._answer = detail_of(archive, id, last).get("answer", "") if last and answered else ""
+
+    def draft(self, edits: Edits) -> Draft:
+        edits = self._in_force(edits)
+        return build(self._account(), self._redactor(edits), edits)
+
+    def lines(self, steps: Iterable[Step], edits: Edits) -> list[ReportStep]:
+        """These tool calls as a report would name them, before any folding."""
+        edits = self._in_force(edits)
+        slot = slot_for(self._redactor(edits), edits)
+        return [report_step(deed, slot) for deed in _deeds(steps)]
+
+    def closing_sentence(self) -> str:
+        """The start of the agent's last answer, by the rules for a title. It may be empty."""
+        return headline(self._answer, self.session.project, self._redactor(Edits()))[0]
+
+    def _in_force(self, edits: Edits) -> Edits:
+        return replace(edits, strict=edits.strict or self._config.strict)
+
+    def _account(self) -> Account:
+        session, opening = self.session, self._opening
+        return Account(
+            agent=agent_title(session),
+            project=session.project,
+            opening=opening.body if opening else "",
+            was_asked=bool(opening and opening.by != "agent"),
+            started_at=session.started_at,
+            ended_at=session.ended_at,
+            state=session.state,
+            end=session.end,
+            api_status=session.api_status,
+            api_errors=sum(s.kind == "ending" and s.status is Status.FAILED for s in self.steps),
+            totals=session.totals,
+            deeds=tuple(_deeds(self.steps)),
+        )
+
+    def _redactor(self, edits: Edits) -> Redactor:
+        return Redactor(
+            token_scanner(self._folders.rules),
+            home=str(Path.home()),
+            names=_names(self.session),
+            deny=[*self._config.deny, *edits.without_files],
+            secrets=self._secrets,
+        )
+
+
+def saved_edits(folders: Folders, id: str, *, strict: bool = False) -> Edits:
+    edits = Edits()
+    if folders.shares.exists():
+        with closing(Ledger(folders.shares)) as ledger:
+            edits = ledger.edits(id)
+    return replace(edits, strict=edits.strict or strict)
+
+
+def save_edits(folders: Folders, id: str, edits: Edits) -> None:
+    with closing(Ledger(folders.shares)) as ledger:
+        ledger.save_edits(id, edits)
+
+
 def draft_report(archive: Archive, id: str, *, strict: bool = False) -> tuple[Session, Draft]:
-    session, steps = with_steps(archive, id)
-    opening, secrets = _read_privately(archive, session)
-    deeds = [Deed(step.at, step.status, step.action) for step in steps if step.action]
-    account = Account(
-        agent=agent_title(session),
-        project=session.project,
-        opening=opening.body if opening else "",
-        was_asked=bool(opening and opening.by != "agent"),
-        started_at=session.started_at,
-        ended_at=session.ended_at,
-        state=session.state,
-        end=session.end,
-        api_status=session.api_status,
-        api_errors=sum(step.kind == "ending" and step.status is Status.FAILED for step in steps),
-        totals=session.totals,
-        deeds=tuple(deeds),
-    )
-    redactor = _redactor(archive, session, secrets)
-    return session, build(account, redactor, strict=strict or archive.config.share.strict)
+    material = Material(archive, id)
+    return material.session, material.draft(saved_edits(archive.folders, id, strict=strict))
 
 
-def redactor_for(archive: Archive, session: Session) -> Redactor:
-    return _redactor(archive, session, _read_privately(archive, session)[1])
-
-
-def _redactor(archive: Archive, session: Session, secrets: set[str]) -> Redactor:
-    return Redactor(
-        token_scanner(archive.folders.rules),
-        home=str(Path.home()),
-        names=_names(session),
-        deny=archive.config.share.deny,
-        secrets=secrets,
-    )
+def _deeds(steps: Iterable[Step]) -> list[Deed]:
+    return [Deed(step.at, step.status, step.action, step.key) for step in steps if step.action]
 
 
 def _read_privately(archive: Archive, session: Session) -> tuple[Prompt | None, set[str]]:

@@ -13,7 +13,8 @@ from recorder.agents import AGENTS
 from recorder.capture import spool
 from recorder.capture.archive import Archive
 from recorder.capture.history import complete_index
-from recorder.capture.intake import Address, Intake
+from recorder.capture.intake import Intake
+from recorder.capture.sources import Address
 from recorder.capture.projects import project_at
 from recorder.errors import Problem
 from recorder.files import open_private, private_folder

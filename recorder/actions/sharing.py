@@ -8,7 +8,7 @@ from itertools import count as counting
 
 from msgspec.structs import replace
 
-from recorder.actions.reporting import draft_report
+from recorder.actions.reporting import Material, draft_report, saved_edits
 from recorder.actions.sessions import find, named
 from recorder.capture.archive import Archive
 from recorder.errors import Problem
@@ -16,6 +16,7 @@ from recorder.files import private_folder, write_atomically
 from recorder.model import Session
 from recorder.report.build import Draft, signed
 from recorder.report.contract import Report, Visibility
+from recorder.report.edits import Edits
 from recorder.report.render import as_html
 from recorder.settings import Folders, covers, load_config
 from recorder.share import gist, local_host
@@ -60,13 +61,18 @@ def preview(archive: Archive, id: str, *, strict: bool) -> tuple[Report, Draft]:
 
 
 def prepare(archive: Archive, id: str, *, to: str | None, strict: bool) -> Offer:
-    destination = default_destination(archive.folders) if to is None else destination_named(to)
-    stored = archive.index.session(id)
-    if stored and covers(archive.config.share.never, stored.project):
-        raise Problem(f"This project is under share.never in {archive.folders.config_file}.")
-    with closing(Outbox(archive.folders)) as outbox:
+    edits = saved_edits(archive.folders, id, strict=strict)
+    return offer_of(archive.folders, Material(archive, id), edits, to)
+
+
+def offer_of(folders: Folders, material: Material, edits: Edits, to: str | None) -> Offer:
+    destination = default_destination(folders) if to is None else destination_named(to)
+    session = material.session
+    if covers(load_config(folders).share.never, session.project):
+        raise Problem(f"This project is under share.never in {folders.config_file}.")
+    with closing(Outbox(folders)) as outbox:
         account = outbox.accounts.account_at(destination, named=to is not None)
-        session, draft = draft_report(archive, id, strict=strict)
+        draft = material.draft(edits)
         content, report = _signed(outbox.ledger, draft, session, destination, account)
         first = destination != LOCAL and not outbox.ledger.note(f"approved {destination}")
     return Offer(session, draft, report, content, destination, account, to is None, first)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import UNSET
 
-from recorder.actions.reporting import redactor_for
+from recorder.actions.reporting import Material, saved_edits
 from recorder.actions.sessions import address_of, with_steps
 from recorder.agents.harness import REJECTED, STEPS, Harness
 from recorder.agents.harness.contracts import (
@@ -25,7 +25,8 @@ from recorder.agents.harness.contracts import (
 )
 from recorder.capture.archive import Archive
 from recorder.capture.follow import Follower
-from recorder.capture.intake import Address, Intake
+from recorder.capture.intake import Intake
+from recorder.capture.sources import Address
 from recorder.errors import Problem
 from recorder.model import Session, Status, Step, Tests
 from recorder.report.account import Deed
@@ -96,12 +97,12 @@ def tail(archive: Archive, id: str, *, as_agent_steps: bool, follow: bool) -> It
                 number = numbers.setdefault((name, ranks[name]), len(numbers) + 1)
                 if told.get(number) != (step.status, step.tests):
                     told[number] = step.status, step.tests
-                    news.append((f"{id}-{number}", Deed(step.at, step.status, step.action), step))
+                    news.append((f"{id}-{number}", step))
         if news:
-            strict = archive.config.share.strict
-            slot: Slot = (lambda name: "") if strict else redactor_for(archive, session).redact
-            for key, deed, step in news:
-                shown = report_step(deed, slot)
+            edits = saved_edits(archive.folders, id)
+            news = [(key, step) for key, step in news if step.key not in edits.without_steps]
+            lines = Material(archive, id).lines([step for _, step in news], edits)
+            for (key, step), shown in zip(news, lines, strict=True):
                 yield msgspec.json.encode(
                     _agent_step(key, step, shown) if as_agent_steps else _stream_step(shown)
                 )

@@ -5,7 +5,7 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import msgspec
 
@@ -65,6 +65,7 @@ class HookSettings(NamedTuple):
     """The agent remembers consent by a hook's place in its list, so others' must not move."""
     any_shell: bool = False
     """The command is run by the person's own shell, which need not be a POSIX one."""
+    windows_shell: Literal["bash", "powershell"] = "bash"
 
 
 Attachments = Callable[[str], bytes | None]
@@ -102,6 +103,8 @@ class Agent(ABC):
     sessions_in: str = ""
     """The folder under its home that is watched for changes."""
     watch_below = True
+    only_appends = False
+    """Its files never restate earlier steps, so a stretch of them can be left out for good."""
 
     @abstractmethod
     def home(self) -> Path:

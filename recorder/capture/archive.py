@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+import msgspec
+
 from recorder.agents import PROGRAMS
 from recorder.capture.derive import recipe
 from recorder.capture.install import receipts
@@ -14,7 +16,9 @@ from recorder.files import lock_at
 from recorder.settings import Folders, load_config
 from recorder.store.format import open_data_folder
 from recorder.store.index import Index, delete_index
+from recorder.store.marks import Marks
 from recorder.store.vault import Recording
+from recorder.zstd import zstd
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -36,6 +40,7 @@ class Archive:
         """`homes` are the agents' folders to record from, if not the person's own."""
         self.folders = folders
         self.tell = tell
+        self.marks = Marks(folders.marks)
         self._homes = homes
         self._open()
 
@@ -90,7 +95,7 @@ class Archive:
         """Do the work. If it finds the index damaged, do it again on a new one."""
         try:
             return work(self)
-        except sqlite3.DatabaseError as error:
+        except Exception as error:
             if not is_damage(error):
                 raise
         self.tell(_DAMAGED)
@@ -130,6 +135,8 @@ class Archive:
 
 def is_damage(error: BaseException) -> bool:
     """As opposed to a full disk or a busy database, which a rebuild would not help."""
+    if isinstance(error, msgspec.DecodeError | zstd.ZstdError):  # SQLite has no checksums.
+        return True
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     missing = isinstance(error, sqlite3.OperationalError) and "no such table" in str(error)
     return missing or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -11,7 +11,9 @@ from pathlib import Path
 
 from recorder.capture import spool
 from recorder.capture.archive import Archive
-from recorder.capture.intake import Address, Intake
+from recorder.capture.erasing import tidy
+from recorder.capture.intake import Intake
+from recorder.capture.sources import Address
 from recorder.errors import Problem, explain
 from recorder.files import lock_at, open_private
 from recorder.settings import Folders
@@ -57,6 +59,7 @@ def catch_up(folders: Folders) -> None:
             with closing(Archive(folders, partial(log, folders))) as archive:
                 if not _take_in_until_quiet(archive):
                     return
+                tidy(archive)
         finally:
             only_one.release()
         if not spool.deliveries(folders.spool):

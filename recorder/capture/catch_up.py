@@ -5,9 +5,10 @@ import sys
 
 if __name__ == "__main__":
     # Before any slow import: the agent may signal its whole process group as it exits.
-    if os.getpgrp() != os.getpid():
-        os.setsid()
-    os.nice(10)
+    if sys.platform != "win32":  # There the hook has done both.
+        if os.getpgrp() != os.getpid():
+            os.setsid()
+        os.nice(10)
 
     from recorder.capture.background import catch_up, run
 

@@ -9,7 +9,11 @@ import msgspec
 from recorder import __version__
 from recorder.agents import AGENTS
 from recorder.capture.reading import Progress, Reading
-from recorder.model import Project
+from recorder.events import Event, Message, Prompt, Reply, Result, ToolFact
+from recorder.model import Project, Verb
+from recorder.store.texts import Part, Text
+from recorder.text import without_escapes
+from recorder.timeline.entries import key_of
 from recorder.settings import Config
 from recorder.store.index import NOWHERE, Index, IndexedSession
 from recorder.store.vault import Chunk, Identity, Recording
@@ -18,7 +22,13 @@ from recorder.timeline.prices import Prices
 from recorder.timeline.sessions import summarise
 from recorder.timeline.turns import build_turns
 
-_DERIVING = ("model.py", "events.py", "agents/**/*.py", "timeline/*.py", "store/index.py")
+MAX_TEXT = 16_000_000
+"""Of a longer text, the index has the first and the last half of this many characters."""
+
+_DERIVING = (
+    *("model.py", "events.py", "paths.py", "text.py", "agents/**/*.py", "timeline/*.py"),
+    *("capture/derive.py", "capture/reading.py", "store/index.py", "store/texts.py"),
+)
 
 
 def recipe(config: Config) -> bytes:
@@ -54,8 +64,12 @@ def derive(index: Index, recording: Recording, prices: Prices) -> Progress:
         reading = Reading(recording, AGENTS[identity.agent], progress)
         changed_at = NOWHERE
         for label, record in recording.records(rows.read_to):
-            events = (condense(event, project) for event in reading.events(label, record.data))
-            changed_at = min(changed_at, rows.upsert(events))
+            events, said = [], []
+            for event in reading.events(label, record.data):
+                events.append(condense(event, project))
+                if not event.inherited and not isinstance(event, Reply):
+                    said += _texts(event, key_of(events[-1]))
+            changed_at = min(changed_at, rows.upsert(events, said))
             progress.last_record = record.start, record.end
         if changed_at != NOWHERE:
             start, entries = rows.entries_from(changed_at)
@@ -64,6 +78,29 @@ def derive(index: Index, recording: Recording, prices: Prices) -> Progress:
         summary = summarise(names, project, rows.outlines(), rows.presence())
         rows.save(summary, recording.size, msgspec.msgpack.encode(progress))
     return progress
+
+
+def _texts(event: Event, key: str) -> list[Text]:
+    parts: dict[Part, str]
+    if isinstance(event, Result):
+        parts = {"output": event.body, "diff": event.diff}
+    elif isinstance(event, ToolFact) and (asked := event.invocation):
+        parts = {"input": (asked.verb is not Verb.RUN and event.body) or asked.subject}
+    else:
+        typed = isinstance(event, Prompt) or (isinstance(event, Message) and event.by_person)
+        parts = {"prompt" if typed else "answer": event.body}
+    return [
+        Text(key, part, event.origin, event.at, without_escapes(_shortened(body)))
+        for part, body in parts.items()
+        if body
+    ]
+
+
+def _shortened(body: str) -> str:
+    if len(body) <= MAX_TEXT:
+        return body
+    half = MAX_TEXT // 2
+    return f"{body[:half]}\n… `stepreel export` has the middle of this …\n{body[-half:]}"
 
 
 def _is_outdated(rows: IndexedSession, recording: Recording, progress: Progress) -> bool:

@@ -17,7 +17,8 @@ from watchdog.observers import Observer
 from recorder.agents import AGENTS
 from recorder.capture import spool
 from recorder.capture.archive import Archive
-from recorder.capture.intake import Address, Intake, signature
+from recorder.capture.intake import Intake
+from recorder.capture.sources import Address, address_of_source, signature
 
 POLL_SECONDS = 1.0
 """macOS reports nothing for appends to a file that is held open, so live files are polled too."""
@@ -86,7 +87,7 @@ class Follower(FileSystemEventHandler):
             for agent, home in unwatched:
                 for source in agent.sources(home):
                     if signature(source)[0] >= since:
-                        self.keep_an_eye_on(Address(agent.name, source.session_id))
+                        self.keep_an_eye_on(address_of_source(source))
 
     def _watch_agents(self) -> None:
         self._missing = [(a, h) for a, h in self._unwatched if not (h / a.sessions_in).is_dir()]

@@ -6,9 +6,14 @@ from typing import NamedTuple
 
 from recorder.agents.base import Source
 from recorder.capture.archive import Archive
-from recorder.capture.intake import Address, Intake, signature
+from recorder.capture.erasing import oldest_to_keep, tidy
+from recorder.capture.intake import Intake
+from recorder.capture.sources import Address, address_of_source, signature
 from recorder.store.vault import stored_sessions
 from recorder.text import count
+
+IMPORT_PROGRESS = "import progress"
+"""The note in the index from which windows read how far an import is."""
 
 _TURN_SECONDS = 1.0
 """The lock is not fair, so after holding it this long the import stands back for a moment."""
@@ -43,8 +48,9 @@ def import_history(archive: Archive, advance: Callable[[int, int], None]) -> Imp
             time.sleep(0.02)
             held_since = time.monotonic()
     complete_index(archive, intake)
+    tidy(archive)
     advance(len(pending), len(pending))
-    changed = live | {Address(source.agent, source.session_id) for source in pending}
+    changed = live | {address_of_source(source) for source in pending}
     return Imported(sum(bool(archive.index.session(a.id)) for a in changed), intake.failures)
 
 
@@ -60,11 +66,16 @@ def complete_index(archive: Archive, intake: Intake) -> None:
 
 
 def _changed_sources(archive: Archive, intake: Intake) -> list[Source]:
+    if archive.marks.is_paused:
+        return []
     progress, sizes = archive.index.progress(), stored_sessions(archive.folders.vault)
+    forgotten, oldest = archive.marks.forgotten(), oldest_to_keep(archive.config)
     changed = []
     for source in intake.all_sources():
         modified, mark = signature(source)
-        id = Address(source.agent, source.session_id).id
+        id = address_of_source(source).id
+        if id in forgotten or modified < oldest:
+            continue
         read_to, marks = progress.get(id, (0, ""))
         if mark not in marks or read_to != sizes.get(id, 0):
             changed.append((modified, source))
@@ -79,6 +90,6 @@ def _mention(archive: Archive, source: Source, unreadable: int, unknown: int) ->
             f"{file}: {count(unreadable, 'line')} kept but not read "
             "(not UTF-8 JSON of the expected shape, or over 64 MiB)."
         )
-    elif not archive.index.session(Address(*source[:2]).id):
+    elif not archive.index.session(address_of_source(source).id):
         new = f", and {count(unknown, 'record')} of unknown types" if unknown else ""
         archive.tell(f"{file}: kept, but it holds no steps{new}.")

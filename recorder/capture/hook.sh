@@ -3,6 +3,7 @@
 # Arguments: agent, event, the agent's pid if known, and "catch-up" to have the spool taken in.
 
 [ -e @PROGRAM@ ] || exit 1 # stepreel is gone, and nobody would empty the spool.
+[ -e @PAUSED@ ] && exit 1
 umask 077
 set -C
 spool=@SPOOL@

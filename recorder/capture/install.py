@@ -12,7 +12,7 @@ import msgspec
 
 from recorder.agents.base import Agent, HookSettings
 from recorder.capture import json_edit
-from recorder.capture.hook_script import hook_command, write_hook
+from recorder.capture.hook_script import SCRIPT_STEM, hook_command, write_hook
 from recorder.errors import Problem
 from recorder.files import private_folder, write_atomically
 from recorder.settings import Folders
@@ -52,7 +52,7 @@ def install(folders: Folders, agent: Agent, home: Path) -> Change:
     before = _read(settings.file)
     text = _text(settings, before)
     wanted = {event: _handler(folders, agent, event, settings) for event in settings.events}
-    ours = list(_ours(text, folders))
+    ours = list(_ours(text))
     write_hook(folders)
     known = _receipt(folders, agent, home)
     if not (ours and known):
@@ -62,7 +62,7 @@ def install(folders: Folders, agent: Agent, home: Path) -> Change:
     # Handlers that are right stay where they are, since the order of hooks is the person's.
     stale = [route for route, found in ours if found != wanted.get(route[1])]
     text = _without(text, stale, known, settings)
-    present = {route[1] for route, _ in _ours(text, folders)}
+    present = {route[1] for route, _ in _ours(text)}
     for event, handler in wanted.items():
         if event not in present:
             text = _with(text, event, handler, settings)
@@ -75,7 +75,7 @@ def uninstall(folders: Folders, agent: Agent, home: Path) -> Change:
     file = settings.file
     before = _read(file)
     text = _text(settings, before)
-    routes = [route for route, _ in _ours(text, folders)]
+    routes = [route for route, _ in _ours(text)]
     if not routes:
         return Change(file, changed=False)
     receipt = _receipt(folders, agent, home) or Receipt(agent.name, str(home))
@@ -86,8 +86,13 @@ def uninstall(folders: Folders, agent: Agent, home: Path) -> Change:
     return change
 
 
-def is_hooked(folders: Folders, settings: HookSettings) -> bool:
-    return any(_ours(_text(settings, _read(settings.file)), folders))
+def hooked_events(folders: Folders, agent: Agent, settings: HookSettings) -> set[str]:
+    """Those whose hook is just as `install` would write it now."""
+    return {
+        route[1]
+        for route, found in _ours(_text(settings, _read(settings.file)))
+        if found == _handler(folders, agent, route[1], settings)
+    }
 
 
 def _keep(folders: Folders, receipt: Receipt) -> None:
@@ -135,15 +140,13 @@ def _refuse(constant: str) -> None:
     raise ValueError(f"{constant} is not a JSON value")
 
 
-def _ours(text: str, folders: Folders) -> Iterator[tuple[list[Any], dict[str, Any]]]:
+def _ours(text: str) -> Iterator[tuple[list[Any], dict[str, Any]]]:
     """The route to each of our handlers, whichever data folder it was installed for."""
     for event, groups in json_edit.parse(text).get("hooks", {}).items():
         for number, group in enumerate(groups if isinstance(groups, list) else ()):
             handlers = group.get("hooks") if isinstance(group, dict) else None
             for place, handler in enumerate(handlers if isinstance(handlers, list) else ()):
-                if isinstance(handler, dict) and f"/{folders.hook.name}" in str(
-                    handler.get("command")
-                ):
+                if isinstance(handler, dict) and f"/{SCRIPT_STEM}." in str(handler.get("command")):
                     yield ["hooks", event, number, "hooks", place], handler
 
 

@@ -16,12 +16,13 @@ from typing import NamedTuple
 
 from recorder.agents import AGENTS
 from recorder.agents.base import Source
-from recorder.capture import spool
+from recorder.capture import pauses, spool
 from recorder.capture.archive import Archive
 from recorder.capture.derive import derive, project_of
 from recorder.capture.install import receipts
 from recorder.capture.projects import project_at
 from recorder.capture.reading import Progress
+from recorder.capture.sources import UNASSIGNED, Address, address_of_source, signature
 from recorder.errors import Problem, explain
 from recorder.settings import covers
 from recorder.store.vault import BATCH_BYTES, HookLabel, Identity, Recording, session_id
@@ -29,33 +30,6 @@ from recorder.timeline.prices import Prices
 
 _HOOKS_AT_ONCE = 200
 _OUR_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
-
-
-class Address(NamedTuple):
-    agent: str
-    session_id: str
-
-    @property
-    def id(self) -> str:
-        return session_id(*self)
-
-
-UNASSIGNED = Address("unassigned", "")
-"""Keeps the payloads that name no session of an agent we know."""
-
-
-def signature(source: Source) -> tuple[float, str]:
-    """When a session's files last changed, and a digest that changes with them."""
-    newest, digest = 0.0, hashlib.blake2b(digest_size=8)
-    if source.extract:
-        newest = source.extract.modified
-        digest.update(source.extract.mark.encode())
-    for name in source.files:
-        with suppress(OSError):
-            status = os.stat(f"{source.home}/{name}")
-            newest = max(newest, status.st_mtime)
-            digest.update(f"{name} {status.st_ino} {status.st_size} {status.st_ctime_ns}".encode())
-    return newest, digest.hexdigest()
 
 
 class Intake:
@@ -85,14 +59,18 @@ class Intake:
 
     def changed_sources(self, address: Address) -> list[Source]:
         """This one needs no lock."""
+        marks = self._archive.marks
+        if marks.is_paused or marks.is_forgotten(address.id):
+            return []
         sources = self._sources(address)
         known = self._archive.index.signature(address.id).split()
         return [source for source in sources if signature(source)[1] not in known]
 
     def take(self, source: Source, between: Callable[[], None] | None = None) -> Progress | None:
         """Copy and index a session's files. `between` runs after each batch that has a sequel."""
-        address = Address(source.agent, source.session_id)
-        progress = None
+        address, progress = address_of_source(source), None
+        if self._archive.marks.is_paused:
+            return None
         with self._carrying_on(f"Session {source.session_id}"):
             mark, failures = signature(source)[1], self.failures
             if not (recording := self._recording(address, [source], "")):
@@ -111,9 +89,10 @@ class Intake:
         return progress
 
     def _copy(self, source: Source, recording: Recording) -> Iterator[None]:
+        source, blanks = pauses.permitted(source, self._archive.marks.gaps(recording.id))
         for name in source.files:
             with self._carrying_on(name), suppress(FileNotFoundError):
-                yield from recording.copy(name, source.home / name)
+                yield from recording.copy(name, source.home / name, blanks.get(name, ()))
         recording.flush()
         if extract := source.extract:
             news = extract.lines(recording.stamps(extract.file))
@@ -121,6 +100,10 @@ class Intake:
 
     def add_lines(self, address: Address, folder: str, files: dict[str, list[bytes]]) -> str:
         """Keep what a harness sent, or say why that session is not recorded."""
+        if self._archive.marks.is_paused:
+            return "Recording is paused, so nothing was recorded. `stepreel resume` ends the pause."
+        if self._archive.marks.is_forgotten(address.id):
+            return "That session was forgotten, so nothing was recorded. Use another name."
         if not (recording := self._recording(address, None, folder)):
             return "This folder is under capture.exclude in the config, so nothing was recorded."
         for file, lines in files.items():
@@ -133,8 +116,9 @@ class Intake:
         return derive(self._archive.index, recording, self._prices)
 
     def reindex(self, id: str) -> None:
-        with self._carrying_on(f"Session {id}"):
-            self.index(self._archive.recording(id))
+        if not self._archive.marks.is_forgotten(id):
+            with self._carrying_on(f"Session {id}"):
+                self.index(self._archive.recording(id))
 
     def _sign(self, address: Address, mark: str) -> None:
         """One mark is kept for each home folder that can hold the session."""
@@ -188,7 +172,9 @@ class Intake:
     def _recording(
         self, address: Address, sources: list[Source] | None, folder: str
     ) -> Recording | None:
-        """The session's place in the vault, unless its project is excluded."""
+        """The session's place in the vault, unless it was forgotten or its project is excluded."""
+        if self._archive.marks.is_forgotten(address.id):
+            return None
         recording = self._archive.recording(address.id)
         identity = recording.identity
         if not identity or not identity.folder:

@@ -29,6 +29,7 @@ class Progress(msgspec.Struct, omit_defaults=True):
     """Files that a reader asked for. If one changes, what was made from it is out of date."""
     unreadable: int = 0
     unknown: int = 0
+    hooked_at: float = 0
 
 
 class Reading:
@@ -41,6 +42,7 @@ class Reading:
         if isinstance(label, Chunk):
             yield from self._chunk(label, data)
         elif isinstance(label, HookLabel):
+            self.progress.hooked_at = max(self.progress.hooked_at, label.at)
             try:
                 events = list(self._agent.read_hook(Hook(label.event, label.at, label.pid, data)))
             except Unreadable:

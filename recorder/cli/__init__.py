@@ -6,7 +6,7 @@ Commands import what they need when they run, so that each starts quickly.
 import click
 
 from recorder import __version__
-from recorder.cli import hooks, hosting, sessions, sharing, steps
+from recorder.cli import control, finding, hooks, hosting, sessions, sharing, steps
 from recorder.cli.common import Commands
 
 
@@ -21,9 +21,11 @@ def stepreel() -> None:
 
     Without a command, it opens the window. SESSION is the start of an id, the agent's own
     session id, or `last`.
+
+    Example: stepreel install && stepreel
     """
 
 
-for _module in (hooks, sessions, sharing, steps, hosting):
+for _module in (hooks, sessions, finding, sharing, steps, control, hosting):
     for _command in _module.COMMANDS:
         stepreel.add_command(_command)

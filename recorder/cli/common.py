@@ -3,8 +3,9 @@
 import json
 import sqlite3
 import sys
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
     from recorder.capture.archive import Archive
     from recorder.settings import Folders
 
+T = TypeVar("T")
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 
 
 class Commands(click.Group):
@@ -53,6 +57,22 @@ def open_archive(*, current: bool = True) -> "Archive":
     if current:
         archive.mending(catch_up)
     return archive
+
+
+def ask(work: Callable[["Archive"], T]) -> T:
+    """For work that only reads: if it finds the index damaged, that is rebuilt first."""
+    from recorder.actions.sessions import catch_up
+
+    def current(archive: "Archive") -> T:
+        catch_up(archive)
+        return work(archive)
+
+    return open_archive(current=False).mending(current)
+
+
+def need_terminal(refusal: str) -> None:
+    if not sys.stdin.isatty():
+        raise Problem(refusal)
 
 
 def print_text(text: str) -> None:

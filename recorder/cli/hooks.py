@@ -1,6 +1,7 @@
-"""install, uninstall, sync and watch."""
+"""install, uninstall, sync, watch and service."""
 
 import sys
+import threading
 import time
 from typing import TYPE_CHECKING
 
@@ -60,6 +61,8 @@ def sync() -> None:
     from recorder.text import count
 
     archive = open_archive(current=False)
+    if archive.marks.is_paused:
+        tell("Recording is paused, so no files are read. `stepreel resume` ends the pause.")
     with _Progress() as advance:
         imported = archive.mending(lambda archive: import_history(archive, advance))
     tell(
@@ -75,23 +78,46 @@ def sync() -> None:
 
 
 @click.command()
-def watch() -> None:
-    """Follow the agents and retry queued shares, without a window.
+@click.option("--quiet", "-q", is_flag=True, help="Send no desktop notifications.")
+def watch(quiet: bool) -> None:
+    """Follow the agents, notify, and retry queued shares, without a window.
 
     Example: stepreel watch
     """
+    from recorder.actions.attention import Summons, tell_desktop
     from recorder.actions.live import Live, News, Retried
+    from recorder.capture.background import log
 
-    def on_news(news: News | Retried) -> None:
+    def on_news(news: News | Retried | Summons) -> None:
         if isinstance(news, Retried):
             tell(news.outcome)
+        elif isinstance(news, Summons):
+            tell(f"{news.words} (session {news.session.id[:8]}).")
+            if not quiet:
+                threading.Thread(target=tell_desktop, args=[news.words], daemon=True).start()
+
+    def on_notice(message: str) -> None:
+        tell(message)
+        log(folders(), message)
 
     tell("Watching. Ctrl-C stops it.")
-    live = Live(folders(), on_news, tell)
+    live = Live(folders(), on_news, on_notice)
     try:
         live.run()
     except KeyboardInterrupt:
         live.stop()
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["install", "remove"]))
+def service(action: str) -> None:
+    """Have the system run `stepreel watch` while you are logged in, or no longer.
+
+    Example: stepreel service install
+    """
+    from recorder.actions import service as system
+
+    tell(system.install(folders()) if action == "install" else system.remove(folders()))
 
 
 class _Progress:
@@ -125,4 +151,4 @@ class _Progress:
             self._bar.update(self._bar.task_ids[0], completed=done, total=total)
 
 
-COMMANDS = install, uninstall, sync, watch
+COMMANDS = install, uninstall, sync, watch, service

@@ -47,7 +47,10 @@ def token() -> None:
 @click.argument("name")
 @data_option
 def add(name: str, data: Path) -> None:
-    """Print a new token for NAME, in place of any earlier one."""
+    """Print a new token for NAME, in place of any earlier one.
+
+    Example: stepreel token add NAME --data /srv/reports
+    """
     from recorder.actions import hosting
 
     click.echo(hosting.grant(data, name))
@@ -58,7 +61,10 @@ def add(name: str, data: Path) -> None:
 @click.argument("name")
 @data_option
 def revoke(name: str, data: Path) -> None:
-    """End NAME's token. Their reports stay."""
+    """End NAME's token. Their reports stay.
+
+    Example: stepreel token revoke NAME --data /srv/reports
+    """
     from recorder.actions import hosting
 
     hosting.revoke(data, name)
@@ -68,7 +74,10 @@ def revoke(name: str, data: Path) -> None:
 @token.command("list")
 @data_option
 def list_people(data: Path) -> None:
-    """Print who has a token."""
+    """Print who has a token.
+
+    Example: stepreel token list --data /srv/reports
+    """
     from recorder.actions import hosting
 
     for name in hosting.people(data):

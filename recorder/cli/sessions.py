@@ -9,29 +9,16 @@ import click
 
 from recorder.cli import common
 from recorder.cli.common import iso, json_option, local_time, open_archive, tell
+from recorder.cli.filters import filter_options
 
 if TYPE_CHECKING:
+    from recorder.actions.filters import Filter
     from recorder.model import Session, Step
-
-_UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
-
-
-def _seconds(context: click.Context, option: click.Parameter, value: str | None) -> float | None:
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([mhdw])", (value or "").strip().lower())
-    if value is not None and not found:
-        raise click.BadParameter("give a number and m, h, d or w, such as 7d.")
-    return float(found[1]) * _UNITS[found[2]] if found else None
-
 
 @click.command("list")
 @json_option
-@click.option("--agent", metavar="A", help="Only this agent's.")
-@click.option("--project", metavar="P", help="Only this project's, by name or folder.")
-@click.option("--since", metavar="7d", callback=_seconds, help="Only those active this recently.")
-@click.option("--tests", type=click.Choice(["failed"]), help="Only those where a test run failed.")
-def list_sessions(
-    as_json: bool, agent: str | None, project: str | None, since: float | None, tests: str | None
-) -> None:
+@filter_options
+def list_sessions(as_json: bool, wanted: "Filter") -> None:
     """List sessions, newest first.
 
     Example: stepreel list --since 7d --tests failed
@@ -39,17 +26,9 @@ def list_sessions(
     from recorder import text
     from recorder.actions.sessions import newest_first, title_of
 
-    folder = str(Path(project).expanduser().resolve()) if project else None
-    sessions = [
-        session
-        for session in newest_first(open_archive())
-        if agent in (None, session.agent)
-        and (project in (None, session.project.name) or folder == session.project.root)
-        and (since is None or session.ended_at >= time.time() - since)
-        and (not tests or session.totals.tests_failed)
-    ]
+    sessions = wanted.apply(common.ask(newest_first))
     if as_json:
-        common.print_json([_session_json(session) for session in sessions])
+        common.print_json([session_json(session) for session in sessions])
     elif not sessions:
         tell("No sessions. `stepreel sync` imports history, and `stepreel install` records live.")
     else:
@@ -82,11 +61,12 @@ def show(session: str, as_json: bool) -> None:
     from recorder.actions import sessions
     from recorder.timeline.sessions import nested
 
-    archive = open_archive()
-    found, steps = sessions.with_steps(archive, sessions.find(archive, session).id)
+    found, steps = common.ask(
+        lambda archive: sessions.with_steps(archive, sessions.find(archive, session).id)
+    )
     steps = list(nested(steps))
     if as_json:
-        common.print_json(_session_json(found) | {"timeline": list(map(_step_json, steps))})
+        common.print_json(session_json(found) | {"timeline": list(map(_step_json, steps))})
         return
     lines = [
         sessions.title_of(found),
@@ -119,7 +99,7 @@ def export(session: str, folder: Path) -> None:
         click.echo(path)
 
 
-def _session_json(session: "Session") -> dict[str, Any]:
+def session_json(session: "Session") -> dict[str, Any]:
     from msgspec.structs import asdict
 
     from recorder.actions.sessions import resume_command, title_of

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from recorder.cli import common
-from recorder.cli.common import iso, json_option, local_time, open_archive, tell
+from recorder.cli.common import iso, json_option, local_time, open_archive, tell, yes_option
 from recorder.errors import Problem
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ _VISIBILITY = click.Choice(["private", "unlisted", "public"], case_sensitive=Fal
 strict_option = click.option(
     "--strict", is_flag=True, help="Leave out every typed word, name and link."
 )
-yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 
 
 @click.command()
@@ -34,8 +33,9 @@ def report(session: str, form: str, strict: bool) -> None:
     from recorder.actions import sessions, sharing
     from recorder.report import render
 
-    archive = open_archive()
-    built, draft = sharing.preview(archive, sessions.find(archive, session).id, strict=strict)
+    built, draft = common.ask(
+        lambda archive: sharing.preview(archive, sessions.find(archive, session).id, strict=strict)
+    )
     common.print_text(render.FORMATS[form](built).rstrip("\n"))
     if draft.withheld:
         tell(draft.withheld_line)
@@ -198,8 +198,7 @@ def logout(destination: str | None) -> None:
 
 
 def _need_terminal(what: str) -> None:
-    if not sys.stdin.isatty():
-        raise Problem(f"{what} needs your confirmation. Check `stepreel report`, then add --yes.")
+    common.need_terminal(f"{what} needs your confirmation. Check `stepreel report`, then add --yes.")
 
 
 def _for_each(named: list["Share"], change: Callable[["Share"], "Share"]) -> None:

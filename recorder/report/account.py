@@ -12,6 +12,8 @@ class Deed:
     at: float
     status: Status
     action: Action
+    key: str = ""
+    """What edits call it. It never enters a report."""
 
     def did(self, verb: Verb) -> bool:
         return self.status is Status.DONE and self.action.does(verb)

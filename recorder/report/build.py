@@ -1,5 +1,6 @@
 """Builds a report from an account: templates first, then the redactor, then the limits."""
 
+import dataclasses
 import hmac
 from collections import Counter
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from recorder.model import Status, Tests
 from recorder.report import contract, fold, story
 from recorder.report.account import Account, Deed
 from recorder.report.contract import Proof, Report, ReportStep, StepStatus, Task, TestCounts
+from recorder.report.edits import Edits, added_outputs, nameless, typed
 from recorder.report.headline import headline
 from recorder.report.redact import Redactor
 from recorder.report.titles import Slot, step_detail, step_title
@@ -47,14 +49,31 @@ class Draft:
         )
 
 
-def build(account: Account, redactor: Redactor, *, strict: bool = False) -> Draft:
-    slot: Slot = (lambda name: "") if strict else redactor.redact
-    asked, withheld = headline("" if strict else account.opening, account.project, redactor)
+def slot_for(redactor: Redactor, edits: Edits) -> Slot:
+    return lambda name: "" if edits.strict or name in edits.without_files else redactor.redact(name)
+
+
+def build(account: Account, redactor: Redactor, edits: Edits) -> Draft:
+    slot = slot_for(redactor, edits)
+    asked, withheld = headline("" if edits.strict else account.opening, account.project, redactor)
+    if edits.strict:
+        edits = edits.without_words()
+    shown = [deed for deed in account.deeds if deed.key not in edits.without_steps]
+    deeds = (nameless(d) if d.key in edits.without_steps else d for d in account.deeds)
+    account = dataclasses.replace(account, deeds=tuple(deeds))
     place = "" if asked or account.project.is_home else slot(account.project.name)
     outcome, because = story.ending(account)
     totals = account.totals
     models = dict.fromkeys(map(redactor.redact, totals.models[: contract.MAX_MODELS]))
-    title = asked or f"{account.agent} session{f' in {place}' if place else ''}"
+    title, summary, closing = (
+        typed(words, redactor, withheld) for words in (edits.title, edits.summary, edits.closing)
+    )
+    # A new title is often meant to replace the first words, so the summary drops them too.
+    summary = summary or story.summary(account, "" if edits.title.strip() else asked, slot)
+    summary += f" In the agent's words: “{closing}”" if closing else ""
+    composed = f"{account.agent} session{f' in {place}' if place else ''}"
+    title = title or ("" if edits.title.strip() else asked) or composed
+    added = list(added_outputs(edits, redactor, withheld))
     report = Report(
         id=f"rps_{_UNSIGNED}",
         owner=f"usr_{_UNSIGNED}",
@@ -65,9 +84,9 @@ def build(account: Account, redactor: Redactor, *, strict: bool = False) -> Draf
         worked_seconds=round(totals.worked_seconds),
         outcome=outcome,
         stopped_because=because or UNSET,
-        summary=story.summary(account, asked, slot),
+        summary=cut(summary, contract.SUMMARY_UNITS),
         timeline=[],
-        outputs=story.outputs(account.deeds, slot),
+        outputs=story.outputs(account.deeds, slot, added),
         proof=Proof(_counts(_last_counts(account.deeds)), [], None),
         cost_usd=totals.cost_usd,
         models=[cut(model, contract.STEP_TITLE_UNITS) for model in models if model],
@@ -76,7 +95,7 @@ def build(account: Account, redactor: Redactor, *, strict: bool = False) -> Draf
         visibility="unlisted",
     )
     room = contract.MAX_BYTES - _SPARE_BYTES - len(msgspec.json.encode(report))
-    report = replace(report, timeline=_timeline(account.deeds, slot, room))
+    report = replace(report, timeline=_timeline(shown, slot, room))
     return Draft(contract.recast(report, Report), withheld + redactor.withheld)
 
 

@@ -166,8 +166,8 @@ def _recovered(tries: Sequence[Deed]) -> bool:
     return failed and tries[-1].status is Status.DONE
 
 
-def outputs(deeds: Sequence[Deed], slot: Slot) -> list[Output]:
-    found = []
+def outputs(deeds: Sequence[Deed], slot: Slot, added: Sequence[Output]) -> list[Output]:
+    found = list(added)
     for link in _links(deeds)[:_MAX_OF_A_KIND]:
         url = link if len(link) <= _MAX_LINK and slot(link) == link else None
         found.append(Output("pr", _request_name(link), url, "opened"))

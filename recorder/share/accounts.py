@@ -76,6 +76,12 @@ class Accounts:
             ReportHost(client, destination, deletes=True).check_token()
         return token, ""
 
+    def check_kept(self, destination: str) -> None:
+        """Ask the destination whether it takes the token that a share would use."""
+        for token in self._tokens(destination, named=False):
+            self.check(destination, token)
+            return
+
     def account_at(self, destination: str, *, named: bool) -> str:
         """Who a new share would be from. `named`: the person gave this destination just now."""
         if destination == LOCAL:

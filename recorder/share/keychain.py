@@ -33,6 +33,15 @@ def well_formed_token(text: str, source: str) -> str:
     return token
 
 
+def keyring_name() -> str | None:
+    """It asks for nothing that is stored, so a locked keyring stays locked."""
+    try:
+        backend = _with_keyring(lambda keyring: keyring.get_keyring())
+    except _NoKeyring:
+        return None
+    return str(backend.name) if backend.priority > 0 else None
+
+
 class Keychain:
     """The file also lists the tokens that are in the keyring, so it is never opened in vain."""
 

@@ -8,6 +8,7 @@ import msgspec
 
 from recorder.files import open_database
 from recorder.report.contract import Report, Visibility, new_id
+from recorder.report.edits import Edits
 
 Wanted = Visibility | Literal["gone"]
 Standing = Visibility | Literal["deleted", "closed", "cancelled"]
@@ -74,6 +75,18 @@ class Ledger:
 
     def set_note(self, name: str, value: str) -> None:
         self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, value))
+
+    def edits(self, session: str) -> Edits:
+        return msgspec.json.decode(self.note(f"edits {session}") or "{}", type=Edits)
+
+    def save_edits(self, session: str, edits: Edits) -> None:
+        self.set_note(f"edits {session}", msgspec.json.encode(edits).decode())
+
+    def drop_edits(self, session: str) -> None:
+        """Also from the file's free pages, since they hold words that were never redacted."""
+        if self._db.execute("DELETE FROM notes WHERE name = ?", (f"edits {session}",)).rowcount:
+            self._db.execute("VACUUM")
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def shares(self) -> list[Share]:
         """Newest first."""

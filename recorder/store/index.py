@@ -2,8 +2,9 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import msgspec
 from recorder.events import Event
 from recorder.files import open_database, transaction
 from recorder.model import Session, Step
+from recorder.store import texts
 from recorder.timeline.entries import PRESENCE, Entry, head, key_of, merge, opens_turn
 from recorder.timeline.turns import Outline, Turn
 
@@ -38,7 +40,7 @@ CREATE INDEX entries_by_anchor ON entries (session, anchor);
 CREATE INDEX entries_by_turn ON entries (session, turn);
 CREATE INDEX openers ON entries (session, anchor) WHERE opens;
 CREATE TABLE turns (session INTEGER, start REAL, revision INTEGER, outline BLOB, steps BLOB);
-CREATE INDEX turns_by_start ON turns (session, start)
+CREATE INDEX turns_by_start ON turns (session, start);
 """
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -48,6 +50,7 @@ _steps = msgspec.msgpack.Decoder(tuple[Step, ...]).decode
 _session = msgspec.msgpack.Decoder(Session).decode
 
 NOWHERE = float("inf")
+_UNSCRUBBED = "unscrubbed"
 
 
 def delete_index(path: Path) -> None:
@@ -57,7 +60,8 @@ def delete_index(path: Path) -> None:
 
 class Index:
     def __init__(self, path: Path) -> None:
-        self._db = open_database(path, _SCHEMA)
+        self._db = open_database(path, _SCHEMA + texts.SCHEMA)
+        self.texts = texts.Texts(self._db)
         self._db.execute("PRAGMA synchronous = NORMAL")
 
     def close(self) -> None:
@@ -81,9 +85,22 @@ class Index:
         """Rises with every change to a session."""
         return self._value("SELECT max(revision) FROM sessions") or 0
 
-    def sessions(self, changed_after: int = -1) -> list[Session]:
-        query = "SELECT summary FROM sessions WHERE revision > ? AND summary IS NOT NULL"
-        return [_session(row[0]) for row in self._db.execute(query, (changed_after,))]
+    def sessions(self) -> list[Session]:
+        rows = self._db.execute("SELECT summary FROM sessions WHERE summary IS NOT NULL")
+        return [_session(row[0]) for row in rows]
+
+    def changes(self, after: int) -> dict[str, Session | None]:
+        """The sessions that changed after this revision. An erased one is None."""
+        rows = self._db.execute("SELECT id, summary FROM sessions WHERE revision > ?", (after,))
+        return {id: summary and _session(summary) for id, summary in rows}
+
+    def outlines(self) -> Iterator[tuple[str, Outline]]:
+        """Every turn of every session."""
+        rows = self._db.execute("SELECT id, outline FROM turns JOIN sessions ON number = session")
+        return ((id, _outline(outline)) for id, outline in rows)
+
+    def readings(self) -> Iterator[bytes]:
+        return (row[0] for row in self._db.execute("SELECT reading FROM sessions WHERE read_to"))
 
     def session(self, id: str) -> Session | None:
         summary = self._value("SELECT summary FROM sessions WHERE id = ?", id)
@@ -111,6 +128,30 @@ class Index:
     def set_signature(self, id: str, signature: str) -> None:
         self._db.execute("UPDATE sessions SET signature = ? WHERE id = ?", (signature, id))
 
+    def erase(self, id: str) -> None:
+        """Its row stays, empty, so that windows learn of it. `scrub` must follow."""
+        with self.writing():
+            rows = self.of(id)
+            rows.clear()
+            rows.save(None, 0, b"")
+            self.set_note(_UNSCRUBBED, b"")
+
+    @property
+    def needs_scrub(self) -> bool:
+        return self.note(_UNSCRUBBED) is not None
+
+    def scrub(self) -> None:
+        """Write the file anew, since free pages and the write-ahead log still hold erased text."""
+        self.texts.drop_cleared_words()
+        self._db.execute("DELETE FROM notes WHERE name LIKE 'price %'")  # They name models.
+        self._db.execute("VACUUM")
+        if self._value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise sqlite3.OperationalError("another program is reading the index")
+        self._db.execute("DELETE FROM notes WHERE name = ?", (_UNSCRUBBED,))
+
+    def is_sound(self) -> bool:
+        return bool(self._value("PRAGMA quick_check") == "ok")
+
     def of(self, id: str) -> "IndexedSession":
         """For use inside `writing`."""
         return IndexedSession(self._db, id, self.revision + 1)
@@ -133,39 +174,48 @@ class IndexedSession:
     def clear(self) -> None:
         self._run("DELETE FROM entries WHERE session = ?")
         self._run("DELETE FROM turns WHERE session = ?")
+        texts.Texts(self._db).clear(self._number)
         self.read_to, self.reading = 0, b""
 
-    def upsert(self, events: Iterable[Event]) -> float:
-        """Merge events in. Returns the earliest anchor that changed."""
+    def upsert(self, events: Iterable[Event], said: list[texts.Text]) -> float:
+        """Merge events in, with their texts. Returns the earliest anchor that changed."""
         grouped: dict[str, list[Event]] = {}
         for event in events:
             grouped.setdefault(key_of(event), []).append(event)
-        changed_at = NOWHERE
-        starts: dict[int, float | None] = {}
+        keys = {name: _number(name) for name in grouped}
+        known = self._entries(list(keys.values()))
+        changed_at, repeated, rows = NOWHERE, set(), []
+        starts: dict[str, tuple[int, float | None]] = {}
         for name, news in grouped.items():
-            key = _number(name)
-            before, was_at = self._entry(key)
-            entry = before
-            for event in news:
-                entry = merge(entry, event)
+            key = keys[name]
+            before, was_at = known.get(key, ((), None))
+            entry = reduce(merge, news, before)
             if entry == before:
+                repeated.add(name)
                 continue
             turn = anchor = None
             opens = False
             if first := head(entry):
                 opens, anchor = opens_turn(first), first.order
                 if opens:
-                    starts[key] = anchor
+                    starts[name] = key, anchor
+                    self._write(rows)
                     changed_at = min(changed_at, self._gather(key, anchor, was_at))
                 elif first.turn:
-                    turn = _number(first.turn)
-                    if turn not in starts:
-                        starts[turn] = self._entry(turn)[1]
-                    anchor = starts[turn] or anchor
+                    if first.turn not in starts:
+                        turn = _number(first.turn)
+                        starts[first.turn] = turn, self._entry(turn)[1]
+                    turn, start = starts[first.turn]
+                    anchor = start or anchor
                 changed_at = min(changed_at, anchor, was_at or NOWHERE)
-            row = key, turn, anchor, opens, _encode(entry)
-            self._run("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", *row)
+            rows.append((self._number, key, turn, anchor, opens, _encode(entry)))
+        self._write(rows)
+        texts.Texts(self._db).add(self._number, (t for t in said if t.key not in repeated))
         return changed_at
+
+    def _write(self, rows: list[Any]) -> None:
+        self._db.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", rows)
+        rows.clear()
 
     def _gather(self, prompt: int, start: float, was_at: float | None) -> float:
         """File a new or moved prompt's entries under it. The turn before it changes too."""
@@ -206,9 +256,15 @@ class IndexedSession:
         )
 
     def _entry(self, key: int) -> tuple[Entry, float | None]:
-        query = "SELECT events, anchor FROM entries WHERE session = ? AND key = ?"
-        row = self._run(query, key).fetchone()
-        return (_entry(row[0]), row[1]) if row else ((), None)
+        return self._entries([key]).get(key, ((), None))
+
+    def _entries(self, keys: list[int]) -> dict[int, tuple[Entry, float | None]]:
+        rows = self._run(
+            "SELECT key, events, anchor FROM entries"
+            " WHERE session = ? AND key IN (SELECT value FROM json_each(?))",
+            str(keys),
+        )
+        return {key: (_entry(events), anchor) for key, events, anchor in rows}
 
     def _run(self, query: str, *values: object) -> sqlite3.Cursor:
         return self._db.execute(query, (self._number, *values))

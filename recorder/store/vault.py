@@ -6,7 +6,7 @@ to, so that an append need not read it; whatever it lacks is replayed from the l
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -21,6 +21,8 @@ MAX_LINE_BYTES = 64 << 20
 
 _TAIL_BYTES = 4096
 _REMEMBERED_HOOKS = 256
+
+Spans = Sequence[tuple[int, int]]
 
 
 class Label(msgspec.Struct, frozen=True, tag=True, tag_field="record"):
@@ -152,6 +154,25 @@ class Recording:
     def is_whole(self, file: str) -> bool:
         return self._known.files[file].whole
 
+    def damage(self) -> tuple[list[str], int]:
+        """Reads the whole log. Gives the files with a part missing, and the bytes passed over."""
+        believed, self._known, sound = self._known, _Checkpoint(), 0
+        for label, record in self.records():
+            self._note(label, record)
+            sound += record.end - record.start
+        found = self._known.files
+        broken = [
+            name
+            for name in {*believed.files, *found}
+            if name not in found
+            or not found[name].whole
+            or (name in believed.files and _end(found[name]) < _end(believed.files[name]))
+        ]
+        return sorted(broken), self.size - sound
+
+    def save_checkpoint(self) -> None:
+        write_atomically(self._cursors, msgspec.json.encode(self._known), durable=False)
+
     def identify(self, identity: Identity) -> None:
         """It is written with whatever is added next."""
         if identity != self._known.identity:
@@ -178,14 +199,15 @@ class Recording:
             self.flush()
             yield
 
-    def copy(self, file: str, path: Path) -> Iterator[None]:
+    def copy(self, file: str, path: Path, blanks: Spans = ()) -> Iterator[None]:
         """Copy what is new in one of the agent's files, pausing after each batch.
 
         The last piece waits for `flush`, so that many small files cost one fsync.
+        In place of the bytes in `blanks`, the copy has an empty line of the same length.
         """
         with path.open("rb") as source:
             status = os.fstat(source.fileno())
-            while chunk := self._next_chunk(file, source, str(status.st_ino), status.st_size):
+            while chunk := self._next_chunk(file, source, status, blanks):
                 self._unwritten.append(chunk)
                 self._unwritten_bytes += chunk[0].size
                 if chunk[0].more or self._unwritten_bytes >= BATCH_BYTES:
@@ -195,14 +217,15 @@ class Recording:
                     break
 
     def _next_chunk(
-        self, file: str, source: BinaryIO, inode: str, until: int
+        self, file: str, source: BinaryIO, status: os.stat_result, blanks: Spans
     ) -> tuple[Chunk, bytes] | None:
+        inode, until = str(status.st_ino), status.st_size
         generation, offset, tail = 1, 0, b""
         if cursor := self._known.files.get(file):
             last = cursor.last
             generation, offset = last.generation, last.offset + last.size
-            source.seek(max(offset - _TAIL_BYTES, 0))
-            tail = source.read(min(offset, _TAIL_BYTES))
+            start = source.seek(max(offset - _TAIL_BYTES, 0))
+            tail = _blanked(source.read(offset - start), start, blanks)
             if not cursor.whole or last.inode != inode or last.tail != _digest(tail):
                 generation, offset, tail = generation + 1, 0, b""
         source.seek(offset)
@@ -211,6 +234,7 @@ class Recording:
             data += source.readline(MAX_LINE_BYTES)
         if not data:
             return None
+        data = _blanked(data, offset, blanks)
         tail = (tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
         more = offset + len(data) < until
         return Chunk(file, generation, offset, len(data), inode, _digest(tail), more), data
@@ -225,7 +249,7 @@ class Recording:
         for (label, _), record in zip(records, log.append(self._log, encoded), strict=True):
             self._note(label, record)
         self._unwritten, self._unwritten_bytes = [], 0
-        write_atomically(self._cursors, msgspec.json.encode(self._known), durable=False)
+        self.save_checkpoint()
 
     def _note(self, label: AnyLabel, record: log.Record) -> None:
         known = self._known
@@ -241,6 +265,10 @@ class Recording:
             known.files[label.file] = Cursor(label, record.start, whole=label.offset == 0)
 
 
+def _end(cursor: Cursor) -> tuple[int, int]:
+    return cursor.last.generation, cursor.last.offset + cursor.last.size
+
+
 def _batches(lines: Iterable[tuple[str, bytes]]) -> Iterator[list[tuple[str, bytes]]]:
     batch, size = [], 0
     for line in lines:
@@ -251,6 +279,15 @@ def _batches(lines: Iterable[tuple[str, bytes]]) -> Iterator[list[tuple[str, byt
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _blanked(data: bytes, offset: int, blanks: Spans) -> bytes:
+    for start, end in blanks:
+        first, last = max(start - offset, 0), min(end - offset, len(data))
+        if first < last:
+            closing = b"\n" if last == end - offset else b""
+            data = data[:first] + closing.rjust(last - first) + data[last:]
+    return data
 
 
 def _digest(data: bytes) -> str:

@@ -25,11 +25,15 @@ Entry = tuple[Event, ...]
 
 PRESENCE = "presence"
 
+# A union is built anew wherever it is written, which shows in an import.
+_SIGNS = Seen, Arrived, Left
+_HEADS = Prompt, Message, Reply, Call, Ask, Ending
+
 F = TypeVar("F", bound=Fact)
 
 
 def key_of(event: Event) -> str:
-    if isinstance(event, Seen | Arrived | Left):
+    if isinstance(event, _SIGNS):
         return PRESENCE
     if isinstance(event, Ending):
         return f"end {event.turn or event.at}"
@@ -37,10 +41,12 @@ def key_of(event: Event) -> str:
 
 
 def merge(entry: Entry, event: Event) -> Entry:
-    rivals = [known for known in entry if _slot(known) == _slot(event)]
-    others = [known for known in entry if _slot(known) != _slot(event)]
-    best = max(rivals[0], event, key=_precedence) if rivals else event
-    return tuple(sorted([*others, best], key=_slot))
+    if not entry:
+        return (event,)
+    slots = {_slot(known): known for known in entry}
+    rival = slots.get(slot := _slot(event))
+    slots[slot] = max(rival, event, key=_precedence) if rival else event
+    return tuple([slots[slot] for slot in sorted(slots)])
 
 
 def _slot(event: Event) -> tuple[int, str]:
@@ -78,7 +84,7 @@ def best(entry: Entry, kind: type[F]) -> F | None:
 def head(entry: Entry) -> Event | None:
     """The event that gives the entry its place in the timeline, if it has one yet."""
     for event in entry:
-        if isinstance(event, Prompt | Message | Reply | Call | Ask | Ending):
+        if isinstance(event, _HEADS):
             return event
     return entry[0] if isinstance(entry[0], Result) and not entry[0].key else None
 

@@ -265,10 +265,10 @@ class Verdict(NamedTuple):
 
 def read_verdict(output: str) -> Verdict:
     """The sum of every summary in the output, and whether anything shows a failure."""
-    text = "\n".join(map(_bare, without_escapes(output).splitlines()))
+    text = "\n".join(["", *map(_bare, without_escapes(output).splitlines())])
     total = Tests()
     for runner in RUNNERS:
-        summaries = _at_line_start(runner.summary).findall(text)
+        summaries = [found[0][1:] for found in _at_line_start(runner.summary).finditer(text)]
         if summaries and _applies(runner, text):
             total = sum(map(runner.read, summaries), total)
     failed = total.failed > 0 or bool(_at_line_start(_FAILURE_WITHOUT_COUNTS).search(text))
@@ -292,4 +292,5 @@ def _applies(runner: Runner, text: str) -> bool:
 
 @cache
 def _at_line_start(pattern: str) -> re.Pattern[str]:
-    return re.compile(f"^(?:{pattern})", re.MULTILINE)
+    """A search for a line feed is several times quicker than one for `^`."""
+    return re.compile(f"\n(?:{pattern})", re.MULTILINE)

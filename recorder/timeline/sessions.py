@@ -47,6 +47,7 @@ def summarise(
         turns=len(own),
         totals=_sum([outline.totals for outline in own]),
         presence=presence,
+        asks=("question" if last.is_question else "permission") if state is Status.NEEDS_YOU else None,
     )
 
 
@@ -93,7 +94,7 @@ def as_of(session: Session, now: float, still_runs: Callable[[int, float], bool]
         alive = still_runs(presence.pid, presence.seen_at)
     else:
         alive = now - presence.seen_at < SILENCE_SECONDS
-    return session if alive else replace(session, state=session.end.status)
+    return session if alive else replace(session, state=session.end.status, asks=None)
 
 
 def steps_of(session: Session, turns: Sequence[Turn]) -> list[Step]:

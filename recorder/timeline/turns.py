@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from recorder.events import Ending, Event, Fact, Message, Origin, Prompt, Reply
 from recorder.model import End, Status, Step, Totals, Usage, Value
-from recorder.timeline.calls import ToolCall, tool_calls
+from recorder.timeline.calls import QUESTIONS, ToolCall, tool_calls
 from recorder.timeline.entries import Entry, head, key_of, opens_turn
 from recorder.timeline.prices import Prices
 from recorder.timeline.worked import worked_seconds
@@ -42,6 +42,7 @@ class Outline(Value, frozen=True):
     api_status: int | None = None
     needs_you_at: float | None = None
     """When the latest step that needs the person began."""
+    is_question: bool = False
     background_at: float | None = None
     """When the latest open step that can outlive the turn began."""
     inherited: bool = False
@@ -112,6 +113,7 @@ def _turn(start: float, group: list[_Placed], prices: Prices) -> Turn | None:
     # A reply after the ending is housekeeping, such as a compaction. It costs, but is not work.
     timely = [reply for reply in replies if reply.lane or not ending or reply.at <= ending.at]
     moments = _moments(prompt, ending, calls, [*messages, *timely])
+    blocked = [s for s in steps if s.status is Status.NEEDS_YOU and (s.lane or not ending)]
     outline = Outline(
         order=start,
         started_at=min(moments),
@@ -122,9 +124,8 @@ def _turn(start: float, group: list[_Placed], prices: Prices) -> Turn | None:
         prompt=prompt.label if prompt else "",
         typed=bool(prompt and prompt.by == "person"),
         api_status=ending.api_status if ending else None,
-        needs_you_at=_latest(s for s in steps if s.status is Status.NEEDS_YOU and s.lane)
-        if ending
-        else _latest(s for s in steps if s.status is Status.NEEDS_YOU),
+        needs_you_at=_latest(blocked),
+        is_question=bool(blocked and blocked[-1].action and blocked[-1].action.verb in QUESTIONS),
         background_at=_latest(s for s in steps if s.status is Status.WAITING),
     )
     return Turn(outline, tuple(steps))
@@ -181,6 +182,10 @@ def _totals(steps: list[Step], replies: list[Reply], worked: float, prices: Pric
         if reply.model:
             usage[reply.model] = usage.get(reply.model, Usage()) + reply.usage
     costs = [prices.of(reply) for reply in replies]
+    spent: dict[str, float | None] = {}
+    for reply, cost in zip(replies, costs, strict=True):
+        so_far = spent.get(reply.model, 0)
+        spent[reply.model] = None if cost is None or so_far is None else so_far + cost
     return Totals(
         tool_calls=sum(step.kind == "tool" for step in steps),
         worked_seconds=worked,
@@ -192,6 +197,7 @@ def _totals(steps: list[Step], replies: list[Reply], worked: float, prices: Pric
         # Hooks carry no tokens, so work that only they show has a cost that is not known yet.
         unpriced=None in costs
         or (not replies and any(s.kind in ("tool", "message") for s in steps)),
+        spent=tuple(spent.items()),
     )
 
 

@@ -10,6 +10,7 @@ from recorder import model
 from recorder.report.account import Account, Deed
 from recorder.report.build import build, signed
 from recorder.report.contract import MAX_BYTES, Report, WriteRequest, new_id, recast
+from recorder.report.edits import Edits
 from recorder.report.redact import Redactor
 from recorder.report.render import as_html, as_markdown
 from recorder.report.units import cut, cut_start, units
@@ -135,7 +136,7 @@ def test_any_session_gives_a_valid_report_within_the_limits(
     story = account(
         deeds * repeats, opening=opening, project=project, state=state, end=end, totals=totals
     )
-    report = build(story, Redactor(scanner), strict=strict).report
+    report = build(story, Redactor(scanner), Edits(strict=strict)).report
     check_limits(report)
     assert bool(report.stopped_because) == (report.outcome != "done")
 
@@ -154,7 +155,7 @@ def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_t
         run = model.Action(model.Verb.TEST, "pytest", ran_tests=True, tests=model.Tests(n, 0))
         many[n] = Deed(1e9 + n, DONE, run)
     many[-1] = Deed(1e9 + 49_999, DONE, model.Action(model.Verb.LIST))
-    report = build(account(many, opening=f"Fix {word * 300}"), Redactor(scanner)).report
+    report = build(account(many, opening=f"Fix {word * 300}"), Redactor(scanner), Edits()).report
     check_limits(report)
     shown = {step.at.timestamp() - 1e9: step for step in report.timeline}
     assert (shown[777].title, shown[777].status) == ("Search the code", "failed")
@@ -167,7 +168,7 @@ def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_t
 def test_quiet_stretches_fold_before_anything_else(scanner):
     reads = [Deed(1e9, DONE, model.Action(model.Verb.READ, paths=(f"{n}.py",))) for n in range(14)]
     edit = Deed(1e9, DONE, model.Action(model.Verb.EDIT, paths=("a.py",)))
-    report = build(account([edit, *reads] * 99 + [edit]), Redactor(scanner)).report
+    report = build(account([edit, *reads] * 99 + [edit]), Redactor(scanner), Edits()).report
     titles = [step.title for step in report.timeline]
     assert (titles.count("Edit a.py"), titles.count("Read 14 files")) == (100, 99)
 

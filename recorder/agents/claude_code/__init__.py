@@ -16,6 +16,7 @@ class ClaudeCode(Agent):
     program = "claude"
     resume_with = "--resume"
     sessions_in = layout.PROJECTS
+    only_appends = True
 
     def home(self) -> Path:
         return from_environment("CLAUDE_CONFIG_DIR", "~/.claude")

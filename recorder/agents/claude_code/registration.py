@@ -42,7 +42,9 @@ def hook_settings(home: Path) -> HookSettings:
     if len(events) < len(_KNOWN_SINCE):
         cause = "This version is an older one" if version else "`claude --version` gave no answer"
         note = f"{cause}, so only the basic events are hooked. Install again after an upgrade."
-    return HookSettings(home / "settings.json", events, _CATCH_UP_ON, 5, "CLAUDE_PID", note)
+    settings = HookSettings(home / "settings.json", events, _CATCH_UP_ON, 5, "CLAUDE_PID", note)
+    # On Windows it uses Git's bash where there is one.
+    return settings if shutil.which("git") else settings._replace(windows_shell="powershell")
 
 
 def _installed_version() -> Version | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from recorder import system
 from recorder.agents.base import Agent, Attachments, Hook, HookSettings, Reader, Source, Unpack
 from recorder.agents.codex import hooks, layout
 from recorder.agents.codex.rollout import Rollout
@@ -16,6 +17,7 @@ class Codex(Agent):
     program = "codex"
     resume_with = "resume"
     sessions_in = layout.SESSIONS
+    only_appends = True
 
     def home(self) -> Path:
         return from_environment("CODEX_HOME", "~/.codex")
@@ -35,8 +37,9 @@ class Codex(Agent):
     def start_folder(self, source: Source) -> str:
         return layout.start_folder(source)
 
-    def hook_settings(self, home: Path) -> HookSettings:
-        return hooks.settings(home)
+    def hook_settings(self, home: Path) -> HookSettings | None:
+        """On Windows no one command suits each shell that may run it, so there it gets none."""
+        return None if system.is_windows() else hooks.settings(home)
 
     def read_hook(self, hook: Hook) -> Iterable[Event]:
         return hooks.read(hook)

@@ -42,6 +42,7 @@ def settings(home: Path) -> HookSettings:
         timeout=_MILLISECONDS,
         pid_variable="PPID",
         has_comments=True,
+        windows_shell="powershell",
     )
 
 

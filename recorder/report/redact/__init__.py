@@ -84,6 +84,10 @@ class Redactor:
         """Whether a secret, as opposed to a name or address, starts before this place."""
         return any(found.is_secret and found.start < before for found in self._findings(text))
 
+    def passes_link(self, link: str) -> bool:
+        """For a link that the person adds. A preview's address is random, and that is their call."""
+        return all(found.kind == "random string" for found in self._findings(link))
+
     def _findings(self, text: str) -> Iterator[Finding]:
         plain, places = skeleton(text)
         for found in self._search(plain):

@@ -1,0 +1,85 @@
+"""Searches the prompts, commands, answers and output of all sessions."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from recorder.store.index import Index
+from recorder.store.texts import Part, Text, fold
+from recorder.text import printable, well_formed
+
+_TERM = re.compile(r'"([^"]*\S[^"]*)"|(\S+)')
+_BEFORE, _AFTER = 30, 200
+
+Snippet = list[tuple[str, bool]]
+"""The pieces of one printable line, and whether each is a word that was asked for."""
+
+
+class Hit(NamedTuple):
+    session_id: str
+    step: str
+    part: Part
+    at: float
+    snippet: Snippet
+
+
+def terms_in(query: str) -> list[str]:
+    """Words, and phrases in double quotes. No other character has a meaning."""
+    found = _TERM.findall(fold(well_formed(query)))
+    return list(dict.fromkeys(phrase or word for phrase, word in found))
+
+
+def search(index: Index, query: str, *, each: int, within: str | None = None) -> Iterator[Hit]:
+    """Steps that have every term, the newest first, and at most `each` of one session."""
+    if not (terms := terms_in(query)):
+        return
+    found: Counter[str] = Counter()
+    seen = set()
+    for id, number in index.texts.candidates(" ".join(terms)):
+        if found[id] == each or within not in (None, id):
+            continue
+        for text in reversed(index.texts.block(number)):
+            folded = fold(text.body)
+            if any(place_of(term, folded) < 0 for term in terms):
+                continue
+            # A hook and the transcript give the same answer under different keys.
+            mark = id, text.body.strip() if text.part == "answer" else text.key
+            if mark not in seen:
+                seen.add(mark)
+                found[id] += 1
+                yield Hit(id, text.key, text.part, text.at, _snippet(text, folded, terms))
+                if found[id] == each:
+                    break
+
+
+def place_of(term: str, folded: str, start: int = 0) -> int:
+    """Where a term stands, or -1. It may end inside an ASCII word, but not begin inside one."""
+    while (place := folded.find(term, start)) > 0:
+        pair = folded[place - 1 : place + 1]
+        if not (pair.isascii() and pair.isalnum()):
+            break
+        start = place + 1
+    return place
+
+
+def _snippet(text: Text, folded: str, terms: list[str]) -> Snippet:
+    first = place_of(terms[0], folded)
+    line_start = folded.rfind("\n", 0, first) + 1
+    start, end = max(first - _BEFORE, line_start), first + len(terms[0]) + _AFTER
+    line = " ".join(printable(text.body[start:end]).split())
+    return marked("…" * (start > line_start) + line, terms)
+
+
+def marked(line: str, terms: list[str]) -> Snippet:
+    folded, spans = fold(line), []
+    for term in terms:
+        place = place_of(term, folded)
+        while place >= 0:
+            spans.append((place, place + len(term)))
+            place = place_of(term, folded, place + len(term))
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        pieces += [(line[done:start], False), (line[max(start, done) : end], True)]
+        done = max(done, end)
+    return [piece for piece in [*pieces, (line[done:], False)] if piece[0]]

@@ -1,0 +1,81 @@
+"""Cost and time by day, project, agent and model."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from recorder.actions.filters import Filter
+from recorder.agents import AGENTS
+from recorder.model import Totals
+from recorder.store.index import Index
+from recorder.text import cost, count, duration, one_line
+
+GROUPS = ("day", "project", "agent", "model")
+NOTE = "Costs are API list prices, whatever plan you pay for."
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+@dataclass
+class Sum:
+    sessions: set[str] = field(default_factory=set)
+    seconds: float = 0
+    priced_usd: float = 0
+    unpriced: bool = False
+
+    def add(self, id: str, seconds: float, usd: float, unpriced: bool) -> None:
+        self.sessions.add(id)
+        self.seconds += seconds
+        self.priced_usd += usd
+        self.unpriced |= unpriced
+
+    @property
+    def totals(self) -> Totals:
+        return Totals(priced_usd=self.priced_usd, unpriced=self.unpriced)
+
+    @property
+    def line(self) -> str:
+        sessions = count(len(self.sessions), "session")
+        return f"{sessions} · worked {duration(self.seconds)} · {cost(self.totals)}"
+
+
+@dataclass
+class Stats:
+    total: Sum
+    by: dict[str, list[tuple[str, Sum]]]
+    """For each of GROUPS. Days are the newest first, and the others the dearest first."""
+
+
+def stats(index: Index, wanted: Filter) -> Stats:
+    """A turn counts on the local day that it began. Its models share its time by their output."""
+    total, since = Sum(), wanted.since
+    sums: dict[str, dict[str, Sum]] = {group: defaultdict(Sum) for group in GROUPS}
+    with index.snapshot():
+        sessions = {session.id: session for session in wanted.apply(index.sessions())}
+        turns = [(id, turn) for id, turn in index.outlines() if id in sessions]
+    for id, turn in turns:
+        if turn.inherited or turn.ended_at < since:
+            continue
+        session, totals = sessions[id], turn.totals
+        day = datetime.fromtimestamp(turn.started_at, UTC).astimezone().date().isoformat()
+        project = sums["project"][one_line(session.project.name, 60) or "(unknown)"]
+        for part in (total, sums["day"][day], project, sums["agent"][AGENTS[session.agent].title]):
+            part.add(id, totals.worked_seconds, totals.priced_usd, totals.unpriced)
+        output = {model: usage.output for model, usage in totals.usage}
+        spent = totals.spent or (("", None if totals.unpriced else 0),)
+        weights = [output.get(model, 0) or 1 for model, _ in spent]
+        for (model, usd), weight in zip(spent, weights, strict=True):
+            seconds = totals.worked_seconds * weight / sum(weights)
+            sums["model"][one_line(model, 60) or "(none)"].add(id, seconds, usd or 0, usd is None)
+    by = {
+        group: sorted(named.items(), key=lambda row: (-row[1].priced_usd, row[0]))
+        for group, named in sums.items()
+    }
+    by["day"].sort(key=lambda row: row[0], reverse=True)
+    return Stats(total, by)
+
+
+def bar(value: float, most: float, width: int) -> str:
+    """Anything above nothing shows."""
+    whole, eighths = divmod(max(round(value / most * width * 8), 1), 8) if value else (0, 0)
+    return ("█" * whole + _EIGHTHS[eighths]).rstrip()

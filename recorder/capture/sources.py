@@ -1,0 +1,40 @@
+"""Names sessions, and tells whether their files have changed."""
+
+import hashlib
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from recorder.agents.base import Source
+from recorder.store.vault import session_id
+
+
+class Address(NamedTuple):
+    agent: str
+    session_id: str
+
+    @property
+    def id(self) -> str:
+        return session_id(*self)
+
+
+UNASSIGNED = Address("unassigned", "")
+"""Keeps the payloads that name no session of an agent we know."""
+
+
+def address_of_source(source: Source) -> Address:
+    return Address(source.agent, source.session_id)
+
+
+def signature(source: Source) -> tuple[float, str]:
+    """When a session's files last changed, and a digest that changes with them."""
+    newest, digest = 0.0, hashlib.blake2b(digest_size=8)
+    if source.extract:
+        newest = source.extract.modified
+        digest.update(source.extract.mark.encode())
+    for name in source.files:
+        with suppress(OSError):
+            status = os.stat(f"{source.home}/{name}")
+            newest = max(newest, status.st_mtime)
+            digest.update(f"{name} {status.st_ino} {status.st_size} {status.st_ctime_ns}".encode())
+    return newest, digest.hexdigest()

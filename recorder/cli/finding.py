@@ -1,0 +1,116 @@
+"""search and stats."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from recorder.cli import common
+from recorder.cli.common import iso, json_option, local_time, tell
+from recorder.cli.filters import filter_options
+from recorder.cli.sessions import session_json
+
+if TYPE_CHECKING:
+    from recorder.actions.filters import Filter
+    from recorder.actions.search import Hit
+    from recorder.actions.stats import Sum
+    from recorder.capture.archive import Archive
+    from recorder.model import Session
+
+_BAR_WIDTH = 24
+
+
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("words", nargs=-1, required=True, metavar="WORDS")
+@json_option
+@click.option(
+    "--matches", type=click.IntRange(1), default=1, metavar="N", help="Show up to N a session."
+)
+def search(words: tuple[str, ...], as_json: bool, matches: int) -> None:
+    """Search the prompts, commands, answers and output of all sessions.
+
+    A step matches if it has every word, or a word that starts so. "Double quotes" make a phrase.
+
+    Example: stepreel search discount rounding
+    """
+    from recorder.actions import search as searching
+    from recorder.actions.sessions import as_of_now, title_of
+    from recorder.text import one_line
+
+    def find(archive: "Archive") -> list[tuple["Session", list["Hit"]]]:
+        hits: dict[str, list[Hit]] = {}
+        for hit in searching.search(archive.index, " ".join(words), each=matches):
+            hits.setdefault(hit.session_id, []).append(hit)
+        sessions = filter(None, map(archive.index.session, hits))
+        return [(as_of_now(session), hits[session.id]) for session in sessions]
+
+    found = common.ask(find)
+    if as_json:
+        common.print_json([session_json(s) | {"matches": _hits_json(hits)} for s, hits in found])
+        return
+    lines = []
+    for session, hits in found:
+        about = local_time(session.ended_at), one_line(session.project.name, 30)
+        lines.append("  ".join([session.id[:8], *about, one_line(title_of(session), 80)]))
+        for hit in hits:
+            pieces = (click.style(piece, bold=True) if on else piece for piece, on in hit.snippet)
+            lines.append(f"  {hit.part:>6}: {''.join(pieces)}")
+    if lines:
+        click.echo("\n".join(lines))
+    else:
+        tell("Nothing matches.")
+
+
+@click.command()
+@json_option
+@filter_options
+def stats(as_json: bool, wanted: "Filter") -> None:
+    """Print cost and time by day, project, agent and model.
+
+    Example: stepreel stats --since 30d
+    """
+    from recorder import text
+    from recorder.actions import stats as counting
+
+    found = common.ask(lambda archive: counting.stats(archive.index, wanted))
+    if as_json:
+        groups = {
+            f"by_{group}": [{group: name} | _sum_json(part) for name, part in rows]
+            for group, rows in found.by.items()
+        }
+        common.print_json({"total": _sum_json(found.total)} | groups)
+        return
+    for group, rows in found.by.items() if found.total.sessions else ():
+        table = common.table(group.capitalize(), "Sessions", "Worked", "Cost", "", wide="")
+        for column in table.columns[1:4]:
+            column.justify = "right"
+        most = max(part.priced_usd for _, part in rows)
+        for name, part in rows:
+            figures = f"{len(part.sessions):,}", text.duration(part.seconds), text.cost(part.totals)
+            table.add_row(name, *figures, counting.bar(part.priced_usd, most, _BAR_WIDTH))
+        common.print_table(table)
+        click.echo()
+    common.print_text(f"{found.total.line}. {counting.NOTE}")
+
+
+def _hits_json(hits: list["Hit"]) -> list[dict[str, str]]:
+    return [
+        {
+            "step": hit.step,
+            "at": iso(hit.at),
+            "in": hit.part,
+            "text": "".join(piece for piece, _ in hit.snippet),
+        }
+        for hit in hits
+    ]
+
+
+def _sum_json(part: "Sum") -> dict[str, Any]:
+    return {
+        "sessions": len(part.sessions),
+        "worked_seconds": round(part.seconds),
+        "cost_usd": part.totals.cost_usd,
+        "priced_usd": round(part.priced_usd, 4),
+    }
+
+
+COMMANDS = search, stats

@@ -1,0 +1,121 @@
+"""The index's copy of all prompts, commands, answers and output, for search and the inspector.
+
+Texts are kept in compressed blocks. FTS5 knows only which blocks have a word, which makes it
+a fraction of the size, and quicker to write, than one that knows where. The caller then looks.
+"""
+
+import re
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import msgspec
+
+from recorder.model import Value
+from recorder.zstd import zstd
+
+SCHEMA = """
+CREATE TABLE texts (number INTEGER PRIMARY KEY, session INTEGER, at REAL, keys BLOB, block BLOB);
+CREATE INDEX texts_by_session ON texts (session, at);
+CREATE VIRTUAL TABLE words USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii)
+"""
+
+_BLOCK_CHARACTERS = 32_000
+_MAX_TOKENS = 24
+_ASCII = bytes(range(128))
+_ASCII_ONLY = _ASCII + b" " * 128
+_TOKEN = re.compile(r"([a-z0-9]{1,40})[a-z0-9]*|([^\x00-\x7f])")
+
+Part = Literal["prompt", "answer", "input", "output", "diff"]
+
+
+class Text(Value, frozen=True):
+    key: str
+    """Its step's."""
+    part: Part
+    origin: int
+    at: float
+    body: str
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(list[Text]).decode
+
+
+def fold(text: str) -> str:
+    """Lower case, with every character still in its place."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+class Texts:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+
+    def add(self, session: int, texts: Iterable[Text]) -> None:
+        for block in _blocks(texts):
+            keys = b"".join({_mark(text.key): 0 for text in block})
+            row = session, max(text.at for text in block), keys, zstd.compress(_encode(block), 1)
+            number = self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+            self._db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (number, _words(block)))
+
+    def clear(self, session: int) -> None:
+        query = "SELECT number FROM texts WHERE session = ?"
+        for (number,) in self._db.execute(query, (session,)).fetchall():
+            # A table without content forgets a row only if it is given the same words again.
+            row = number, _words(self.block(number))
+            self._db.execute("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", row)
+        self._db.execute("DELETE FROM texts WHERE session = ?", (session,))
+
+    def drop_cleared_words(self) -> None:
+        """Until then they stay in the file, marked as deleted."""
+        self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
+
+    def block(self, number: int) -> list[Text]:
+        """Empty if it was erased meanwhile."""
+        row = self._db.execute("SELECT block FROM texts WHERE number = ?", (number,)).fetchone()
+        return _decode(zstd.decompress(row[0])) if row else []
+
+    def of_step(self, id: str, key: str) -> list[Text]:
+        """In the order in which they were recorded."""
+        numbers = self._db.execute(
+            "SELECT texts.number FROM texts JOIN sessions ON sessions.number = session"
+            " WHERE id = ? AND instr(keys, ?) ORDER BY 1",
+            (id, _mark(key)),
+        ).fetchall()
+        return [text for (number,) in numbers for text in self.block(number) if text.key == key]
+
+    def candidates(self, folded: str) -> list[tuple[str, int]]:
+        """The session and number of each block that may have all these words, newest first."""
+        tokens = (f'"{word}"*' if word else f'"{sign}"' for word, sign in _TOKEN.findall(folded))
+        match = " ".join(list(dict.fromkeys(tokens))[:_MAX_TOKENS])
+        having = "AND +texts.number IN (SELECT rowid FROM words(?))" if match else ""
+        return self._db.execute(
+            "SELECT id, texts.number FROM texts INDEXED BY texts_by_session"
+            " JOIN sessions ON sessions.number = session"
+            f" WHERE summary IS NOT NULL {having} ORDER BY at DESC, 2 DESC",
+            (match,) if match else (),
+        ).fetchall()
+
+
+def _blocks(texts: Iterable[Text]) -> Iterator[list[Text]]:
+    block, size = [], 0
+    for text in texts:
+        block.append(text)
+        size += len(text.body)
+        if size >= _BLOCK_CHARACTERS:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+def _words(block: list[Text]) -> bytes:
+    """ASCII words, and every other character as a word of its own, since Chinese has no spaces."""
+    data = "\n".join([text.body for text in block]).replace("İ", "i").encode()
+    others = sorted(set(fold(data.translate(None, _ASCII).decode())))
+    return data.translate(_ASCII_ONLY) + " ".join(["", *others]).encode()
+
+
+def _mark(key: str) -> bytes:
+    return zlib.crc32(key.encode()).to_bytes(4)
