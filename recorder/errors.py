@@ -7,6 +7,10 @@ class Problem(Exception):
     """A failure whose message is one line naming the cause and the remedy."""
 
 
+class Upgraded(Problem):
+    """This process is older than the installed code. The two would rebuild each other's index."""
+
+
 def explain(error: Exception) -> str:
     """One line about any expected failure."""
     if isinstance(error, OSError) and error.strerror:

@@ -132,6 +132,7 @@ class WindowConfig(Section, frozen=True):
     theme: str = "textual-dark"
     bell: bool = True
     desktop_notifications: bool = False
+    offer_hooks: bool = True
 
 
 class Config(Section, frozen=True):
@@ -149,7 +150,7 @@ def load_config(folders: Folders) -> Config:
         raise Problem(f"{folders.config_file} is not valid: {reason}. Correct it.") from error
 
 
-def save_setting(folders: Folders, table: str, key: str, value: str) -> None:
+def save_setting(folders: Folders, table: str, key: str, value: str | bool) -> None:
     """Set one key, keeping the rest of the file as the person wrote it."""
     import tomlkit  # Deferred: 30 ms, and the file is seldom written.
 

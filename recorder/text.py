@@ -112,14 +112,16 @@ def step_note(step: Step) -> str:
     return f"exit {action.exit_code}" if action.exit_code else ""
 
 
-def facts(session: Session) -> list[str]:
-    totals = session.totals
+def figures(totals: Totals) -> list[str]:
     parts = [
-        one_line(session.project.name, 40),
-        count(totals.tool_calls, "step"),
         f"worked {duration(totals.worked_seconds)}",
         counts(totals.tests) if totals.tests else "",
         cost(totals) + (" at list price" if totals.priced_usd else ""),
         one_line(", ".join(totals.models)),
     ]
     return [part for part in parts if part]
+
+
+def facts(session: Session) -> list[str]:
+    project, steps = one_line(session.project.name, 40), count(session.totals.tool_calls, "step")
+    return [*filter(None, [project]), steps, *figures(session.totals)]

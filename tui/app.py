@@ -1,55 +1,92 @@
-"""Wires the screen to the recorder."""
+"""Wires the screens to the recorder."""
 
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from rich.text import Text
 from textual import on, work
-from textual.app import App
+from textual.app import App, SystemCommand
+from textual.screen import Screen
+from textual.theme import Theme
 
-from recorder.actions.demo import Demo
-from recorder.actions.live import Live, News, Retried
-from recorder.settings import Folders
+from recorder.actions.attention import Summons
+from recorder.actions.live import Homes, Live, News, Retried
+from recorder.errors import Problem
+from recorder.settings import Folders, load_config, save_setting
 from recorder.text import one_line
-from tui.messages import NewsArrived, Notice, ShareRetried
+from tui import keys
+from tui.alerts import Alerts
+from tui.errands import Errands, off_screen
+from tui.messages import Heard
 from tui.screens.main import MainScreen
-from tui.sharer import Sharer
-from tui.threads import off_screen
 
 
 class Stepreel(App[None]):
     TITLE = "stepreel"
     CSS_PATH = "stepreel.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
 
-    def __init__(self, folders: Folders, demo: Demo | None = None) -> None:
+    def __init__(self, folders: Folders, sample_homes: Homes = None) -> None:
+        """With `sample_homes` it is the demo, and follows only those folders."""
         super().__init__()
-        homes = demo.homes if demo else None
-        self._demo = demo
-        self._live = Live(folders, self._pass_on, self._tell, homes)
-        sharer = Sharer(folders, homes, self._tell)
-        self._main = MainScreen(self._live, sharer, is_sample=demo is not None)
-
-    def run_to_exit_code(self) -> int:
-        self.run()
-        return self.return_code or 0
+        self._folders = folders
+        self._config = load_config(folders).window
+        self._alerts = Alerts(self, self._config)
+        self._live = Live(folders, self._hear, self.tell, sample_homes)
+        errands = Errands(folders, sample_homes, self.tell)
+        self._main = MainScreen(self._live, errands, is_sample=sample_homes is not None)
+        if self.no_color:  # Other themes would be drawn in greys, which are colours too.
+            self.theme = "ansi-dark"
+        elif self._config.theme in self.available_themes:
+            self.theme = self._config.theme
 
     def get_default_screen(self) -> MainScreen:
         return self._main
 
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        yield SystemCommand("Theme", "Choose a theme. It is remembered", self.action_change_theme)
+        for binding in keys.ALL if screen is self._main else ():
+            run = partial(self.run_action, binding.action, screen)
+            yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", run)
+
+    def tell(self, text: str) -> None:
+        """For any thread."""
+        self.notify(one_line(text, 1000), markup=False, timeout=20)
+
     def on_ready(self) -> None:
         self._follow()
-        if self._demo:
-            self._demo.start()
+        self.theme_changed_signal.subscribe(self, self._remember)
+        if (wanted := self._config.theme) not in self.available_themes:
+            self.tell(f"window.theme in the config names no theme: {wanted!r}. Ctrl-P lists them.")
 
     def on_unmount(self) -> None:
         self._live.stop()
 
     @work
     async def _follow(self) -> None:
-        await off_screen(self._live.run)
+        try:
+            await off_screen(self._live.run)
+        except Problem as problem:
+            self.exit(return_code=1, message=Text(one_line(f"stepreel: {problem}", 2000)))
 
-    def _pass_on(self, news: News | Retried) -> None:
-        self._main.post_message(NewsArrived(news) if isinstance(news, News) else ShareRetried(news))
+    @work
+    async def _remember(self, theme: Theme) -> None:
+        try:
+            await off_screen(lambda: save_setting(self._folders, "window", "theme", theme.name))
+        except Problem as problem:
+            self.tell(f"The theme could not be remembered. {problem}")
 
-    def _tell(self, text: str) -> None:
-        self.post_message(Notice(text))
+    def _hear(self, news: News | Retried | Summons) -> None:
+        self.post_message(Heard(news))
 
-    @on(Notice)
-    def _show_notice(self, notice: Notice) -> None:
-        self.notify(one_line(notice.text, 1000), markup=False, timeout=20)
+    @on(Heard)
+    def _pass_on(self, message: Heard) -> None:
+        news = message.news
+        if isinstance(news, Summons):
+            self._alerts.summon(news)
+        elif isinstance(news, News):
+            self._alerts.keep_only_open(news.sessions)
+            self._main.show(news)
+        else:
+            self._main.sharing.retried(news)

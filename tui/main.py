@@ -17,7 +17,9 @@ def window(context: click.Context) -> None:
         open_archive(current=False)  # A bad config or data folder is best said before the screen.
         from tui.app import Stepreel  # Deferred: Textual takes 400 ms.
 
-        context.exit(Stepreel(folders()).run_to_exit_code())
+        app = Stepreel(folders())
+        app.run()
+        context.exit(app.return_code or 0)
 
 
 @stepreel.command()
@@ -36,8 +38,10 @@ def demo(context: click.Context) -> None:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)
     with throw_away(folders()) as sample:
-        code = Stepreel(sample.folders, sample).run_to_exit_code()
-    context.exit(code)
+        app = Stepreel(sample.folders, sample.homes)
+        sample.start()
+        app.run()
+    context.exit(app.return_code or 0)
 
 
 def _need_terminal() -> None:

@@ -1,27 +1,32 @@
-"""All that threads and widgets say to the screen."""
+"""All that threads and widgets say to a screen."""
 
 from dataclasses import dataclass
 
 from textual.message import Message
 
+from recorder.actions.attention import Summons
 from recorder.actions.live import News, Retried
+from recorder.model import Step
 
 
 @dataclass
-class NewsArrived(Message):
-    news: News
-
-
-@dataclass
-class Notice(Message):
-    text: str
+class Heard(Message):
+    news: News | Retried | Summons
 
 
 @dataclass
 class SessionChosen(Message):
-    session_id: str
+    session_id: str | None
 
 
 @dataclass
-class ShareRetried(Message):
-    retried: Retried
+class StepPointedAt(Message):
+    step: Step
+
+
+@dataclass
+class Picked(Message):
+    """An option of a Choice."""
+
+    choice: str
+    value: str

@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -20,7 +19,7 @@ _WORDS = {
     Status.DONE: "has finished",
     Status.FAILED: "has failed",
 }
-_APPLESCRIPT = "on run argv\ndisplay notification (item 1 of argv) with title \"stepreel\"\nend run"
+_APPLESCRIPT = 'on run argv\ndisplay notification (item 1 of argv) with title "stepreel"\nend run'
 _POWERSHELL = (
     "Add-Type -AssemblyName System.Windows.Forms, System.Drawing;"
     "$icon = New-Object System.Windows.Forms.NotifyIcon;"

@@ -99,7 +99,9 @@ def _agent(archive: Archive, agent: Agent) -> Finding:
         facts.append("the hook has never fired")
     strange = sum(reading.unknown + reading.unreadable for reading in own)
     facts += [count(len(own), "session"), f"{count(strange, 'record')} kept but not understood"]
-    ids = (Address(agent.name, r.identity.agent_session_id).id for r in own if r.identity and r.streams)
+    ids = (
+        Address(agent.name, r.identity.agent_session_id).id for r in own if r.identity and r.streams
+    )
     if empty := sum(not archive.index.session(id) for id in ids):
         facts.append(f"{count(empty, 'transcript')} with no steps")
     return Finding("; ".join(facts), remedy)
@@ -121,7 +123,9 @@ def _hooking(folders: Folders, agent: Agent, home: Path) -> Finding:
 def _recording(archive: Archive) -> Finding:
     if not archive.marks.is_paused:
         return Finding("on")
-    return Finding(f"paused {age(time.time() - archive.marks.pause().at)}", "Run `stepreel resume`.")
+    return Finding(
+        f"paused {age(time.time() - archive.marks.pause().at)}", "Run `stepreel resume`."
+    )
 
 
 def _statuses(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:

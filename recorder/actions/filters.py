@@ -29,7 +29,9 @@ class Filter(NamedTuple):
             session
             for session in sessions
             if self.agent in (None, session.agent)
-            and (self.project in (None, session.project.name) or self.folder == session.project.root)
+            and (
+                self.project in (None, session.project.name) or self.folder == session.project.root
+            )
             and session.ended_at >= since
             and (session.totals.tests_failed or not self.failing)
         ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from recorder.agents import PROGRAMS
 from recorder.agents.base import Agent
@@ -46,6 +47,29 @@ def _for_each(
 
 def found() -> list[Agent]:
     return [agent for agent in PROGRAMS.values() if agent.is_installed(agent.home())]
+
+
+class Prospect(NamedTuple):
+    """An agent that was found, and the file that `install` would change for it."""
+
+    agent: Agent
+    file: Path | None
+
+
+def prospects(folders: Folders, *, only_new: bool) -> list[Prospect]:
+    """`only_new` leaves out those that were ever hooked, without starting their programs."""
+    known = {(receipt.agent, receipt.home) for receipt in editing.receipts(folders) if only_new}
+    agents = [agent for agent in found() if (agent.name, str(agent.home())) not in known]
+    settings = (agent.hook_settings(agent.home()) for agent in agents)
+    return [Prospect(a, s.file if s else None) for a, s in zip(agents, settings, strict=True)]
+
+
+def describe(agent: Agent, change: editing.Change) -> str:
+    if not change.file:
+        return f"{agent.title}: needs no hook. The window, `watch` and `sync` read its files."
+    done = "hooked" if change.changed else "already hooked"
+    backup = f" (backup: {change.backup})" if change.backup else ""
+    return f"{agent.title}: {done} in {change.file}{backup}"
 
 
 def rules_are_cached(folders: Folders) -> bool:

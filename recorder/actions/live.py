@@ -18,7 +18,7 @@ from recorder.capture.archive import Archive, Tell
 from recorder.capture.erasing import tidy
 from recorder.capture.history import IMPORT_PROGRESS, complete_index
 from recorder.capture.intake import Intake
-from recorder.errors import Problem, explain
+from recorder.errors import Problem, Upgraded, explain
 from recorder.model import Session, Status, Step
 from recorder.processes import start_detached
 from recorder.settings import Folders
@@ -205,6 +205,8 @@ class Live:
         """A full disk or a broken config is said once, and tried again until it is mended."""
         try:
             work()
+        except Upgraded:
+            raise
         except (Problem, OSError, sqlite3.Error) as error:
             trouble = explain(error)
             if trouble != self._last_trouble and not self._stopped.is_set():

@@ -14,7 +14,6 @@ from recorder.report.redact.scanner import token_scanner
 from recorder.settings import Folders
 
 
-
 def import_in_background(folders: Folders) -> None:
     """Windows read its progress from the index."""
     with (

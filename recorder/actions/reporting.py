@@ -10,11 +10,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from recorder.actions.inspecting import detail_of
+from recorder.actions.private import opening_and_secrets
 from recorder.actions.sessions import agent_title, with_steps
-from recorder.agents import AGENTS
 from recorder.capture.archive import Archive
-from recorder.capture.reading import all_events
-from recorder.events import Prompt, ToolFact
 from recorder.model import Session, Status, Step
 from recorder.report.account import Account, Deed
 from recorder.report.build import Draft, build, report_step, slot_for
@@ -22,11 +20,9 @@ from recorder.report.contract import ReportStep
 from recorder.report.edits import Edits
 from recorder.report.headline import headline
 from recorder.report.redact import Redactor
-from recorder.report.redact.harvest import secrets_in
 from recorder.report.redact.scanner import token_scanner
 from recorder.settings import Folders
 from recorder.share.ledger import Ledger
-from recorder.text import one_line
 
 _USER_IN_PATH = re.compile(r"(?:[A-Za-z]:)?[/\\](?:home|Users)[/\\]([^/\\]+)")
 
@@ -37,14 +33,23 @@ class Material:
     def __init__(self, archive: Archive, id: str) -> None:
         self.session, self.steps = with_steps(archive, id)
         self._folders, self._config = archive.folders, archive.config.share
-        self._opening, self._secrets = _read_privately(archive, self.session)
+        self._opening, self._secrets = opening_and_secrets(archive, self.session)
         last = next((step for step in reversed(self.steps) if not step.lane), None)
         answered = last and last.kind == "message"
         self._answer = detail_of(archive, id, last).get("answer", "") if last and answered else ""
 
+    @property
+    def is_always_strict(self) -> bool:
+        return self._config.strict
+
     def draft(self, edits: Edits) -> Draft:
         edits = self._in_force(edits)
-        return build(self._account(), self._redactor(edits), edits)
+        return build(self._account(self.steps), self._redactor(edits), edits)
+
+    def title(self, edits: Edits) -> str:
+        """The draft's, which no step has a part in."""
+        edits = self._in_force(edits)
+        return build(self._account([]), self._redactor(edits), edits).report.task.title
 
     def lines(self, steps: Iterable[Step], edits: Edits) -> list[ReportStep]:
         """These tool calls as a report would name them, before any folding."""
@@ -59,7 +64,7 @@ class Material:
     def _in_force(self, edits: Edits) -> Edits:
         return replace(edits, strict=edits.strict or self._config.strict)
 
-    def _account(self) -> Account:
+    def _account(self, steps: list[Step]) -> Account:
         session, opening = self.session, self._opening
         return Account(
             agent=agent_title(session),
@@ -71,9 +76,9 @@ class Material:
             state=session.state,
             end=session.end,
             api_status=session.api_status,
-            api_errors=sum(s.kind == "ending" and s.status is Status.FAILED for s in self.steps),
+            api_errors=sum(s.kind == "ending" and s.status is Status.FAILED for s in steps),
             totals=session.totals,
-            deeds=tuple(_deeds(self.steps)),
+            deeds=tuple(_deeds(steps)),
         )
 
     def _redactor(self, edits: Edits) -> Redactor:
@@ -106,20 +111,6 @@ def draft_report(archive: Archive, id: str, *, strict: bool = False) -> tuple[Se
 
 def _deeds(steps: Iterable[Step]) -> list[Deed]:
     return [Deed(step.at, step.status, step.action, step.key) for step in steps if step.action]
-
-
-def _read_privately(archive: Archive, session: Session) -> tuple[Prompt | None, set[str]]:
-    """The whole first prompt, and every value that the session treats as a secret."""
-    opening, secrets, seen = None, set(), set()
-    for event in all_events(archive.recording(session.id), AGENTS[session.agent]):
-        if not opening and isinstance(event, Prompt) and one_line(event.body) == session.title:
-            opening = event
-        about = event.invocation.subject if isinstance(event, ToolFact) and event.invocation else ""
-        # Hooks and transcript mostly say the same.
-        if event.body and (mark := hash((event.body, about))) not in seen:
-            seen.add(mark)
-            secrets |= secrets_in(event.body, about=about)
-    return opening, secrets
 
 
 def _names(session: Session) -> set[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from recorder.store.index import Index
@@ -30,13 +30,22 @@ def terms_in(query: str) -> list[str]:
     return list(dict.fromkeys(phrase or word for phrase, word in found))
 
 
-def search(index: Index, query: str, *, each: int, within: str | None = None) -> Iterator[Hit]:
+def search(
+    index: Index,
+    query: str,
+    *,
+    each: int,
+    within: str | None = None,
+    is_stale: Callable[[], bool] = lambda: False,
+) -> Iterator[Hit]:
     """Steps that have every term, the newest first, and at most `each` of one session."""
     if not (terms := terms_in(query)):
         return
     found: Counter[str] = Counter()
     seen = set()
     for id, number in index.texts.candidates(" ".join(terms)):
+        if is_stale():
+            return
         if found[id] == each or within not in (None, id):
             continue
         for text in reversed(index.texts.block(number)):

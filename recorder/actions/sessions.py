@@ -14,8 +14,8 @@ from recorder.capture import spool
 from recorder.capture.archive import Archive
 from recorder.capture.history import complete_index
 from recorder.capture.intake import Intake
-from recorder.capture.sources import Address
 from recorder.capture.projects import project_at
+from recorder.capture.sources import Address
 from recorder.errors import Problem
 from recorder.files import open_private, private_folder
 from recorder.model import Session, Step

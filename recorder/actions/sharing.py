@@ -20,7 +20,7 @@ from recorder.report.edits import Edits
 from recorder.report.render import as_html
 from recorder.settings import Folders, covers, load_config
 from recorder.share import gist, local_host
-from recorder.share.destinations import GIST, LOCAL, destination_named, host_of
+from recorder.share.destinations import GIST, LOCAL, OPENVIBE, destination_named, host_of
 from recorder.share.ledger import Ledger, Share
 from recorder.share.outbox import Outbox
 from recorder.text import one_line
@@ -51,6 +51,12 @@ def default_destination(folders: Folders) -> str:
         return destination_named(load_config(folders).share.destination)
     except Problem as error:
         raise Problem(f"share.destination in {folders.config_file}: {error}") from error
+
+
+def destinations(folders: Folders) -> list[str]:
+    """The default first, then the well-known ones and any that was used."""
+    used = [share.destination for share in all_shares(folders)]
+    return list(dict.fromkeys([default_destination(folders), LOCAL, OPENVIBE, GIST, *used]))
 
 
 def preview(archive: Archive, id: str, *, strict: bool) -> tuple[Report, Draft]:

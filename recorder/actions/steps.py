@@ -29,10 +29,7 @@ from recorder.capture.intake import Intake
 from recorder.capture.sources import Address
 from recorder.errors import Problem
 from recorder.model import Session, Status, Step, Tests
-from recorder.report.account import Deed
-from recorder.report.build import report_step
 from recorder.report.contract import ReportStep
-from recorder.report.titles import Slot
 
 MAX_NAME = 200
 

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 
 from recorder.agents import PROGRAMS
-from recorder.capture.derive import recipe
 from recorder.capture.install import receipts
+from recorder.capture.recipe import recipe, was_upgraded
+from recorder.errors import Upgraded
 from recorder.files import lock_at
 from recorder.settings import Folders, load_config
 from recorder.store.format import open_data_folder
@@ -104,6 +105,8 @@ class Archive:
         return work(self)
 
     def start_index_afresh(self) -> None:
+        if was_upgraded():
+            raise Upgraded("stepreel was upgraded while this ran. Start it again.")
         with self._lock:
             delete_index(self.folders.index)
             self.index = Index(self.folders.index)

@@ -1,47 +1,23 @@
 """Brings the index up to date with a session's log."""
 
-import hashlib
-from importlib.util import find_spec
-from pathlib import Path
-
 import msgspec
 
-from recorder import __version__
 from recorder.agents import AGENTS
-from recorder.capture.reading import Progress, Reading
+from recorder.capture.reading import Progress, Reading, is_outdated
 from recorder.events import Event, Message, Prompt, Reply, Result, ToolFact
 from recorder.model import Project, Verb
+from recorder.store.index import NOWHERE, Index
 from recorder.store.texts import Part, Text
+from recorder.store.vault import Identity, Recording
 from recorder.text import without_escapes
-from recorder.timeline.entries import key_of
-from recorder.settings import Config
-from recorder.store.index import NOWHERE, Index, IndexedSession
-from recorder.store.vault import Chunk, Identity, Recording
 from recorder.timeline.condense import condense
+from recorder.timeline.entries import key_of
 from recorder.timeline.prices import Prices
 from recorder.timeline.sessions import summarise
 from recorder.timeline.turns import build_turns
 
 MAX_TEXT = 16_000_000
 """Of a longer text, the index has the first and the last half of this many characters."""
-
-_DERIVING = (
-    *("model.py", "events.py", "paths.py", "text.py", "agents/**/*.py", "timeline/*.py"),
-    *("capture/derive.py", "capture/reading.py", "store/index.py", "store/texts.py"),
-)
-
-
-def recipe(config: Config) -> bytes:
-    """A digest of all that the index depends on besides the vault: readers and prices."""
-    package = Path(__file__).parents[1]
-    digest = hashlib.sha256(msgspec.json.encode([__version__, config.prices], order="sorted"))
-    for source in sorted(file for pattern in _DERIVING for file in package.glob(pattern)):
-        digest.update(source.read_bytes())
-    # The name of its metadata folder holds the version, and is quicker to get.
-    if (library := find_spec("genai_prices")) and library.origin:
-        for metadata in Path(library.origin).parents[1].glob("genai_prices-*"):
-            digest.update(metadata.name.encode())
-    return digest.digest()
 
 
 def project_of(identity: Identity) -> Project:
@@ -57,7 +33,7 @@ def derive(index: Index, recording: Recording, prices: Prices) -> Progress:
             rows.save(None, recording.size, b"")
             return Progress()
         progress = msgspec.msgpack.decode(rows.reading, type=Progress) if rows.reading else None
-        if not progress or _is_outdated(rows, recording, progress):
+        if not progress or rows.read_to > recording.size or is_outdated(recording, progress):
             rows.clear()
             progress = Progress(identity)
         project = project_of(identity)
@@ -101,16 +77,3 @@ def _shortened(body: str) -> str:
         return body
     half = MAX_TEXT // 2
     return f"{body[:half]}\n… `stepreel export` has the middle of this …\n{body[-half:]}"
-
-
-def _is_outdated(rows: IndexedSession, recording: Recording, progress: Progress) -> bool:
-    """Whether something changed that events already in the index were made from."""
-    if progress.identity != recording.identity or rows.read_to > recording.size:
-        return True
-    last = next((record for _, record in recording.records(progress.last_record[0])), None)
-    if not last or (last.start, last.end) != progress.last_record:  # The log lost its tail.
-        return True
-    return bool(progress.attachments) and any(
-        isinstance(label, Chunk) and label.file in progress.attachments
-        for label, _ in recording.records(rows.read_to)
-    )

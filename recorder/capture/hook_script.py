@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import sys
 import sysconfig
 from importlib.resources import files
@@ -26,7 +25,9 @@ def script_path(folders: Folders) -> Path:
 
 def script_text(folders: Folders) -> bytes:
     # The launcher survives a reinstall under another Python, and goes with an uninstall.
-    launcher = Path(sysconfig.get_path("scripts"), "stepreel.exe" if os.name == "nt" else "stepreel")
+    launcher = Path(
+        sysconfig.get_path("scripts"), "stepreel.exe" if os.name == "nt" else "stepreel"
+    )
     values = {
         "PROGRAM": [str(launcher if launcher.exists() else __file__)],
         "SPOOL": [str(folders.spool)],
@@ -35,7 +36,9 @@ def script_text(folders: Folders) -> bytes:
     }
     template = files(__package__).joinpath(f"hook{script_path(folders).suffix}").read_text("utf-8")
     if system.is_windows():
-        return re.sub(r'"@(\w+)@"', lambda m: ", ".join(map(ascii, values[m[1]])), template).encode()
+        return re.sub(
+            r'"@(\w+)@"', lambda m: ", ".join(map(ascii, values[m[1]])), template
+        ).encode()
     return re.sub(r"@([A-Z_]+)@", lambda slot: shlex.join(values[slot[1]]), template).encode()
 
 

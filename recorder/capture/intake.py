@@ -5,14 +5,11 @@ Everything here needs the writer's lock.
 """
 
 import errno
-import hashlib
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from recorder.agents import AGENTS
 from recorder.agents.base import Source
@@ -25,7 +22,7 @@ from recorder.capture.reading import Progress
 from recorder.capture.sources import UNASSIGNED, Address, address_of_source, signature
 from recorder.errors import Problem, explain
 from recorder.settings import covers
-from recorder.store.vault import BATCH_BYTES, HookLabel, Identity, Recording, session_id
+from recorder.store.vault import BATCH_BYTES, HookLabel, Identity, Recording
 from recorder.timeline.prices import Prices
 
 _HOOKS_AT_ONCE = 200

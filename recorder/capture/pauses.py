@@ -34,7 +34,8 @@ def permitted(source: Source, gaps: list[Gap] | None) -> tuple[Source, dict[str,
     """The source without what may repeat a pause's work, and the bytes to blank in each file."""
     if gaps is None:
         return source, {}
-    agent, blanks = AGENTS[source.agent], {}
+    agent = AGENTS[source.agent]
+    blanks: dict[str, Spans] = {}
     for name in source.files if agent.only_appends else ():
         own = [gap for gap in gaps if gap.file == posixpath.basename(name)]
         with suppress(FileNotFoundError):

@@ -114,8 +114,23 @@ def _ordered(events: Iterable[Event], stream: _Stream) -> Iterator[Event]:
             yield replace(event, order=stream.order)
 
 
-def all_events(recording: Recording, agent: Agent) -> Iterator[Event]:
-    """Every event of a session, with its whole text."""
-    reading = Reading(recording, agent, Progress())
-    for label, record in recording.records():
+def is_outdated(recording: Recording, progress: Progress) -> bool:
+    """Whether something changed that the events read so far were made from."""
+    if progress.identity != recording.identity:
+        return True
+    start, end = progress.last_record
+    last = next((record for _, record in recording.records(start)), None)
+    if not last or (last.start, last.end) != (start, end):  # The log lost its tail.
+        return True
+    return bool(progress.attachments) and any(
+        isinstance(label, Chunk) and label.file in progress.attachments
+        for label, _ in recording.records(end)
+    )
+
+
+def further_events(recording: Recording, agent: Agent, progress: Progress) -> Iterator[Event]:
+    """Every event that `progress` has not been through, with its whole text."""
+    reading = Reading(recording, agent, progress)
+    for label, record in recording.records(progress.last_record[1]):
         yield from reading.events(label, record.data)
+        progress.last_record = record.start, record.end

@@ -52,7 +52,10 @@ def resume() -> None:
     if ran is None:
         tell("Recording was not paused.")
     else:
-        tell("Recording again." + f" What {count(ran, 'session')} did meanwhile stays out." * bool(ran))
+        tell(
+            "Recording again."
+            + f" What {count(ran, 'session')} did meanwhile stays out." * bool(ran)
+        )
 
 
 @click.command()

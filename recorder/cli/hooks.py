@@ -23,12 +23,7 @@ def install(agents: tuple[str, ...]) -> None:
     from recorder.actions import hooks
 
     for agent, change in hooks.install(folders(), agents):
-        if not change.file:
-            tell(f"{agent.title}: needs no hook. The window, `watch` and `sync` read its files.")
-            continue
-        done = "hooked" if change.changed else "already hooked"
-        backup = f" (backup: {change.backup})" if change.backup else ""
-        tell(f"{agent.title}: {done} in {change.file}{backup}")
+        tell(hooks.describe(agent, change))
         if change.note:
             tell(change.note)
 

@@ -1,6 +1,5 @@
 """list, show and export."""
 
-import re
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from recorder.cli.filters import filter_options
 if TYPE_CHECKING:
     from recorder.actions.filters import Filter
     from recorder.model import Session, Step
+
 
 @click.command("list")
 @json_option

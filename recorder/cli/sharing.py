@@ -198,7 +198,9 @@ def logout(destination: str | None) -> None:
 
 
 def _need_terminal(what: str) -> None:
-    common.need_terminal(f"{what} needs your confirmation. Check `stepreel report`, then add --yes.")
+    common.need_terminal(
+        f"{what} needs your confirmation. Check `stepreel report`, then add --yes."
+    )
 
 
 def _for_each(named: list["Share"], change: Callable[["Share"], "Share"]) -> None:

@@ -48,6 +48,11 @@ def step_note(step: ReportStep) -> str:
     return ", ".join(filter(None, [_counts(step.tests), step.detail]))
 
 
+def step_line(step: ReportStep) -> str:
+    note = step_note(step)
+    return f"{MARKS[step.status]} {step.title}" + f"  ({note})" * bool(note)
+
+
 def step_time(step: ReportStep, report: Report) -> str:
     """Since the start, which reads the same in every time zone."""
     minutes, seconds = divmod(max(int((step.at - report.started_at).total_seconds()), 0), 60)

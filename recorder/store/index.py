@@ -184,7 +184,8 @@ class IndexedSession:
             grouped.setdefault(key_of(event), []).append(event)
         keys = {name: _number(name) for name in grouped}
         known = self._entries(list(keys.values()))
-        changed_at, repeated, rows = NOWHERE, set(), []
+        changed_at, repeated = NOWHERE, set()
+        rows: list[tuple[object, ...]] = []
         starts: dict[str, tuple[int, float | None]] = {}
         for name, news in grouped.items():
             key = keys[name]
@@ -213,7 +214,7 @@ class IndexedSession:
         texts.Texts(self._db).add(self._number, (t for t in said if t.key not in repeated))
         return changed_at
 
-    def _write(self, rows: list[Any]) -> None:
+    def _write(self, rows: list[tuple[object, ...]]) -> None:
         self._db.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", rows)
         rows.clear()
 

@@ -57,7 +57,9 @@ class Texts:
             keys = b"".join({_mark(text.key): 0 for text in block})
             row = session, max(text.at for text in block), keys, zstd.compress(_encode(block), 1)
             number = self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-            self._db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (number, _words(block)))
+            self._db.execute(
+                "INSERT INTO words (rowid, text) VALUES (?, ?)", (number, _words(block))
+            )
 
     def clear(self, session: int) -> None:
         query = "SELECT number FROM texts WHERE session = ?"

@@ -47,7 +47,9 @@ def summarise(
         turns=len(own),
         totals=_sum([outline.totals for outline in own]),
         presence=presence,
-        asks=("question" if last.is_question else "permission") if state is Status.NEEDS_YOU else None,
+        asks=("question" if last.is_question else "permission")
+        if state is Status.NEEDS_YOU
+        else None,
     )
 
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from recorder.capture.hook_script import script_path
 from recorder.settings import Folders
 from tests.support import needs
 from tests.support.claude import Transcript
@@ -44,10 +45,10 @@ def test_it_is_silent_with_our_folder_deleted(machine):
 
 
 def test_it_stops_spooling_once_stepreel_is_gone(machine):
-    script = machine.folders.hook.read_text()
+    script = script_path(machine.folders).read_text()
     launcher = shutil.which("stepreel")
     assert launcher in script
-    machine.folders.hook.write_text(script.replace(launcher, "/gone/stepreel"))
+    script_path(machine.folders).write_text(script.replace(launcher, "/gone/stepreel"))
     fire_strictly(machine, LARGE)
     assert list(machine.folders.spool.iterdir()) == []
 
@@ -69,7 +70,7 @@ def test_it_works_from_a_path_that_a_shell_would_misread(machine):
 
 
 def test_a_repeated_pid_overwrites_nothing(machine):
-    once = f"(set -- a b 1; . {shlex.quote(str(machine.folders.hook))})"
+    once = f"(set -- a b 1; . {shlex.quote(str(script_path(machine.folders)))})"
     subprocess.run(f"echo one | {once}; echo two | {once}", shell=True, check=True)
     assert sorted(file.read_text() for file in machine.folders.spool.iterdir()) == [
         "one\n",

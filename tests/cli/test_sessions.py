@@ -49,7 +49,8 @@ def test_list_is_newest_first_and_filters(machine):
     assert titles(machine) == ["new", "old"]
     assert titles(machine, "--tests", "failed") == titles(machine, "--project", "shop") == ["old"]
     assert titles(machine, "--since", "1h") == titles(machine, "--project", "/work/blog") == ["new"]
-    assert titles(machine, "--agent", "other") == []
+    assert titles(machine, "--agent", "codex") == []
+    assert "choose from claude-code" in machine.run("list", "--agent", "other", ok=False).stderr
     assert "such as 7d" in machine.run("list", "--since", "soon", ok=False).stderr
 
 

@@ -37,7 +37,7 @@ class Transcript:
         self.cwd, self.at, self.model = str(cwd), at, model
         self.path = machine.claude / "projects" / "-work-shop" / f"{self.id}.jsonl"
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.turn = None
+        self.turn, self.extra = None, {}
         if prompt is not None:
             self.prompt(prompt)
 
@@ -45,6 +45,7 @@ class Transcript:
         self.at += 1
         stamp = datetime.fromtimestamp(self.at, UTC).isoformat()
         line = {"type": kind, "uuid": str(uuid.uuid4()), "timestamp": stamp}
+        fields |= self.extra
         with self.path.open("a") as file:
             print(json.dumps(line | {"sessionId": self.id, "cwd": self.cwd} | fields), file=file)
         return self

@@ -1,185 +1,219 @@
-"""Sessions on the left, the live timeline on the right, and sharing below."""
+"""Sessions on the left, the live timeline on the right, and sharing below.
 
-import asyncio
-from collections import defaultdict
-from collections.abc import Awaitable, Callable
+Other screens are imported when they are opened, so that none delays the first paint.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
+from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from recorder.actions.live import Live
-from recorder.errors import Problem
+from recorder.actions.filters import Filter
+from recorder.actions.live import Live, News
+from recorder.actions.sessions import agent_title, resume_command
 from recorder.model import Session
-from recorder.text import count
-from tui.messages import NewsArrived, SessionChosen, ShareRetried
-from tui.sharer import Sharer, copy_to_system_clipboard
-from tui.threads import off_screen
+from recorder.text import count, one_line, printable
+from tui import clipboard, keys
+from tui.errands import Errands
+from tui.messages import SessionChosen, StepPointedAt
+from tui.share_flows import ShareFlows
+from tui.widgets.filter_bar import FilterBar, options_for
 from tui.widgets.session_header import SessionHeader
 from tui.widgets.session_list import SessionList
-from tui.widgets.share_bar import ShareBar, ShareStatus
+from tui.widgets.shape_strip import ShapeStrip
+from tui.widgets.share_bar import ShareBar
 from tui.widgets.timeline import Timeline
+from tui.widgets.welcome import Welcome
 
 if TYPE_CHECKING:
-    from recorder.actions.sharing import Offer
-    from recorder.report.contract import Visibility
+    from recorder.actions.search import Hit
 
 _SAMPLE = "SAMPLE SESSION: made up, and played through the real hook. Nothing is kept."
-_SETTLE_SECONDS = 0.25
-"""A report's title takes a pass over the whole session, so it waits for the cursor to rest."""
+_PAUSED = "Recording is paused. `stepreel resume` ends the pause."
 
 
 class MainScreen(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("s", "share", "Share"),
-        Binding("S", "review", "Review first"),
-        Binding("u", "take_back", "Take back"),
-        Binding("w", "review(True)", "Share wider", show=False),
-        Binding("left,h", "app.focus('sessions')", "Sessions", show=False),
-        Binding("right,l", "app.focus('timeline')", "Timeline", show=False),
-        Binding("q", "app.quit", "Quit"),
-    ]
+    AUTO_FOCUS = "#sessions"
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.ALL, Binding("x", "decline", show=False)]
 
-    def __init__(self, live: Live, sharer: Sharer, *, is_sample: bool) -> None:
+    def __init__(self, live: Live, errands: Errands, *, is_sample: bool) -> None:
         super().__init__()
+        self.sharing = ShareFlows(self, errands)
         self._live = live
-        self._sharer = sharer
+        self._errands = errands
         self._is_sample = is_sample
-        self._shown: Session | None = None
-        self._titles: dict[str, tuple[object, str]] = {}
-        self._statuses: dict[str, ShareStatus] = {}
-        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._finding_title = False
+        self._news = News((), None, (), None, False)
+        self._filter = Filter()
+        self._filtered: tuple[Sequence[Session], Filter] | None = None
+        self._query = ""
+        self._landing: Hit | None = None
+        self._sessions = SessionList(id="sessions")
+        self._timeline = Timeline(id="timeline")
 
     def compose(self) -> ComposeResult:
-        if self._is_sample:
-            yield Static(_SAMPLE, id="sample")
+        yield Static(_SAMPLE if self._is_sample else _PAUSED, id="banner", markup=False)
+        yield Welcome(self._errands, is_sample=self._is_sample)
         with Horizontal(id="panes"):
-            yield SessionList(id="sessions")
+            with Vertical(id="list"):
+                yield FilterBar()
+                yield self._sessions
             with Vertical(id="session"):
                 yield SessionHeader()
-                yield Timeline(id="timeline")
+                yield ShapeStrip()
+                yield self._timeline
         yield ShareBar()
-        yield Footer()
+        yield Footer(compact=True)
 
-    @on(NewsArrived)
-    def _show(self, message: NewsArrived) -> None:
-        news, sessions = message.news, self.query_one(SessionList)
-        sessions.show(news.sessions)
-        sessions.border_title = count(len(news.sessions), "session")
-        done, total = news.importing or (0, 0)
-        sessions.border_subtitle = f"importing {done:,} of {total:,}" if total else ""
+    def show(self, news: News) -> None:
+        self._news = news
+        self.query_one("#banner").display = self._is_sample or news.paused
+        self.query_one(Welcome).show_progress(news.importing, len(news.sessions))
+        self._show_sessions()
         # News from before the cursor last moved is followed by the right one.
-        if (news.selected and news.selected.id) == self._selected_id:
-            self._shown = news.selected
-            self.query_one(Timeline).show(self._selected_id or "", news.steps)
-            self._show_header()
-            self._show_status()
+        if not (chosen := self._sessions.selected) or (
+            news.selected and news.selected.id == chosen.id
+        ):
+            self._show_selected()
 
-    @on(ShareRetried)
-    def _show_retried(self, message: ShareRetried) -> None:
-        id, outcome, failed = message.retried
-        self._say(id, ShareStatus(outcome, failed=failed))
+    def _show_sessions(self) -> None:
+        every, pane = self._news.sessions, self.query_one("#list")
+        if (
+            not self._filtered
+            or self._filtered[0] is not every
+            or self._filtered[1] != self._filter
+        ):
+            self._filtered = every, self._filter
+            self._sessions.show(self._filter.apply(every))
+            self.query_one(FilterBar).show(self._filter)
+        hidden = len(every) - self._sessions.row_count
+        pane.border_title = count(self._sessions.row_count, "session")
+        done, total = self._news.importing or (0, 0)
+        notes = f"{hidden:,} hidden" * bool(hidden), f"importing {done:,}/{total:,}" * bool(total)
+        pane.border_subtitle = " · ".join(filter(None, notes))
+
+    def _show_selected(self) -> None:
+        session = self._news.selected if self._sessions.selected else None
+        steps = self._news.steps if session else ()
+        self.sharing.show(session)
+        if not session and self._news.sessions:
+            self.query_one(SessionHeader).update("No session fits the filters. Esc clears them.")
+        self.query_one("#session").border_title = Content(_about(session)) if session else ""
+        self._timeline.show(session.id if session else "", steps)
+        self.query_one(ShapeStrip).show(steps)
+        if session and (hit := self._landing) and hit.session_id == session.id:
+            self._landing = None
+            self._timeline.land(hit.step, hit.at)
 
     @on(SessionChosen)
     def _select(self, message: SessionChosen) -> None:
-        self._live.select(message.session_id)
+        if message.session_id:
+            self._live.select(message.session_id)
+        self.show(self._news)
 
-    @property
-    def _selected_id(self) -> str | None:
-        selected = self.query_one(SessionList).selected
-        return selected.id if selected else None
-
-    def _show_header(self) -> None:
-        session = self._shown
-        as_of, title = self._titles.get(session.id if session else "", (None, None))
-        self.query_one(SessionHeader).show(session, title)
-        if session and as_of != _title_depends_on(session) and not self._finding_title:
-            self._finding_title = True
-            self._find_title(session)
-
-    @work
-    async def _find_title(self, session: Session) -> None:
-        await asyncio.sleep(_SETTLE_SECONDS)
-        if session.id == self._selected_id:
-            try:
-                title = await off_screen(lambda: self._sharer.report_title(session.id))
-            except Problem as problem:
-                title = f"(none: {problem})"
-            self._titles[session.id] = _title_depends_on(session), title
-        self._finding_title = False
-        self._show_header()
-
-    def _show_status(self) -> None:
-        self.query_one(ShareBar).show(self._statuses.get(self._selected_id or ""))
-
-    def _say(self, session_id: str, status: ShareStatus) -> None:
-        self._statuses[session_id] = status
-        self._show_status()
-        if session_id != self._selected_id:
-            self.notify(f"{status.link} {status.text}".strip(), markup=False)
+    @on(StepPointedAt)
+    def _point_at(self, message: StepPointedAt) -> None:
+        self._timeline.land(message.step.key, message.step.at)
 
     def action_share(self) -> None:
-        self._on_selected(self._share)
+        self._start(self.sharing.share)
 
     def action_review(self, wider: bool = False) -> None:
-        self._on_selected(lambda id: self._review(id, wider=wider))
+        self._start(partial(self.sharing.review, wider=wider))
 
     def action_take_back(self) -> None:
-        self._on_selected(self._take_back)
+        self._start(self.sharing.take_back)
+
+    def _start(self, flow: Callable[[str], Awaitable[None]]) -> None:
+        if session := self._sessions.selected:
+            self.sharing.start(session.id, flow)
 
     @work
-    async def _on_selected(self, flow: Callable[[str], Awaitable[None]]) -> None:
-        """One thing at a time for each session, in the order that the keys were pressed."""
-        if not (id := self._selected_id):
+    async def action_shares(self) -> None:
+        from tui.screens.shares import Shares
+
+        if await self.app.push_screen_wait(Shares(self._errands.folders)):
+            self.sharing.drop_statuses()
+
+    @work
+    async def action_filter(self, field: str) -> None:
+        from tui.screens.picker import Picker
+
+        if field == "failing":
+            wanted = self._filter._replace(failing=not self._filter.failing)
+        else:
+            options = options_for(field, self._filter, self._news.sessions)
+            start = next((n for n, o in enumerate(options) if o.value == self._filter), 0)
+            picked = await self.app.push_screen_wait(Picker("Show", options, start))
+            wanted = self._filter if picked is None else picked
+        self._filter = wanted
+        self.show(self._news)
+
+    def action_clear_filter(self) -> None:
+        self._filter = Filter()
+        self.show(self._news)
+
+    @work
+    async def action_search(self) -> None:
+        from tui.screens.search import Search
+
+        selected = self._sessions.selected
+        search = Search(self._errands, self._query, selected.id if selected else None)
+        hit = await self.app.push_screen_wait(search)
+        self._query = search.words
+        if hit:
+            if all(session.id != hit.session_id for session in self._sessions.sessions):
+                self.action_clear_filter()
+            self._landing = hit
+            self._sessions.choose(hit.session_id)
+
+    def action_inspect(self) -> None:
+        from tui.screens.inspector import Inspector
+
+        if (step := self._timeline.selected) and (id := self._timeline.session_id):
+            self._timeline.focus()
+            self.app.push_screen(Inspector(self._errands, id, step, self._query))
+
+    def action_fold(self) -> None:
+        self._timeline.fold()
+
+    def action_jump(self, target: str, direction: int) -> None:
+        if not self._timeline.jump(target, direction):
+            self.notify(f"This session has no {target}.", timeout=2)
+
+    @work
+    async def action_copy_resume(self) -> None:
+        if not (session := self._sessions.selected):
             return
-        async with self._turns[id]:
-            try:
-                await flow(id)
-            except Problem as problem:
-                self._say(id, ShareStatus(str(problem), failed=True))
+        if not (command := resume_command(session)) or command != printable(command):
+            self.notify("This session has no command that resumes it.")
+            return
+        copied = await clipboard.copy(self.app, command)
+        self.notify(one_line(command, 1000), title=copied, markup=False)
 
-    async def _share(self, id: str) -> None:
-        self._say(id, ShareStatus("Building the report…"))
-        offer = await off_screen(lambda: self._sharer.prepare(id))
-        await (self._review(id) if offer.must_ask("unlisted") else self._send(offer, "unlisted"))
+    def action_stats(self) -> None:
+        from tui.screens.stats import StatsScreen
 
-    async def _review(self, id: str, *, wider: bool = False) -> None:
-        from tui.screens.review import Review  # Deferred: it brings the report's code with it.
+        self.app.push_screen(StatsScreen(self._errands, self._filter))
 
-        destinations = await off_screen(self._sharer.destinations)
-        start = int(wider and destinations[0] == "local")
-        if approval := await self.app.push_screen_wait(
-            Review(self._sharer, id, destinations, start)
-        ):
-            await self._send(*approval)
-        elif id in self._statuses and not self._statuses[id].link:
-            self._say(id, ShareStatus("Nothing was uploaded."))
+    def action_install(self) -> None:
+        self.query_one(Welcome).install()
 
-    async def _send(self, offer: "Offer", visibility: "Visibility") -> None:
-        id = offer.session.id
-        self._say(id, ShareStatus("Uploading…"))
-        link = (await off_screen(lambda: self._sharer.send(offer, visibility))).url
-        reach = " It opens on this machine only: w shares wider." * (offer.destination == "local")
-        if visibility == "private":
-            reach = " `stepreel open` shows it to you."
-        self._say(id, ShareStatus(f"{visibility.capitalize()}.{reach}", link))
-        if await off_screen(lambda: copy_to_system_clipboard(link)):
-            copied = "Copied"
-        else:  # The terminal does not say whether this worked.
-            self.app.copy_to_clipboard(link)
-            copied = "Copied, if your terminal allows"
-        self._say(id, ShareStatus(f"{visibility.capitalize()}. {copied}.{reach}", link))
+    def action_decline(self) -> None:
+        self.query_one(Welcome).decline()
 
-    async def _take_back(self, id: str) -> None:
-        self._say(id, ShareStatus("Taking it back…"))
-        self._say(id, ShareStatus(await off_screen(lambda: self._sharer.take_back(id))))
+    def action_help(self) -> None:
+        from tui.screens.help import Help
+
+        self.app.push_screen(Help())
 
 
-def _title_depends_on(session: Session) -> object:
-    """A later turn can show that a word of the title is a secret."""
-    return session.title, session.turns, session.state.is_open
+def _about(session: Session) -> str:
+    parts = agent_title(session), session.project.name, count(session.totals.tool_calls, "step")
+    return " · ".join(one_line(part, 40) for part in parts if part)

@@ -1,31 +1,40 @@
 """Shows the exact report before it is sent, and asks where to and for whom."""
 
+import asyncio
 from typing import ClassVar, NamedTuple, get_args
 
 from msgspec.structs import replace
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
-from textual.screen import ModalScreen
-from textual.widgets import Button, Checkbox, Footer, Label, RadioButton, RadioSet, Static
+from textual.widgets import Button, Static
 
+from recorder.actions import sharing
+from recorder.actions.reporting import Material, save_edits, saved_edits
 from recorder.actions.sharing import Offer
+from recorder.capture.archive import Archive
 from recorder.errors import Problem
 from recorder.report import render
 from recorder.report.contract import Report, Visibility
+from recorder.report.edits import Edits
 from recorder.share.destinations import LOCAL, host_of
 from recorder.text import one_line
-from tui.sharer import Sharer
-from tui.threads import off_screen
+from tui.errands import Errands, off_screen
+from tui.messages import Picked
+from tui.screens.dialog import Dialog
+from tui.screens.leave_out import LeaveOut
+from tui.screens.wording import Wording
+from tui.widgets.options import Choice
 
-_VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
-_WHO = {
+VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
+WHO = {
     "private": "Only you can see it.",
     "unlisted": "Anyone with the link can see it.",
     "public": "Anyone can find it, search engines too.",
 }
+_STRICTNESS = "off", "on"
 
 
 class Approval(NamedTuple):
@@ -33,125 +42,170 @@ class Approval(NamedTuple):
     visibility: Visibility
 
 
-class Review(ModalScreen[Approval | None]):
+class Review(Dialog[Approval]):
     AUTO_FOCUS = "#preview"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "approve", "Upload"),
-        Binding("v", "cycle('visibility')", "Visibility"),
-        Binding("d", "cycle('destination')", "Destination"),
-        Binding("x", "toggle_strict", "Strict"),
-        Binding("escape", "dismiss(None)", "Cancel"),
+        Binding("e", "reword", "Edit"),
+        Binding("o", "leave_out", "Leave out"),
+        Binding("v", "step('visibility')", "Visibility"),
+        Binding("d", "step('destination')", "Destination"),
+        Binding("x", "step('strict')", "Strict"),
+        Binding("j", "scroll(1)", show=False),
+        Binding("k", "scroll(-1)", show=False),
     ]
+    heading = "Review the report"
 
-    def __init__(
-        self, sharer: Sharer, session_id: str, destinations: list[str], start: int
-    ) -> None:
-        """`destinations` begin with the default, and `start` is the one to offer first."""
+    def __init__(self, errands: Errands, session_id: str, *, wider: bool) -> None:
+        """`wider` offers a destination beyond this machine first."""
         super().__init__()
-        self._sharer = sharer
+        self._errands = errands
         self._session_id = session_id
-        self._destinations = destinations
-        self._destination = start
-        self._visibility: Visibility = "unlisted"
-        self.offer: Offer | None = None
+        self._wider = wider
+        self._material: Material | None = None
+        self._edits = Edits()
+        self._default = LOCAL
+        self._saving = asyncio.Lock()
+        self._offer: Offer | None = None
 
-    def compose(self) -> ComposeResult:
-        with Vertical(id="dialog") as dialog:
-            dialog.border_title = "Review the report"
-            with VerticalScroll(id="preview"):
-                yield Static(id="report")
-            with Horizontal(classes="choice"):
-                yield Label("Visibility")
-                buttons = (RadioButton(v, v == self._visibility) for v in _VISIBILITIES)
-                yield RadioSet(*buttons, id="visibility", compact=True)
-                yield Checkbox("strict", compact=True)
-            with Horizontal(classes="choice"):
-                yield Label("Send to")
-                with RadioSet(id="destination", compact=True):
-                    for place, name in enumerate(self._destinations):
-                        label = Content(name.partition("://")[2] or name)
-                        yield RadioButton(label, place == self._destination)
-            yield Static(id="consequence")
-            with Horizontal(id="buttons"):
-                yield Button(
-                    "Upload", "primary", id="upload", compact=True, action="screen.approve"
-                )
-                yield Button("Cancel", compact=True, action="screen.dismiss(None)")
-        yield Footer(show_command_palette=False)
+    def contents(self) -> ComposeResult:
+        with VerticalScroll(id="preview"):
+            yield Static(id="report")
+        with Horizontal(id="audience"):
+            yield Choice("Visibility", VISIBILITIES, "visibility")
+            yield Choice("Strict", _STRICTNESS, "strict")
+        yield Choice("Send to   ", [LOCAL], "destination")
+        yield Static(id="consequence")
+        with Horizontal(id="buttons"):
+            yield Button("Edit", compact=True, action="screen.reword")
+            yield Button("Leave out", compact=True, action="screen.leave_out")
+            yield Button("Cancel", compact=True, action="screen.close")
+            yield Button("Upload", "primary", id="upload", compact=True, action="screen.approve")
 
-    def on_mount(self) -> None:
+    @work
+    async def on_mount(self) -> None:
+        def gather(archive: Archive) -> tuple[Material, Edits, list[str]]:
+            id, folders = self._session_id, archive.folders
+            return Material(archive, id), saved_edits(folders, id), sharing.destinations(folders)
+
+        self._choice("visibility").offer(VISIBILITIES, "unlisted")
+        self._say("Building the report…")
+        try:
+            self._material, self._edits, places = await self._errands.run(gather)
+        except Problem as problem:
+            self._say(str(problem), "$text-error")
+            return
+        self._default = places[0]
+        self._choice("destination").offer(places, places[self._wider and places[0] == LOCAL])
+        if self._material.is_always_strict:
+            self._choice("strict").offer(["on (config)"], "on (config)")
+        else:
+            self._choice("strict").offer(_STRICTNESS, _STRICTNESS[self._edits.strict])
         self._start_afresh()
 
-    @on(Checkbox.Changed)
+    def _choice(self, name: str) -> Choice:
+        return self.query_one(f"#{name}", Choice)
+
+    @property
+    def _visibility(self) -> Visibility:
+        return next(v for v in VISIBILITIES if v == self._choice("visibility").value)
+
     def _start_afresh(self) -> None:
-        self.offer = None
-        self._say("Building the report…")
-        self._prepare()
+        """At once, so that no key can approve the report as it was before a change."""
+        self._offer = None
+        if self._material:
+            self._say("Building the report…")
+            self._prepare(self._material, self._edits, self._choice("destination").value)
 
-    @work(exclusive=True)
-    async def _prepare(self) -> None:
-        to = self._destinations[self._destination] if self._destination else None
-        strict = self.query_one(Checkbox).value
+    @work(exclusive=True, group="prepare")
+    async def _prepare(self, material: Material, edits: Edits, place: str) -> None:
+        folders, to = self._errands.folders, None if place == self._default else place
         try:
-            self.offer = await off_screen(
-                lambda: self._sharer.prepare(self._session_id, to, strict=strict)
-            )
+            self._offer = await off_screen(lambda: sharing.offer_of(folders, material, edits, to))
         except Problem as problem:
-            self.query_one("#report", Static).update("")
             self._say(str(problem), "$text-error")
+            report = await self._without_destination(material, edits)
+            self.query_one("#report", Static).update(_preview(report) if report else "")
         else:
-            self._show(self.offer)
+            self._show(self._offer)
 
-    @on(RadioSet.Changed)
-    def _chosen(self, event: RadioSet.Changed) -> None:
-        if event.radio_set.id == "visibility":
-            self._visibility = _VISIBILITIES[event.index]
-            if self.offer:
-                self._show(self.offer)
-        else:
-            self._destination = event.index
+    async def _without_destination(self, material: Material, edits: Edits) -> Report | None:
+        try:
+            return (await off_screen(lambda: material.draft(edits))).report
+        except Problem:
+            return None
+
+    @on(Picked)
+    def _picked(self, picked: Picked) -> None:
+        if picked.choice == "destination":
             self._start_afresh()
-        self.query_one("#preview").focus()
+        elif picked.choice == "strict":
+            self._edited(replace(self._edits, strict=picked.value == "on"))
+        elif self._offer:
+            self._show(self._offer)
 
-    def action_cycle(self, name: str) -> None:
-        choices = self.query_one(f"#{name}", RadioSet)
-        buttons = choices.query(RadioButton)
-        buttons[(choices.pressed_index + 1) % len(buttons)].value = True
+    def _edited(self, edits: Edits | None) -> None:
+        if edits is not None and self._material:
+            self._edits = edits
+            self._start_afresh()
+            self.app.run_worker(self._save(edits))  # It must outlast this screen.
 
-    def action_toggle_strict(self) -> None:
-        self.query_one(Checkbox).toggle()
+    async def _save(self, edits: Edits) -> None:
+        try:
+            async with self._saving:
+                await off_screen(lambda: save_edits(self._errands.folders, self._session_id, edits))
+        except Problem as problem:
+            self.app.notify(one_line(f"The edit was not remembered. {problem}"), markup=False)
+
+    def action_step(self, name: str) -> None:
+        if self._material:
+            self._offer = self._offer if name == "visibility" else None
+            self._choice(name).step()
+
+    def action_scroll(self, lines: int) -> None:
+        self.query_one("#preview").scroll_relative(y=lines, animate=False)
+
+    def action_reword(self) -> None:
+        if self._material:
+            self.app.push_screen(Wording(self._material, self._edits), self._edited)
+
+    def action_leave_out(self) -> None:
+        if self._material:
+            self.app.push_screen(LeaveOut(self._material.steps, self._edits), self._edited)
 
     def action_approve(self) -> None:
-        if self.offer:
-            self.dismiss(Approval(self.offer, self._visibility))
+        if self._offer:
+            self.dismiss(Approval(self._offer, self._visibility))
 
     def _show(self, offer: Offer) -> None:
-        self.query_one("#report", Static).update(
-            _preview(replace(offer.report, visibility=self._visibility))
-        )
-        who = _WHO[self._visibility]
-        if offer.destination == LOCAL and self._visibility != "private":
+        visibility = self._visibility
+        report = replace(offer.report, visibility=visibility)
+        self.query_one("#report", Static).update(_preview(report, as_sent=True))
+        who = WHO[visibility]
+        if offer.destination == LOCAL and visibility != "private":
             who = "Its link opens on this machine only."
-        tone = "$text-warning" if offer.must_ask(self._visibility) else "$text-muted"
+        tone = "$text-warning" if offer.must_ask(visibility) else "$text-muted"
         self._say(f"Goes to {host_of(offer.destination)}. {who} {offer.draft.withheld_line}", tone)
 
     def _say(self, words: str, tone: str = "$text-muted") -> None:
         self.query_one("#consequence", Static).update(Content.styled(one_line(words, 1000), tone))
-        self.query_one("#upload").disabled = self.offer is None
+        self.query_one("#upload").disabled = self._offer is None
 
 
-def _preview(report: Report) -> Content:
-    steps = [
-        f"{render.step_time(step, report):>7}  {render.MARKS[step.status]} {step.title}"
-        + (f"  ({note})" if (note := render.step_note(step)) else "")
-        for step in report.timeline
-    ]
+def _preview(report: Report, *, as_sent: bool = False) -> Content:
+    steps = [f"{render.step_time(s, report):>7}  {render.step_line(s)}" for s in report.timeline]
+    outputs = [f"{output.kind:>7}  {output.url or output.title}" for output in report.outputs]
+    highlights = [f"• {line}" for line in report.highlights]
+    parts = [[report.summary], highlights, outputs, steps]
+    exact = (
+        ("\n\nThe same report, as it is sent:\n", "bold"),
+        (render.as_json(report), "$text-muted"),
+    )
     return Content.assemble(
         (report.task.title, "bold"),
         "\n",
         (" · ".join(f"{name}: {value}" for name, value in render.figures(report)), "$text-muted"),
         "\n\n",
-        "\n".join([report.summary, "", *steps, "", ""]),
-        ("The same report, as it is sent:\n", "bold"),
-        (render.as_json(report), "$text-muted"),
+        "\n\n".join("\n".join(lines) for lines in parts if lines),
+        *(exact if as_sent else ()),
     )

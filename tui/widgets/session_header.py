@@ -4,7 +4,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from recorder import text
-from recorder.actions.sessions import agent_title, title_of
+from recorder.actions.sessions import title_of
 from recorder.model import Session, Status
 
 _TONES = {
@@ -13,28 +13,44 @@ _TONES = {
     Status.STOPPED: "$text-muted",
     Status.NEEDS_YOU: "$text-warning",
 }
-_EMPTY = (
-    "No sessions yet. Past ones appear as they are imported. To see each step as it happens, "
-    "run `stepreel install` and start your agent."
-)
+_EMPTY = "No sessions yet. They appear here as they are imported, or as your agents work."
 
 
 class SessionHeader(Static):
+    _shown: tuple[Session | None, str | None] = None, None
+
     def show(self, session: Session | None, report_title: str | None) -> None:
         """`report_title` is the one piece of typed text that a share would send."""
-        if not session:
-            self.update(Content(_EMPTY))
-            return
+        self._shown = session, report_title
+        content = self._words(session, report_title) if session else Content(_EMPTY)
+        if not (isinstance(self.content, Content) and content.is_same(self.content)):
+            self.update(content)  # It lays the whole screen out again.
+
+    def on_resize(self) -> None:
+        if self._shown[0]:
+            self.show(*self._shown)
+
+    def _words(self, session: Session, report_title: str | None) -> Content:
+        state = text.state(session.state) + (f": {session.asks}" if session.asks else "")
+        tone = _TONES.get(session.state, "$text-primary")
+        first = Content.assemble((state, f"bold {tone}"), "  ", (title_of(session), "bold"))
         shared = ("…", "$text-muted") if report_title is None else text.one_line(report_title)
-        self.update(
-            Content.assemble(
-                (text.state(session.state), f"bold {_TONES.get(session.state, '$text-primary')}"),
-                "  ",
-                (text.one_line(title_of(session), 110), "bold"),
-                "\n",
-                (" · ".join([agent_title(session), *text.facts(session)]), "$text-muted"),
-                "\n",
-                ("Report title: ", "$text-muted"),
-                shared,
-            )
+        return Content.assemble(
+            first.truncate(self.size.width or 80, ellipsis=True),
+            "\n",
+            (_packed(text.figures(session.totals), self.size.width or 80), "$text-muted"),
+            "\n",
+            ("Report title: ", "$text-muted"),
+            shared,
         )
+
+
+def _packed(figures: list[str], width: int) -> str:
+    """Lines break between figures, not inside one."""
+    lines = [figures[0]]
+    for figure in figures[1:]:
+        if len(lines[-1]) + 3 + len(figure) <= width:
+            lines[-1] += f" · {figure}"
+        else:
+            lines.append(figure)
+    return "\n".join(lines)

@@ -4,10 +4,10 @@ import time
 from collections.abc import Sequence
 
 from recorder import text
-from recorder.actions.sessions import title_of
+from recorder.actions.sessions import agent_title, title_of
 from recorder.model import Session, Status
 from tui.messages import SessionChosen
-from tui.widgets.rows import Piece, Rows
+from tui.widgets.rows import Piece, Rows, Sides
 
 
 class SessionList(Rows):
@@ -34,27 +34,30 @@ class SessionList(Rows):
         self.resize_to(len(sessions))
         if self.cursor != row and in_view:
             self.call_after_refresh(self.show_cursor)
-        if self.selected and (not before or before.id != self.selected.id):
+        if (before and before.id) != (self.selected and self.selected.id):
             self.cursor_moved()
 
-    def cursor_moved(self) -> None:
-        if self.selected:
-            self.post_message(SessionChosen(self.selected.id))
+    def choose(self, id: str) -> None:
+        rows = (row for row, session in enumerate(self.sessions) if session.id == id)
+        self.action_go_to(next(rows, self.cursor))
 
-    def line(self, row: int, number: int) -> tuple[list[Piece], list[Piece]]:
+    def cursor_moved(self) -> None:
+        self.post_message(SessionChosen(self.selected.id if self.selected else None))
+
+    def line(self, row: int, number: int) -> Sides:
         session = self.sessions[row]
         if number == 0:
-            return [
-                (f"{text.MARKS[session.state]} ", session.state),
-                (title_of(session), "strong"),
-            ], []
-        totals = session.totals
-        when = text.age(time.time() - session.ended_at).removesuffix(" ago")
-        left = [("  ", ""), (text.one_line(session.project.name, 24), "muted")]
-        if session.state is Status.NEEDS_YOU:
-            return left, [("needs you", session.state)]
-        if tests := totals.tests:
+            age = (
+                text.age(time.time() - session.ended_at).removesuffix(" ago").removeprefix("just ")
+            )
+            mark = f"{text.MARKS[session.state]} ", session.state
+            return [mark, (title_of(session), "strong")], [(age, "muted")]
+        about = filter(None, [session.project.name, agent_title(session)])
+        left = [(f"  {' · '.join(about)}", "muted")]
+        if session.asks:
+            return left, [(session.asks, session.state)]
+        right: list[Piece] = []
+        if tests := session.totals.tests:
             tone = Status.FAILED if tests.failed else Status.DONE
-            left.append((f" {text.MARKS[tone]}{tests.failed or tests.passed:,}", tone))
-        cost = text.cost(totals).replace("at least ", "≥")
-        return left, [(f"{cost} · {when}", "muted")]
+            right.append((f"{text.MARKS[tone]}{tests.failed or tests.passed:,} ", tone))
+        return left, [*right, (text.cost(session.totals).replace("at least ", "≥"), "muted")]

@@ -16,17 +16,22 @@ class ShareStatus(NamedTuple):
     failed: bool = False
 
 
+_RESTING = ShareStatus("Only the redacted report is shared. The timeline stays here.")
+
+
 class ShareBar(Horizontal):
+    _status: ShareStatus | None = None
+
     def compose(self) -> ComposeResult:
         button = Button("Share", id="share", variant="primary", compact=True, action="screen.share")
         button.can_focus = False
         yield button
-        yield Static(id="share-status")
+        yield Static(_RESTING.text, id="share-status")
 
     def show(self, status: ShareStatus | None) -> None:
-        status = status or ShareStatus(
-            "Only the redacted report is shared. The timeline stays here."
-        )
+        if status == self._status:
+            return
+        self._status, status = status, status or _RESTING
         link = [(status.link, "bold underline"), ("\n", "")] if status.link else []
         words = one_line(status.text, 1000), "$text-error" if status.failed else "$text-muted"
         self.query_one("#share-status", Static).update(Content.assemble(*link, words))

@@ -1,49 +1,140 @@
 """The selected session's steps, on the right."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from recorder import text
 from recorder.model import Status, Step
-from tui.widgets.rows import Piece, Rows
+from tui.widgets.rows import Piece, Rows, Sides
 
 _TONES = {"prompt": "strong", "message": "muted", "inherited": "muted"}
+_TARGETS: dict[str, Callable[[Step], bool]] = {
+    "failure": lambda step: step.status is Status.FAILED,
+    "test run": lambda step: bool(step.action and step.action.ran_tests),
+    "turn": lambda step: step.kind == "prompt",
+}
+_ROOM_FOR_TIMES = 64
 
 
 class Timeline(Rows):
     """It follows the end until the person moves away from there."""
 
+    OPENS_WITH = "inspect"
+
     steps: Sequence[Step] = ()
     following = True
-    _session_id = ""
+    session_id = ""
+    _places: Sequence[int] = ()
+    """The place in `steps` of each row."""
 
     def on_mount(self) -> None:
+        self._folded: set[str] = set()
         self._clock = self.set_interval(1, self.refresh, pause=True)
+
+    @property
+    def selected(self) -> Step | None:
+        return self.steps[self._places[self.cursor]] if self._places else None
 
     def show(self, session_id: str, steps: Sequence[Step]) -> None:
         if steps is self.steps:
             return
-        if session_id != self._session_id:
-            self._session_id, self.following = session_id, True
-        elif not self.following and self.steps:
-            key = self.steps[self.cursor].key
-            self.cursor = next((n for n, step in enumerate(steps) if step.key == key), self.cursor)
+        before = self.selected
+        if session_id != self.session_id:
+            self.session_id, self.following, self._folded = session_id, True, set()
         self.steps = steps
-        self._keep_up()
+        self._arrange(before)
         if any(step.status.is_open for step in steps):
             self._clock.resume()
         else:
             self._clock.pause()
+
+    def land(self, key: str, at: float) -> None:
+        """On this step or, if it has no row of its own, on the last one before its time."""
+        steps, places = self.steps, range(len(self.steps))
+        place = next((n for n in places if steps[n].key == key), None)
+        if place is None and steps:
+            place = min(places, key=lambda n: (steps[n].at > at, abs(steps[n].at - at)))
+        if place is not None:
+            self._go_to_step(place)
+
+    def jump(self, target: str, direction: int) -> bool:
+        """It wraps around. False if there is no such step."""
+        here, total = self._places[self.cursor] if self._places else 0, len(self.steps)
+        for distance in range(1, total + 1):
+            if _TARGETS[target](self.steps[place := (here + distance * direction) % total]):
+                self._go_to_step(place)
+                return True
+        return False
+
+    def fold(self) -> None:
+        """The subagent that the cursor's step started, or else the one that it belongs to."""
+        if not self._places:
+            return
+        place = self._places[self.cursor]
+        for starter in [place] if self._inner(place) else self._starters(place)[:1]:
+            self._folded ^= {self.steps[starter].key}
+            self.following = False
+            self._arrange(self.steps[starter])
+            self.cursor_moved()
+            self.call_after_refresh(self.show_cursor)
+
+    async def clicked(self, x: int, y: int, times: int) -> None:
+        if self.render_line(y).crop(x, x + 1).text in ("▾", "▸"):
+            self.fold()
+        else:
+            await super().clicked(x, y, times)
+
+    def _go_to_step(self, place: int) -> None:
+        self._folded -= {self.steps[starter].key for starter in self._starters(place)}
+        self.following = False
+        self._arrange(self.steps[place])
+        self.focus()
+        self.cursor_moved()
+        self.call_after_refresh(self._centre_cursor)
+
+    def _centre_cursor(self) -> None:
+        if not 0 <= self.cursor - self.scroll_offset.y < self.size.height:
+            middle = self.cursor - self.size.height // 2
+            self.scroll_to(y=middle, animate=False, immediate=True, force=True)
+            self.cursor_moved()
+
+    def _inner(self, place: int) -> int:
+        """How many steps lie under this one."""
+        steps, end = self.steps, place + 1
+        while end < len(steps) and steps[end].depth > steps[place].depth:
+            end += 1
+        return end - place - 1
+
+    def _starters(self, place: int) -> list[int]:
+        """The steps that this one lies under, the nearest first."""
+        starters, depth = [], self.steps[place].depth
+        while depth and (place := place - 1) >= 0:
+            if self.steps[place].depth < depth:
+                starters.append(place)
+                depth = self.steps[place].depth
+        return starters
+
+    def _arrange(self, cursor_on: Step | None) -> None:
+        self._places = range(len(self.steps))
+        if self._folded:
+            starters = (n for n in self._places if self.steps[n].key in self._folded)
+            hidden = {n + 1 + under for n in starters for under in range(self._inner(n))}
+            self._places = [place for place in self._places if place not in hidden]
+        if cursor_on and not self.following:
+            rows = (row for row, n in enumerate(self._places) if self.steps[n].key == cursor_on.key)
+            self.cursor = next(rows, self.cursor)
+        self._keep_up()
 
     def on_resize(self) -> None:
         self._keep_up()
 
     def _keep_up(self) -> None:
         following = self.following
-        self.resize_to(len(self.steps))
+        self.resize_to(len(self._places))
         self.following = following
         if following:
-            self.cursor = max(len(self.steps) - 1, 0)
+            self.cursor = max(self.row_count - 1, 0)
+            self._to_the_end()
             self.call_after_refresh(self._to_the_end)
 
     def _to_the_end(self) -> None:
@@ -61,23 +152,30 @@ class Timeline(Rows):
         elif not at_end:
             self.following = False
 
-    def line(self, row: int, number: int) -> tuple[list[Piece], list[Piece]]:
-        step = self.steps[row]
-        tone = _TONES.get(step.kind, "")
-        left = [
-            (time.strftime("%H:%M:%S ", time.localtime(step.at)), "muted"),
-            ("  " * (step.kind != "prompt") + "│ " * step.depth, "muted"),
+    def shows_cursor(self) -> bool:
+        return self.has_focus
+
+    def is_heading(self, row: int) -> bool:
+        return self.steps[self._places[row]].kind == "prompt"
+
+    def line(self, row: int, number: int) -> Sides:
+        step = self.steps[place := self._places[row]]
+        tone, is_wide = _TONES.get(step.kind, ""), self.size.width >= _ROOM_FOR_TIMES
+        is_folded, inner = step.key in self._folded, self._inner(place)
+        handle = "▸ " if is_folded else "▾ " if inner else "  "
+        left: list[Piece] = [
+            (time.strftime("%H:%M:%S ", time.localtime(step.at)) * is_wide, "muted"),
+            ("│ " * step.depth + handle * (step.kind != "prompt"), "muted"),
             (f"{text.mark(step)} ", tone or step.status),
             (step.label, tone),
         ]
-        if self.size.width < 60:
-            del left[0]
         if step.kind != "tool":
             return left, []
         seconds = max(round(time.time() - step.at), 0) if step.status.is_open else step.seconds
+        note = text.step_note(step) or text.count(inner, "step") * is_folded
         plain = step.status is Status.DONE and not step.tests
         took = "" if seconds is None else text.duration(seconds)
         return left, [
-            (text.step_note(step), "muted" if plain else step.status),
-            (f" {took:>6}", "muted"),
+            (note, "muted" if plain else step.status),
+            (f" {took:>6}" if is_wide else f" {took}".rstrip(), "muted"),
         ]

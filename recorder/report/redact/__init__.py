@@ -85,7 +85,7 @@ class Redactor:
         return any(found.is_secret and found.start < before for found in self._findings(text))
 
     def passes_link(self, link: str) -> bool:
-        """For a link that the person adds. A preview's address is random, and that is their call."""
+        """For a link that the person adds: a preview's random address is theirs to give."""
         return all(found.kind == "random string" for found in self._findings(link))
 
     def _findings(self, text: str) -> Iterator[Finding]:

@@ -1,0 +1,57 @@
+"""Reads a session's whole text for the two things that a report needs from it."""
+
+import threading
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from recorder.agents import AGENTS
+from recorder.capture.archive import Archive
+from recorder.capture.reading import Progress, further_events, is_outdated
+from recorder.events import Event, Prompt, ToolFact
+from recorder.model import Session
+from recorder.report.redact.harvest import secrets_in
+from recorder.text import one_line
+
+
+@dataclass
+class _Findings:
+    progress: Progress
+    prompts: dict[str, Prompt] = field(default_factory=dict)
+    secrets: set[str] = field(default_factory=set)
+    seen: set[int] = field(default_factory=set)
+
+    def add(self, event: Event) -> None:
+        if isinstance(event, Prompt):
+            self.prompts.setdefault(one_line(event.body), event)
+        about = event.invocation.subject if isinstance(event, ToolFact) and event.invocation else ""
+        # Hooks and transcript mostly say the same.
+        if event.body and (mark := hash((event.body, about))) not in self.seen:
+            self.secrets |= secrets_in(event.body, about=about)
+            self.seen.add(mark)
+
+
+@dataclass
+class _Memory:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    findings: _Findings | None = None
+
+
+@lru_cache(maxsize=8)
+def _memory(vault: Path, id: str) -> _Memory:
+    """A window asks again after every turn, and then only what is new is read."""
+    return _Memory()
+
+
+def opening_and_secrets(archive: Archive, session: Session) -> tuple[Prompt | None, set[str]]:
+    """The whole first prompt, and every value that the session treats as a secret."""
+    memory = _memory(archive.folders.vault, session.id)
+    with memory.lock:
+        recording = archive.recording(session.id)
+        findings, memory.findings = memory.findings, None  # A read that fails leaves nothing.
+        if not findings or is_outdated(recording, findings.progress):
+            findings = _Findings(Progress(recording.identity))
+        for event in further_events(recording, AGENTS[session.agent], findings.progress):
+            findings.add(event)
+        memory.findings = findings
+        return findings.prompts.get(session.title), set(findings.secrets)

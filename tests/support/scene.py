@@ -1,0 +1,117 @@
+"""A made-up morning's work, and the way to each screen. For the snapshots and the pictures."""
+
+import json
+from datetime import UTC, datetime
+
+from tests.support.claude import LONG_AGO, Transcript
+from tests.support.window import no_longer_sees, sees
+
+NOW = LONG_AGO + 3 * 3600
+
+_DIFF = [
+    " def total(cart: Cart, code: str | None = None) -> Decimal:",
+    '     """The price to pay, with any discount."""',
+    "     subtotal = sum(line.price * line.quantity for line in cart.lines)",
+    "-    return round(subtotal * (1 - rate_for(code)), 2)",
+    "+    discounted = subtotal * (1 - rate_for(code))",
+    '+    return discounted.quantize(Decimal("0.01"), ROUND_HALF_UP)',
+]
+_FAILURE = """.........F......................................
+tests/test_cart.py:41: in test_discount_rounds_half_up
+    assert total(cart, "SAVE15") == Decimal("10.63")
+E   AssertionError: assert Decimal('10.62') == Decimal('10.63')
+1 failed, 47 passed in 6.21s"""
+
+
+class _Work(Transcript):
+    def reply(self, block, *arguments, **options):
+        usage = {"input_tokens": 900, "output_tokens": 620, "cache_read_input_tokens": 61_000}
+        return super().reply(block, *arguments, **options | {"usage": usage})
+
+    def slow(self, command, output, seconds, **options):
+        self.call("Bash", {"command": command}).wait(seconds - 1)
+        return self.result(output, **options).wait(4)
+
+
+def record(machine):
+    _discount(machine)
+    for days, project, task, passed, failed in (
+        (0.1, "blog", "Add an RSS feed with full posts", 18, 0),
+        (1.1, "shop", "Move the checkout to the new payment API", 44, 3),
+        (2.0, "infra", "Why does the nightly backup take an hour?", 0, 0),
+        (3.2, "shop", "Paginate the order history", 45, 0),
+        (6.0, "blog", "Upgrade to Django 6", 17, 0),
+    ):
+        past = _Work(machine, task, cwd=f"/work/{project}", at=NOW - days * 86400)
+        for number in range(len(task) // 3):
+            past.wait(9).read(f"part_{number}.py")
+        (past.pytest(passed, failed) if passed else past).answer()
+    for hours, title, status in (5, "Build the image", "passed"), (4.9, "Deploy", "failed"):
+        at = datetime.fromtimestamp(NOW - hours * 3600, UTC).isoformat()
+        (machine.home / "infra").mkdir(exist_ok=True)
+        step = json.dumps({"at": at, "title": title, "status": status})
+        machine.run(
+            "record", "--session", "Nightly release", stdin=step, cwd=machine.home / "infra"
+        )
+    asking = _Work(machine, "Drop the unused coupon tables", at=NOW - 400).read("schema.sql")
+    asking.call("Bash", {"command": "alembic upgrade head"})
+    use = {"tool_name": "Bash", "tool_input": {"command": "alembic upgrade head"}}
+    machine.spool(asking.hook("PermissionRequest", **use), at=asking.at + 1)
+    machine.sync()
+
+
+def _discount(machine):
+    work = _Work(machine, "Fix the discount rounding. It is a cent off on SAVE15.", at=NOW - 900)
+    work.wait(3).tool("Grep", {"pattern": "rate_for"}).wait(2).read("shop/cart.py").wait(5)
+    work.slow("pytest -q", f"Exit code 1\n{_FAILURE}", 7, error=True)
+    work.call("Task", {"description": "Find other rounding", "prompt": "Where else do we round?"})
+    started, main = work.call_id, work.path
+    work.path = main.with_suffix("") / "subagents" / "agent-a1.jsonl"
+    work.path.parent.mkdir(parents=True)
+    work.extra = {"isSidechain": True, "agentId": "a1"}
+    work.wait(3).tool("Grep", {"pattern": "round("}).wait(6).read("shop/invoice.py").wait(9)
+    work.path, work.call_id, work.extra = main, started, {}
+    work.result("Only the cart rounds.", details={"agentId": "a1"}).wait(8)
+    hunk = {"oldStart": 12, "oldLines": 4, "newStart": 12, "newLines": 5, "lines": _DIFF}
+    work.tool("Edit", {"file_path": "/work/shop/shop/cart.py"}, details={"structuredPatch": [hunk]})
+    work.wait(3).slow("pytest -q", "48 passed in 6.02s", 6)
+    work.answer("The total now rounds half up, and all 48 tests pass.").wait(240)
+    work.prompt("Good. Open a pull request.").wait(4).slow("ruff check .", "All checks passed!", 1)
+    work.slow("git commit -am 'Round discounts half up'", "1 file changed", 1)
+    work.slow("gh pr create --fill", "https://github.com/example/shop/pull/214", 3)
+    work.answer("The pull request is open.")
+
+
+_TO_DISCOUNT = [("j", "Report title: Fix the discount rounding.")]
+_TO_REVIEW = [*_TO_DISCOUNT, ("S", "Goes to the local host")]
+
+WAYS = {
+    "needs-you": [],
+    "timeline": [*_TO_DISCOUNT, ("n", "▇")],
+    "filter": [("p", "infra")],
+    "filtered": [("f", "6 hidden"), ("g", "Report title: Fix the discount")],
+    "output": [*_TO_DISCOUNT, ("n", "▇"), ("enter", "✗ Run pytest")],
+    "diff": [*_TO_DISCOUNT, ("n j j j j", "▇"), ("enter", "✓ Edit shop/cart.py  (")],
+    "search": [("slash", "Search all"), ("r o u n d", "matches")],
+    "review": _TO_REVIEW,
+    "wording": [*_TO_REVIEW, ("e", "“The pull request is open.”")],
+    "leave-out": [*_TO_REVIEW, ("o", "[x] file"), ("j space", "left out")],
+    "shares": [*_TO_DISCOUNT, ("s", "Copied"), ("L", "unlisted")],
+    "stats": [("dollar_sign", "2026-")],
+    "help": [("question_mark", "Strip")],
+    "palette": [("ctrl+p", "Choose a theme")],
+    "first-run": [],
+}
+"""For each screen: keys, each with words that show that it has taken effect."""
+
+
+async def go_to(pilot, screen):
+    await sees(pilot, "Report title: Drop the unused", "▂")
+    if screen == "first-run":
+        await sees(pilot, "past sessions imported")
+    if screen != "needs-you":
+        pilot.app.clear_notifications()
+        await no_longer_sees(pilot, "needs your permission")
+    for keys, words in WAYS[screen]:
+        await pilot.press(*keys.split())
+        await sees(pilot, words)

@@ -1,0 +1,51 @@
+"""Drives the window through Textual's pilot."""
+
+import asyncio
+import functools
+import time
+
+from tui.app import Stepreel
+
+
+def in_event_loop(test):
+    @functools.wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run
+
+
+def window(machine, size=(120, 30), *, first_run=False):
+    if not first_run and not machine.folders.installs.exists():
+        machine.run("install")
+    return Stepreel(machine.folders).run_test(size=size, notifications=True)
+
+
+def screen_text(app):
+    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+
+
+async def until(pilot, check):
+    deadline = time.monotonic() + 60
+    while not check():
+        assert time.monotonic() < deadline, screen_text(pilot.app)
+        await pilot.pause(0.03)
+
+
+async def sees(pilot, *all_words):
+    await until(pilot, lambda: all(words in screen_text(pilot.app) for words in all_words))
+
+
+async def no_longer_sees(pilot, words):
+    await until(pilot, lambda: words not in screen_text(pilot.app))
+
+
+async def click_on(pilot, words, times=1):
+    await sees(pilot, words)
+    lines = screen_text(pilot.app).splitlines()
+    y = next(y for y, line in enumerate(lines) if words in line)
+    await pilot.click(offset=(lines[y].index(words), y), times=times)
+
+
+async def types(pilot, words):
+    await pilot.press(*words)

@@ -1,0 +1,67 @@
+"""Takes pictures of the real window on made-up sessions. It needs Chromium.
+
+python -m tests.tui.pictures             # the README's picture
+python -m tests.tui.pictures FOLDER      # every screen, dark and light, in both sizes
+"""
+
+import asyncio
+import os
+import re
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+from playwright.sync_api import sync_playwright
+
+from tests.support import needs, scene
+from tests.support.machine import Machine
+from tests.support.window import window
+
+
+async def take(machine, screen, size, theme):
+    machine.configure(f'[window]\ntheme = "textual-{theme}"')
+    for kept in (machine.folders.installs, *machine.folders.data.glob("shares.db*")):
+        kept.unlink(missing_ok=True)
+    async with window(machine, size, first_run=screen == "first-run") as pilot:
+        await scene.go_to(pilot, screen)
+        await pilot.pause(0.6)
+        # The fonts that Rich links to would be fetched.
+        return re.sub(r"(?s)@font-face {.*?}", "", pilot.app.export_screenshot(title="stepreel"))
+
+
+def main():
+    wanted = {needs.ROOT / "docs" / "window.png": [("timeline", (120, 27), "dark")]}
+    if sys.argv[1:]:
+        sizes = [(size, theme) for theme in ("dark", "light") for size in ((80, 24), (140, 40))]
+        wanted = {
+            Path(sys.argv[1], f"{screen}.png").absolute(): [(screen, *look) for look in sizes]
+            for screen in sys.argv[2:] or scene.WAYS
+        }
+    with tempfile.TemporaryDirectory() as folder:
+        machine = Machine(Path(folder, "home"))
+        machine.folders.data.mkdir()
+        with (
+            mock.patch.dict(os.environ, machine.environment, clear=True),
+            mock.patch("time.time", lambda: scene.NOW),
+        ):
+            time.tzset()
+            scene.record(machine)
+            taken = {
+                file: [asyncio.run(take(machine, *shot)) for shot in shots]
+                for file, shots in wanted.items()
+            }
+        machine.end_processes()
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        for file, pictures in taken.items():
+            columns, width = ("4fr 7fr", 2000) if pictures[1:] else ("1fr", 1480)
+            grid = f"display: grid; grid-template-columns: {columns}; width: {width}px"
+            page.set_content(f'<main style="{grid}">{"".join(pictures)}</main>')
+            page.locator("main").screenshot(path=file, omit_background=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""The main screen's keys. The footer, the help and the command palette are all made from them."""
+
+from textual.binding import Binding
+
+
+def _key(keys: str, action: str, help: str, footer: str = "") -> Binding:
+    return Binding(keys, action, footer or help, show=bool(footer), tooltip=help)
+
+
+KEYS = {
+    "Share": [
+        _key("s", "share", "Share an unlisted report", "Share"),
+        _key("S", "review", "Review and edit it first", "Review"),
+        _key("w", "review(True)", "Share beyond this machine"),
+        _key("u", "take_back", "Take the link back"),
+        _key("L", "shares", "List all links", "Links"),
+    ],
+    "Find": [
+        _key("slash", "search", "Search all sessions", "Search"),
+        _key("f", "filter('failing')", "Only with failing tests"),
+        _key("p", "filter('project')", "Filter by project"),
+        _key("a", "filter('agent')", "Filter by agent"),
+        _key("d", "filter('within')", "Filter by date"),
+        _key("escape", "clear_filter", "Clear the filters"),
+    ],
+    "Timeline": [
+        _key("enter", "inspect", "Open the step's detail", "Detail"),
+        _key("space", "fold", "Fold or unfold a subagent"),
+        _key("n", "jump('failure', 1)", "Next failure"),
+        _key("N", "jump('failure', -1)", "Previous failure"),
+        _key("t", "jump('test run', 1)", "Next test run"),
+        _key("T", "jump('test run', -1)", "Previous test run"),
+        _key("right_square_bracket", "jump('turn', 1)", "Next turn"),
+        _key("left_square_bracket", "jump('turn', -1)", "Previous turn"),
+    ],
+    "More": [
+        _key("left,h", "app.focus('sessions')", "Go to the sessions"),
+        _key("right,l", "app.focus('timeline')", "Go to the timeline"),
+        _key("c", "copy_resume", "Copy the resume command"),
+        _key("dollar_sign", "stats", "Show cost and time", "Stats"),
+        _key("i", "install", "Install the hooks"),
+        _key("question_mark", "help", "Show the keys", "Help"),
+        _key("q", "app.quit", "Quit", "Quit"),
+    ],
+}
+
+ALL = [binding for group in KEYS.values() for binding in group]

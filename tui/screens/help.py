@@ -1,0 +1,48 @@
+"""Every key, and what the marks mean."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from recorder import text
+from recorder.model import Status
+from tui.keys import KEYS
+from tui.screens.dialog import Dialog
+from tui.widgets.shape_strip import LOOKS
+
+_ELSE = "↑ ↓ or j k move. g and G go to the ends, and G follows again. Ctrl-P: commands and themes."
+
+
+class Help(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark", "close", show=False)]
+    heading = "Keys"
+
+    def contents(self) -> ComposeResult:
+        with VerticalScroll():
+            with Horizontal():
+                for names in ("Share", "Timeline"), ("Find", "More"):
+                    yield Static(Content("\n").join(map(self._group, names)))
+            strip = [
+                Content.assemble((mark, tone), f" {name}") for mark, tone, name in LOOKS.values()
+            ]
+            yield Static(
+                Content.assemble(
+                    (f"{_ELSE}\n", "$text-muted"),
+                    ("Steps  ", "bold"),
+                    "  ".join(map(text.state, Status)),
+                    ("\nStrip  ", "bold"),
+                    Content("  ").join(strip),
+                )
+            )
+
+    def _group(self, name: str) -> Content:
+        lines = [Content.styled(name, "bold")]
+        for binding in KEYS[name]:
+            keys = (self.app.get_key_display(Binding(key, "")) for key in binding.key.split(","))
+            shown = f"{' '.join(keys):>6}  ", "bold $text-primary"
+            lines.append(Content.assemble(shown, binding.tooltip))
+        return Content("\n").join(lines)

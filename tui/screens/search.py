@@ -1,0 +1,130 @@
+"""Searches all sessions as the person types."""
+
+import time
+from collections.abc import Sequence
+from itertools import islice
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+from recorder import text
+from recorder.actions.search import Hit, search
+from recorder.actions.sessions import title_of
+from recorder.capture.archive import Archive
+from recorder.errors import Problem
+from recorder.model import Session
+from tui.errands import Errands
+from tui.screens.dialog import Dialog
+from tui.widgets.rows import Rows, Sides
+
+_MOST = 100
+_OF_ONE_SESSION = 5
+
+Found = Sequence[tuple[Session, Hit]]
+
+
+class Hits(Rows, can_focus=False):
+    ROW_HEIGHT = 2
+    OPENS_WITH = "land"
+    CLICKS_TO_OPEN = 1
+
+    found: Found = ()
+
+    def show(self, found: Found) -> None:
+        self.found, self.cursor = found, 0
+        self.resize_to(len(found))
+        self.show_cursor()
+
+    def line(self, row: int, number: int) -> Sides:
+        session, hit = self.found[row]
+        if number == 0:
+            return [(piece, "match" * asked) for piece, asked in hit.snippet], []
+        about = filter(None, [hit.part, session.project.name, title_of(session)])
+        return [(f"  {' · '.join(about)}", "muted")], [(text.age(time.time() - hit.at), "muted")]
+
+
+class Search(Dialog[Hit]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "land", "Go to the step", priority=True),
+        Binding("tab", "narrow", "All or this session", priority=True),
+        Binding("down", "move(1)", show=False),
+        Binding("up", "move(-1)", show=False),
+        Binding("pagedown", "move(8)", show=False),
+        Binding("pageup", "move(-8)", show=False),
+    ]
+    heading = "Search all sessions"
+
+    def __init__(self, errands: Errands, words: str, session_id: str | None) -> None:
+        super().__init__()
+        self.words = words
+        self._errands = errands
+        self._session_id = session_id
+        self._within: str | None = None
+        self._answered: object = None
+        self._wants_to_land = False
+
+    def contents(self) -> ComposeResult:
+        hint = 'Words from a prompt, command, answer or output. "Quotes" make a phrase.'
+        yield Input(self.words, hint, compact=True, max_length=500)
+        yield Hits()
+
+    @property
+    def _asked(self) -> tuple[str, str | None]:
+        return self.words, self._within
+
+    @on(Input.Changed)
+    def _typed(self, event: Input.Changed) -> None:
+        self.words = event.value
+        self._search()
+
+    @work(exclusive=True)
+    async def _search(self) -> None:
+        words, within = asked = self._asked
+
+        def find(archive: Archive) -> Found:
+            each = _MOST if within else _OF_ONE_SESSION
+            hits = search(
+                archive.index,
+                words,
+                each=each,
+                within=within,
+                is_stale=lambda: self._asked != asked,
+            )
+            pairs = ((archive.index.session(hit.session_id), hit) for hit in islice(hits, _MOST))
+            return [(session, hit) for session, hit in pairs if session]
+
+        try:
+            found = await self._errands.run(find)
+            said = (
+                f"the newest {_MOST} matches"
+                if len(found) == _MOST
+                else text.count(len(found), "match")
+            )
+        except Problem as problem:
+            found, said = [], ""
+            self.notify(text.one_line(str(problem), 1000), markup=False, severity="error")
+        self._answered = asked
+        self.query_one(Hits).show(found)
+        self.query_one("#dialog").border_subtitle = said if words.strip() else ""
+        if self._wants_to_land:
+            self.action_land()
+
+    def action_move(self, rows: int) -> None:
+        self.query_one(Hits).action_move(rows)
+
+    def action_narrow(self) -> None:
+        self._within = None if self._within else self._session_id
+        self.query_one("#dialog").border_title = (
+            "Search this session" if self._within else self.heading
+        )
+        self._search()
+
+    def action_land(self) -> None:
+        """A quick typist's Enter waits for the answer to the whole query."""
+        self.words, hits = self.query_one(Input).value, self.query_one(Hits)
+        self._wants_to_land = self._answered != self._asked
+        if hits.found and not self._wants_to_land and self.is_active:
+            self.dismiss(hits.found[hits.cursor][1])

@@ -1,0 +1,142 @@
+"""What the sharing keys do. The report's code is imported late, after the first paint."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+from textual.screen import Screen
+
+from recorder.actions.live import Retried
+from recorder.capture.archive import Archive
+from recorder.errors import Problem
+from recorder.model import Session
+from recorder.text import one_line
+from tui import clipboard
+from tui.errands import Errands, off_screen
+from tui.widgets.session_header import SessionHeader
+from tui.widgets.share_bar import ShareBar, ShareStatus
+
+if TYPE_CHECKING:
+    from recorder.actions.sharing import Offer
+    from recorder.report.contract import Visibility
+
+_SETTLE_SECONDS = 0.25
+"""A report's title takes a pass over the whole session, so it waits for the cursor to rest."""
+
+
+class ShareFlows:
+    def __init__(self, screen: Screen[Any], errands: Errands) -> None:
+        self._screen = screen
+        self._errands = errands
+        self._shown: Session | None = None
+        self._titles: dict[str, tuple[object, str]] = {}
+        self._statuses: dict[str, ShareStatus] = {}
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._finding_title = False
+
+    def show(self, session: Session | None) -> None:
+        """Its report's title, and what became of its last share."""
+        self._shown = session
+        id = session.id if session else ""
+        as_of, title = self._titles.get(id, (None, None))
+        self._screen.query_one(SessionHeader).show(session, title)
+        self._screen.query_one(ShareBar).show(self._statuses.get(id))
+        if session and as_of != _title_depends_on(session) and not self._finding_title:
+            self._finding_title = True
+            self._screen.run_worker(self._find_title(session))
+
+    def start(self, id: str, flow: Callable[[str], Awaitable[None]]) -> None:
+        """One thing at a time for each session, in the order that the keys were pressed."""
+
+        async def in_turn() -> None:
+            async with self._turns[id]:
+                try:
+                    await flow(id)
+                except Problem as problem:
+                    self._say(id, ShareStatus(str(problem), failed=True))
+
+        self._screen.run_worker(in_turn())
+
+    def retried(self, retried: Retried) -> None:
+        self._say(retried.session_id, ShareStatus(retried.outcome, failed=retried.failed))
+
+    def drop_statuses(self) -> None:
+        """Links were changed elsewhere."""
+        self._statuses.clear()
+        self.show(self._shown)
+
+    async def share(self, id: str) -> None:
+        def prepare(archive: Archive) -> "Offer":
+            from recorder.actions import sharing
+
+            return sharing.prepare(archive, id, to=None, strict=False)
+
+        self._say(id, ShareStatus("Building the report…"))
+        offer = await self._errands.run(prepare)
+        await (self.review(id) if offer.must_ask("unlisted") else self._send(offer, "unlisted"))
+
+    async def review(self, id: str, *, wider: bool = False) -> None:
+        from tui.screens.review import Review
+
+        approval = await self._screen.app.push_screen_wait(Review(self._errands, id, wider=wider))
+        self._titles.pop(id, None)  # It may have been edited.
+        self.show(self._shown)
+        if approval:
+            await self._send(*approval)
+        elif id in self._statuses and not self._statuses[id].link:
+            self._say(id, ShareStatus("Nothing was uploaded."))
+
+    async def take_back(self, id: str) -> None:
+        def newest() -> str:
+            from recorder.actions import sharing
+
+            for share in sharing.all_shares(self._errands.folders):
+                if share.session == id and not share.taken_back:
+                    return sharing.outcome(sharing.unshare(self._errands.folders, share))
+            raise Problem("This session has no link to take back.")
+
+        self._say(id, ShareStatus("Taking it back…"))
+        self._say(id, ShareStatus(await off_screen(newest)))
+
+    async def _send(self, offer: "Offer", visibility: "Visibility") -> None:
+        from recorder.actions import sharing
+
+        id = offer.session.id
+        self._say(id, ShareStatus("Uploading…"))
+        link = (
+            await off_screen(lambda: sharing.send(self._errands.folders, offer, visibility))
+        ).url
+        reach = " It opens on this machine only: w shares wider." * (offer.destination == "local")
+        if visibility == "private":
+            reach = " L, then o, shows it to you."
+        self._say(id, ShareStatus(f"{visibility.capitalize()}.{reach}", link))
+        copied = await clipboard.copy(self._screen.app, link)
+        self._say(id, ShareStatus(f"{visibility.capitalize()}. {copied}.{reach}", link))
+
+    async def _find_title(self, session: Session) -> None:
+        def find(archive: Archive) -> str:
+            from recorder.actions.reporting import Material, saved_edits
+
+            return Material(archive, session.id).title(saved_edits(archive.folders, session.id))
+
+        await asyncio.sleep(_SETTLE_SECONDS)
+        if self._shown and self._shown.id == session.id:
+            try:
+                title = await self._errands.run(find)
+            except Problem as problem:
+                title = f"(none: {problem})"
+            self._titles[session.id] = _title_depends_on(session), title
+        self._finding_title = False
+        self.show(self._shown)
+
+    def _say(self, id: str, status: ShareStatus) -> None:
+        self._statuses[id] = status
+        self.show(self._shown)
+        if not self._shown or id != self._shown.id:
+            self._screen.notify(one_line(f"{status.link} {status.text}", 1000), markup=False)
+
+
+def _title_depends_on(session: Session) -> object:
+    """A later turn can show that a word of the title is a secret."""
+    return session.title, session.turns, session.state.is_open

@@ -1,0 +1,52 @@
+"""One line that shows the whole session: red, green and waiting over time."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from textual import events
+from textual.content import Content
+from textual.widget import Widget
+
+from recorder.model import Step
+from recorder.timeline.shape import Cell, Mood, shape
+from tui.messages import StepPointedAt
+
+LOOKS = {
+    Mood.WORKING: ("▂", "$success 55%", "working"),
+    Mood.TESTS_PASSED: ("▅", "$success", "tests passed"),
+    Mood.FAILED: ("▇", "$error", "failed"),
+    Mood.NEEDS_YOU: ("!", "bold $text-warning", "needs you"),
+    Mood.WAITING: ("·", "$text-warning", "waiting"),
+}
+"""Each has a shape of its own, so that none relies on colour."""
+
+_LAG_SECONDS = 0.2
+"""It takes a pass over every step, so the newest step is drawn first."""
+
+
+class ShapeStrip(Widget):
+    _steps: Sequence[Step] = ()
+    _cells: Sequence[Cell] = ()
+    _is_due = False
+
+    def show(self, steps: Sequence[Step]) -> None:
+        if steps is not self._steps:
+            self._steps = steps
+            self.on_resize()
+
+    def on_resize(self) -> None:
+        if not self._is_due:
+            self._is_due = True
+            self.set_timer(_LAG_SECONDS, self._work_out)
+
+    def _work_out(self) -> None:
+        self._is_due, self._cells = False, shape(self._steps, self.size.width)
+        self.refresh()
+
+    def render(self) -> Content:
+        runs = groupby(LOOKS[cell.mood] for cell in self._cells)
+        return Content.assemble(*((mark * len([*run]), tone) for (mark, tone, _), run in runs))
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) and offset.x < len(self._cells):
+            self.post_message(StepPointedAt(self._cells[offset.x].step))
