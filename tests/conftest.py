@@ -1,6 +1,7 @@
 import os
 import shutil
 import tempfile
+import time
 
 import pytest
 from filelock import FileLock
@@ -51,6 +52,7 @@ def machine(tmp_path, monkeypatch, compiled_rules):
             monkeypatch.delenv(name)
     for name, value in scratch.environment.items():
         monkeypatch.setenv(name, value)
+    time.tzset()
     monkeypatch.setattr(tempfile, "tempdir", scratch.environment["TMPDIR"])
     monkeypatch.chdir(scratch.home)
     scratch.folders.cache.mkdir(parents=True, mode=0o700)

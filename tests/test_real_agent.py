@@ -94,3 +94,21 @@ def test_each_other_real_agent_gives_the_failing_and_then_the_passing_run(rig, a
     assert runs == [("failed", {"passed": 2, "failed": 1}), ("passed", {"passed": 3, "failed": 0})]
     assert (len(report["timeline"]), report["outcome"]) == (5, "done")
     assert report["cost_usd"] > 0
+
+
+def test_a_window_in_a_real_terminal_follows_the_real_agent_through_a_permission(rig):
+    tmux = "tmux -u -S ~/window.sock"
+    film = f"while :; do {tmux} capture-pane -p; echo ====; sleep 0.2; done >~/film 2>&1"
+    before = (
+        f"stepreel install; {tmux} new-session -d -x 120 -y 30 stepreel; "
+        f"until {tmux} capture-pane -p | grep -q 'No sessions'; do sleep 0.2; done; ({film}) &"
+    )
+    after = f"sleep 2; cat ~/film; {tmux} kill-server"
+    output, _ = rig("--scenario", "permission", "--before", before, "--after", after)
+    frames = iter(output.split("===="))
+    for moment in (
+        ["No sessions"],
+        ["! needs you: permission", "needs your permission", "! python"],
+        ["✓ done", "1 passed", "has finished"],
+    ):
+        assert any(all(words in frame for words in moment) for frame in frames), moment

@@ -48,7 +48,7 @@ class Stepreel(App[None]):
         yield SystemCommand("Theme", "Choose a theme. It is remembered", self.action_change_theme)
         for binding in keys.ALL if screen is self._main else ():
             run = partial(self.run_action, binding.action, screen)
-            yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", run)
+            yield SystemCommand(binding.tooltip, f"Key: {keys.shown(self, binding)}", run)
 
     def tell(self, text: str) -> None:
         """For any thread."""

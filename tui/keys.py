@@ -1,5 +1,9 @@
 """The main screen's keys. The footer, the help and the command palette are all made from them."""
 
+from dataclasses import replace
+from typing import Any
+
+from textual.app import App
 from textual.binding import Binding
 
 
@@ -16,7 +20,8 @@ KEYS = {
         _key("L", "shares", "List all links", "Links"),
     ],
     "Find": [
-        _key("slash", "search", "Search all sessions", "Search"),
+        # Ahead of other keys, or the words that follow it at once would be taken for keys.
+        replace(_key("slash", "search", "Search all sessions", "Search"), priority=True),
         _key("f", "filter('failing')", "Only with failing tests"),
         _key("p", "filter('project')", "Filter by project"),
         _key("a", "filter('agent')", "Filter by agent"),
@@ -43,5 +48,10 @@ KEYS = {
         _key("q", "app.quit", "Quit", "Quit"),
     ],
 }
+
+
+def shown(app: App[Any], binding: Binding) -> str:
+    return " ".join(app.get_key_display(Binding(key, "")) for key in binding.key.split(","))
+
 
 ALL = [binding for group in KEYS.values() for binding in group]

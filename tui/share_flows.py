@@ -61,10 +61,10 @@ class ShareFlows:
     def retried(self, retried: Retried) -> None:
         self._say(retried.session_id, ShareStatus(retried.outcome, failed=retried.failed))
 
-    def drop_statuses(self) -> None:
-        """Links were changed elsewhere."""
-        self._statuses.clear()
-        self.show(self._shown)
+    def links_were_changed(self, changed: bool | None) -> None:
+        if changed:
+            self._statuses.clear()
+            self.show(self._shown)
 
     async def share(self, id: str) -> None:
         def prepare(archive: Archive) -> "Offer":

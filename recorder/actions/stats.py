@@ -13,8 +13,6 @@ from recorder.text import cost, count, duration, one_line
 GROUPS = ("day", "project", "agent", "model")
 NOTE = "Costs are API list prices, whatever plan you pay for."
 
-_EIGHTHS = " ▏▎▍▌▋▊▉"
-
 
 @dataclass
 class Sum:
@@ -77,5 +75,5 @@ def stats(index: Index, wanted: Filter) -> Stats:
 
 def bar(value: float, most: float, width: int) -> str:
     """Anything above nothing shows."""
-    whole, eighths = divmod(max(round(value / most * width * 8), 1), 8) if value else (0, 0)
-    return ("█" * whole + _EIGHTHS[eighths]).rstrip()
+    whole, half = divmod(max(round(value / most * width * 2), 1), 2) if value else (0, 0)
+    return "━" * whole + "╸" * half

@@ -1,10 +1,11 @@
 """A made-up morning's work, and the way to each screen. For the snapshots and the pictures."""
 
 import json
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
 from tests.support.claude import LONG_AGO, Transcript
-from tests.support.window import no_longer_sees, sees
+from tests.support.window import no_longer_sees, sees, window
 
 NOW = LONG_AGO + 3 * 3600
 
@@ -34,7 +35,7 @@ class _Work(Transcript):
 
 
 def record(machine):
-    _discount(machine)
+    discount(machine)
     for days, project, task, passed, failed in (
         (0.1, "blog", "Add an RSS feed with full posts", 18, 0),
         (1.1, "shop", "Move the checkout to the new payment API", 44, 3),
@@ -60,7 +61,7 @@ def record(machine):
     machine.sync()
 
 
-def _discount(machine):
+def discount(machine):
     work = _Work(machine, "Fix the discount rounding. It is a cent off on SAVE15.", at=NOW - 900)
     work.wait(3).tool("Grep", {"pattern": "rate_for"}).wait(2).read("shop/cart.py").wait(5)
     work.slow("pytest -q", f"Exit code 1\n{_FAILURE}", 7, error=True)
@@ -99,19 +100,26 @@ WAYS = {
     "shares": [*_TO_DISCOUNT, ("s", "Copied"), ("L", "unlisted")],
     "stats": [("dollar_sign", "2026-")],
     "help": [("question_mark", "Strip")],
-    "palette": [("ctrl+p", "Choose a theme")],
+    "palette": [("ctrl+p", "Clear the filters")],
     "first-run": [],
 }
 """For each screen: keys, each with words that show that it has taken effect."""
 
 
-async def go_to(pilot, screen):
-    await sees(pilot, "Report title: Drop the unused", "▂")
+@asynccontextmanager
+async def opened_at(machine, screen, size):
+    for kept in machine.folders.data.glob("shares.db*"):
+        kept.unlink()
     if screen == "first-run":
-        await sees(pilot, "past sessions imported")
-    if screen != "needs-you":
-        pilot.app.clear_notifications()
-        await no_longer_sees(pilot, "needs your permission")
-    for keys, words in WAYS[screen]:
-        await pilot.press(*keys.split())
-        await sees(pilot, words)
+        machine.folders.installs.unlink(missing_ok=True)
+    async with window(machine, size, first_run=screen == "first-run") as pilot:
+        await sees(pilot, "Report title: Drop the unused", "▂", "needs your permission")
+        if screen == "first-run":
+            await sees(pilot, "past sessions imported")
+        if screen != "needs-you":
+            pilot.app.clear_notifications()
+            await no_longer_sees(pilot, "needs your permission")
+        for keys, words in WAYS[screen]:
+            await pilot.press(*keys.split())
+            await sees(pilot, words)
+        yield pilot

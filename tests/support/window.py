@@ -4,6 +4,8 @@ import asyncio
 import functools
 import time
 
+from rich.cells import cell_len
+
 from tui.app import Stepreel
 
 
@@ -26,7 +28,7 @@ def screen_text(app):
 
 
 async def until(pilot, check):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 20
     while not check():
         assert time.monotonic() < deadline, screen_text(pilot.app)
         await pilot.pause(0.03)
@@ -44,8 +46,4 @@ async def click_on(pilot, words, times=1):
     await sees(pilot, words)
     lines = screen_text(pilot.app).splitlines()
     y = next(y for y, line in enumerate(lines) if words in line)
-    await pilot.click(offset=(lines[y].index(words), y), times=times)
-
-
-async def types(pilot, words):
-    await pilot.press(*words)
+    await pilot.click(offset=(cell_len(lines[y].partition(words)[0]), y), times=times)

@@ -18,15 +18,11 @@ from playwright.sync_api import sync_playwright
 
 from tests.support import needs, scene
 from tests.support.machine import Machine
-from tests.support.window import window
 
 
 async def take(machine, screen, size, theme):
     machine.configure(f'[window]\ntheme = "textual-{theme}"')
-    for kept in (machine.folders.installs, *machine.folders.data.glob("shares.db*")):
-        kept.unlink(missing_ok=True)
-    async with window(machine, size, first_run=screen == "first-run") as pilot:
-        await scene.go_to(pilot, screen)
+    async with scene.opened_at(machine, screen, size) as pilot:
         await pilot.pause(0.6)
         # The fonts that Rich links to would be fetched.
         return re.sub(r"(?s)@font-face {.*?}", "", pilot.app.export_screenshot(title="stepreel"))
@@ -45,7 +41,7 @@ def main():
         machine.folders.data.mkdir()
         with (
             mock.patch.dict(os.environ, machine.environment, clear=True),
-            mock.patch("time.time", lambda: scene.NOW),
+            mock.patch("time.time", return_value=scene.NOW),
         ):
             time.tzset()
             scene.record(machine)

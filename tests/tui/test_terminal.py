@@ -1,36 +1,14 @@
 """The real program in a real terminal."""
 
 import re
-import shlex
 import shutil
-import subprocess
 
 import httpx
 import pytest
 
-from tests.support import needs
-from tests.support.claude import red_to_green
+from tests.support.claude import Transcript, red_to_green
 from tests.support.machine import wait_until
-
-
-class Terminal:
-    def __init__(self, machine):
-        self._tmux = [needs.program("tmux"), "-u", "-f", "/dev/null", "-S", "tmux.sock"]
-        self._machine = machine
-
-    def tmux(self, *arguments):
-        command = [*self._tmux, *arguments]
-        return subprocess.check_output(command, env=self._machine.environment, encoding="utf-8")
-
-    def run(self, *arguments):
-        script = f"{shlex.join(self._machine.command(*arguments))}; echo exit $?; read _"
-        self.tmux("new-session", "-d", "-x", "100", "-y", "30", "sh", "-c", script)
-
-    def sees(self, pattern):
-        return wait_until(lambda: re.search(pattern, self.tmux("capture-pane", "-p", "-S", "-")))[0]
-
-    def press(self, *keys):
-        self.tmux("send-keys", *keys)
+from tests.support.terminal import Terminal
 
 
 @pytest.fixture
@@ -73,3 +51,32 @@ def test_login_does_not_echo_the_token(terminal, openvibe):
     terminal.sees("Token .hidden.")
     terminal.press(token, "Enter")
     assert token[:20] not in terminal.sees(r"(?s).*exit 0")
+
+
+def test_two_windows_stay_live_and_words_typed_at_once_are_a_query(machine, terminal):
+    machine.run("install")
+    session = red_to_green(machine)
+    for _ in range(2):
+        terminal.run()
+    for number in range(4):
+        use = {"tool_name": "Bash", "tool_input": {"command": f"squash {number}"}}
+        machine.fire(session.hook("PostToolUse", tool_use_id=f"call-{number}", **use))
+        for target in "01":
+            terminal.sees(f"✓ squash {number}", target)
+    terminal.press("/squash 2", "Enter")
+    terminal.sees("▌.*squash 2 .*\n.*✓ squash 3")
+    assert not machine.folders.shares.exists()
+
+
+def test_no_color_sends_none_and_no_sequence_of_a_transcript_arrives(machine, terminal):
+    machine.environment["NO_COLOR"] = "1"
+    Transcript(machine, "Go \x1b]2;owned\x07").pytest(1, 1).bash(
+        "ls \x1b[31m", "\x1b]2;owned\x07ok"
+    )
+    terminal.run()
+    for key, words in ("g", "✗ pytest"), ("Enter", "Output"):
+        terminal.press(key)
+        terminal.sees(words)
+        codes = re.findall(r"\x1b\[([\d;]*)m", terminal.tmux("capture-pane", "-p", "-e"))
+        assert {int(code) for run in codes for code in run.split(";")} <= {*range(30), 39, 49}
+    assert "owned" not in terminal.tmux("display-message", "-p", "#{pane_title}")

@@ -1,54 +1,29 @@
-import asyncio
-import functools
+"""The sessions and the timeline."""
+
 import os
 import time
 
-import httpx
-import pytest
-
-from recorder.actions import sharing
-from recorder.share import destinations
+from recorder.settings import load_config
+from tests.support import scene
 from tests.support.claude import LONG_AGO, Transcript, red_to_green
-from tests.support.servers import html
-from tui.app import Stepreel
+from tests.support.window import (
+    click_on,
+    in_event_loop,
+    no_longer_sees,
+    screen_text,
+    sees,
+    until,
+    window,
+)
 from tui.widgets.session_list import SessionList
+from tui.widgets.shape_strip import ShapeStrip
 from tui.widgets.timeline import Timeline
 
-
-def in_event_loop(test):
-    @functools.wraps(test)
-    def run(*arguments, **fixtures):
-        asyncio.run(test(*arguments, **fixtures))
-
-    return run
-
-
-def screen_text(app):
-    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
-
-
-async def sees(pilot, words):
-    deadline = time.monotonic() + 60
-    while words not in screen_text(pilot.app):
-        assert time.monotonic() < deadline, screen_text(pilot.app)
-        await pilot.pause(0.03)
-
-
-def window(machine, size=(120, 30)):
-    return Stepreel(machine.folders).run_test(size=size)
-
-
-@pytest.fixture
-def outside(machine, openvibe, monkeypatch):
-    monkeypatch.setitem(destinations.ADDRESSES, "openvibe", openvibe.url)
-    monkeypatch.setenv("OPENVIBE_TOKEN", openvibe.issue())
-    red_to_green(machine)
-    return openvibe
+STEP = '{"at": "2026-11-01T10:00:00Z", "title": "Build", "status": "passed"}'
 
 
 @in_event_loop
 async def test_history_comes_in_and_steps_appear_as_their_hooks_fire(machine):
-    machine.run("install")
     session = red_to_green(machine)
     async with window(machine) as pilot:
         await sees(pilot, "1 failed, 2 passed")
@@ -67,9 +42,9 @@ async def test_history_comes_in_and_steps_appear_as_their_hooks_fire(machine):
 
 @in_event_loop
 async def test_an_agent_without_hooks_is_followed_from_its_files(machine):
-    async with window(machine) as pilot:
+    async with window(machine, first_run=True) as pilot:
         await sees(pilot, "No sessions yet")
-        await pilot.press("s", "S", "u", "j")
+        await pilot.press(*"sSujnct", "space", "enter")
         session = Transcript(machine, "Go", at=time.time())
         await sees(pilot, "› Go")
         session.bash("[/b] [red \x1b]0;x\x07 ls")
@@ -112,70 +87,143 @@ async def test_the_timeline_follows_the_end_until_the_person_moves(machine):
         await sees(pilot, "step 62")
 
 
-@pytest.mark.parametrize("by", ["key", "click"])
 @in_event_loop
-async def test_one_key_or_click_shares_and_another_takes_it_back(machine, by):
-    red_to_green(machine)
-    async with window(machine, (80, 24)) as pilot:
-        await sees(pilot, "git commit")
-        await (pilot.press("s") if by == "key" else pilot.click("#share"))
-        await sees(pilot, "Unlisted. Copied")
-        link = pilot.app.clipboard
-        assert link in screen_text(pilot.app)
-        assert "Fix the discount." in httpx.get(link).text
-        await pilot.press("u")
-        await sees(pilot, "Deleted")
-        assert httpx.get(link).status_code == 404
+async def test_filters_combine_and_say_how_many_are_hidden(machine):
+    red_to_green(machine, "Old and red")
+    red_to_green(machine, "New and red", cwd="/work/[b]log", at=time.time() - 99)
+    Transcript(machine, "New and green", at=time.time() - 999).pytest(3).answer()
+    machine.run("record", "--session", "Nightly", stdin=STEP)
+    async with window(machine) as pilot:
+        listed = pilot.app.screen.query_one(SessionList)
+        await sees(pilot, "4 sessions")
+        for keys, titles in (
+            ("f", ["New and red", "Old and red"]),
+            ("d j j enter", ["New and red"]),
+            ("f", ["New and red", "New and green"]),
+            ("escape a G enter", ["Nightly"]),
+            ("f", []),
+            ("escape p j enter", ["New and green", "Old and red"]),
+        ):
+            await pilot.press(*keys.split())
+            await sees(pilot, f"{4 - len(titles)} hidden", "No session fits" * (not titles))
+            assert [session.title for session in listed.sessions] == titles
+        await pilot.press("escape")
+        await click_on(pilot, "project")
+        await click_on(pilot, "[b]log   ")
+        await sees(pilot, "3 hidden", "› New and red")
 
 
-@pytest.mark.parametrize(
-    ("keys", "visibility"), [("", "unlisted"), ("v", "public"), ("vv", "private")]
-)
 @in_event_loop
-async def test_review_shows_the_report_first_and_offers_each_visibility(machine, keys, visibility):
-    red_to_green(machine)
-    async with window(machine, (120, 150)) as pilot:
-        await sees(pilot, "git commit")
-        await pilot.press("S")
-        await sees(pilot, '"source": "node"')
-        for key in keys:
+async def test_keys_jump_to_failures_test_runs_and_turns_and_subagents_fold(machine):
+    scene.discount(machine)
+    async with window(machine) as pilot:
+        await sees(pilot, "Read shop/invoice.py", "▇")
+        timeline = pilot.app.screen.query_one(Timeline)
+        rows = []
+        for key in "n", "t", "t", "T", "right_square_bracket", "left_square_bracket":
             await pilot.press(key)
-        await sees(pilot, f'"visibility": "{visibility}"')
-        assert sharing.all_shares(machine.folders) == []
-        await pilot.press("enter")
-        await sees(pilot, f"{visibility.capitalize()}. Copied")
-    assert sharing.all_shares(machine.folders)[0].standing == visibility
+            rows.append(timeline.cursor)
+        assert rows == [3, 8, 3, 8, 10, 0]
+        await pilot.press("n", "j", "j", "space")
+        await sees(pilot, "▸ ✓ Task Find other rounding", "2 steps")
+        assert "invoice" not in screen_text(pilot.app)
+        await click_on(pilot, "▸")
+        await sees(pilot, "Read shop/invoice.py")
+        await pilot.click(ShapeStrip, offset=(1 + screen_strip(pilot).index("▅"), 0))
+        assert timeline.selected.tests.passed == 48
+
+
+def screen_strip(pilot):
+    return pilot.app.screen.query_one(ShapeStrip).render().plain
 
 
 @in_event_loop
-async def test_the_first_share_to_an_outside_host_is_shown_and_later_ones_are_one_key(
-    machine, outside
-):
-    machine.configure('[share]\ndestination = "openvibe"')
+async def test_the_running_step_has_a_clock_that_ticks(machine):
+    Transcript(machine, "Go", at=time.time() - 20).call("Bash", {"command": "make"})
+    async with window(machine) as pilot:
+        await sees(pilot, "▶ make")
+        [line] = [line for line in screen_text(pilot.app).splitlines() if "▶ make" in line]
+        await no_longer_sees(pilot, line[50:])
+        await sees(pilot, "▶ make")
+
+
+@in_event_loop
+async def test_a_key_copies_the_resume_command(machine):
+    session = red_to_green(machine, cwd="/work/my shop")
     async with window(machine) as pilot:
         await sees(pilot, "git commit")
-        for key, result in (("escape", "Nothing was uploaded"), ("enter", "Copied")):
-            await pilot.press("s")
-            await sees(pilot, f"Goes to {outside.url.removeprefix('http://')}.")
-            assert outside.requests == []
-            await pilot.press(key)
-            await sees(pilot, result)
-        await pilot.press("u")
-        await sees(pilot, "Made private")
-        await pilot.press("s")
+        await pilot.press("c")
         await sees(pilot, "Copied")
-    assert [report["audience"] for report in outside.reports.values()] == ["private", "link"]
+        assert pilot.app.clipboard == f"cd '/work/my shop' && claude --resume {session.id}"
 
 
 @in_event_loop
-async def test_a_failed_upload_says_why_and_the_window_sends_it_later(machine, outside):
-    outside.fail("POST", html(503))
+async def test_the_palette_runs_commands_and_its_theme_is_remembered(machine):
+    machine.configure("# Mine\n")
+    async with window(machine) as pilot:
+        for typed, shown, then in (
+            ("show the keys", "Key: ?", "Next failure"),
+            ("theme", "Choose a theme", "dracula"),
+        ):
+            await pilot.press("escape", "ctrl+p", *typed)
+            await sees(pilot, shown)
+            await no_longer_sees(pilot, "Clear the filters")
+            await pilot.press("enter")
+            await sees(pilot, then)
+        await click_on(pilot, "dracula")
+        await until(pilot, lambda: load_config(machine.folders).window.theme == "dracula")
+    async with window(machine) as pilot:
+        assert pilot.app.theme == "dracula"
+    assert machine.folders.config_file.read_text().startswith("# Mine")
+
+
+@in_event_loop
+async def test_the_first_run_names_the_file_and_one_key_hooks_it(machine):
+    red_to_green(machine)
+    async with window(machine, first_run=True) as pilot:
+        await sees(pilot, "Found Claude Code. 1 past session", "~/.claude/settings.json")
+        assert not machine.settings.exists()
+        await pilot.press("i")
+        await sees(pilot, "Claude Code is hooked")
+        assert "stepreel-hook" in machine.hook_command("Stop")
+        assert "Welcome" not in screen_text(pilot.app)
+
+
+@in_event_loop
+async def test_an_offer_that_was_declined_is_shown_again_before_anything_is_changed(machine):
+    async with window(machine, first_run=True) as pilot:
+        await click_on(pilot, "Do not ask again")
+        await until(pilot, lambda: not load_config(machine.folders).window.offer_hooks)
+        await no_longer_sees(pilot, "Welcome")
+        await pilot.press("i")
+        await sees(pilot, "~/.claude/settings.json")
+        assert not machine.settings.exists()
+
+
+@in_event_loop
+async def test_a_pause_and_a_forget_elsewhere_show_at_once(machine):
+    red_to_green(machine)
     async with window(machine) as pilot:
         await sees(pilot, "git commit")
-        await pilot.press("w")
-        await sees(pilot, "Anyone with the link")
-        await pilot.press("enter")
-        await sees(pilot, "server error (HTTP 503)")
-        outside.interfere = None
-        await sees(pilot, "Shared as unlisted")
-    assert len(outside.reports) == 1
+        machine.run("pause")
+        await sees(pilot, "Recording is paused")
+        machine.run("forget", "last", "--yes")
+        await sees(pilot, "No sessions yet")
+        assert "git commit" not in screen_text(pilot.app)
+
+
+@in_event_loop
+async def test_stats_are_grouped_four_ways_and_follow_the_filter(machine):
+    red_to_green(machine)
+    Transcript(machine, "Go", cwd="/work/blog", at=LONG_AGO - 86400).answer()
+    async with window(machine) as pilot:
+        await sees(pilot, "2 sessions")
+        await pilot.press("dollar_sign")
+        await sees(pilot, "2 sessions · worked 12 s · $0.03", "2026-11-01  ━", "█")
+        for words in "blog  ━", "Claude Code  ━", "claude-sonnet-4-6  ━":
+            await pilot.press("right")
+            await sees(pilot, words)
+        await click_on(pilot, "○\u00a0time")
+        await sees(pilot, "11 s ┤")
+        await pilot.press("escape", "f", "dollar_sign")
+        await sees(pilot, "1 session · worked 11 s", "only: failing")

@@ -10,11 +10,12 @@ from textual.widgets import Static
 
 from recorder import text
 from recorder.model import Status
-from tui.keys import KEYS
+from tui.keys import KEYS, shown
 from tui.screens.dialog import Dialog
+from tui.tones import MUTED
 from tui.widgets.shape_strip import LOOKS
 
-_ELSE = "↑ ↓ or j k move. g and G go to the ends, and G follows again. Ctrl-P: commands and themes."
+_ELSE = "↑ ↓ j k move.  g G go to the ends.  Ctrl-P has commands and themes."
 
 
 class Help(Dialog[None]):
@@ -25,13 +26,13 @@ class Help(Dialog[None]):
         with VerticalScroll():
             with Horizontal():
                 for names in ("Share", "Timeline"), ("Find", "More"):
-                    yield Static(Content("\n").join(map(self._group, names)))
+                    yield Static(Content("\n\n").join(map(self._group, names)))
             strip = [
                 Content.assemble((mark, tone), f" {name}") for mark, tone, name in LOOKS.values()
             ]
             yield Static(
                 Content.assemble(
-                    (f"{_ELSE}\n", "$text-muted"),
+                    (f"{_ELSE}\n", MUTED),
                     ("Steps  ", "bold"),
                     "  ".join(map(text.state, Status)),
                     ("\nStrip  ", "bold"),
@@ -42,7 +43,6 @@ class Help(Dialog[None]):
     def _group(self, name: str) -> Content:
         lines = [Content.styled(name, "bold")]
         for binding in KEYS[name]:
-            keys = (self.app.get_key_display(Binding(key, "")) for key in binding.key.split(","))
-            shown = f"{' '.join(keys):>6}  ", "bold $text-primary"
-            lines.append(Content.assemble(shown, binding.tooltip))
+            keys = f"{shown(self.app, binding):>6}  ", "bold $text-primary"
+            lines.append(Content.assemble(keys, binding.tooltip))
         return Content("\n").join(lines)

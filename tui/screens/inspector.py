@@ -19,6 +19,7 @@ from recorder.model import Step, Verb
 from tui import clipboard
 from tui.errands import Errands
 from tui.screens.dialog import Dialog
+from tui.tones import complaint
 from tui.widgets.detail_view import DetailView, Section
 
 _NOT_IN_REPORT = {
@@ -61,7 +62,7 @@ class Inspector(Dialog[None]):
             self.query_one(DetailView).show(self._sections, self._terms)
             beside.update(Content(await self._errands.run(self._report_line)))
         except Problem as problem:
-            beside.update(Content.styled(text.one_line(str(problem), 1000), "$text-error"))
+            beside.update(complaint(problem))
 
     def _read(self, archive: Archive) -> list[Section]:
         step, sections = self._step, []

@@ -14,7 +14,7 @@ from recorder.report.edits import Edits
 from tui.screens.dialog import Dialog
 from tui.widgets.rows import Rows, Sides
 
-_NOTE = "A file that is left out is named nowhere. Totals and the last test run stay true."
+_NOTE = "A file that is left out is named nowhere. Totals do not change."
 
 
 class Ticks(Rows):
@@ -53,7 +53,7 @@ class Ticks(Rows):
 class LeaveOut(Dialog[Edits]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "tick", "In or out"),
-        Binding("enter", "close", "Done"),
+        Binding("enter", "close", show=False),
     ]
     heading = "Files and steps in the report"
 

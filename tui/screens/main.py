@@ -24,7 +24,7 @@ from tui import clipboard, keys
 from tui.errands import Errands
 from tui.messages import SessionChosen, StepPointedAt
 from tui.share_flows import ShareFlows
-from tui.widgets.filter_bar import FilterBar, options_for
+from tui.widgets.filter_bar import NAMES, FilterBar, options_for
 from tui.widgets.session_header import SessionHeader
 from tui.widgets.session_list import SessionList
 from tui.widgets.shape_strip import ShapeStrip
@@ -134,44 +134,43 @@ class MainScreen(Screen[None]):
         if session := self._sessions.selected:
             self.sharing.start(session.id, flow)
 
-    @work
-    async def action_shares(self) -> None:
+    def action_shares(self) -> None:
         from tui.screens.shares import Shares
 
-        if await self.app.push_screen_wait(Shares(self._errands.folders)):
-            self.sharing.drop_statuses()
+        self.app.push_screen(Shares(self._errands.folders), self.sharing.links_were_changed)
 
-    @work
-    async def action_filter(self, field: str) -> None:
+    def action_filter(self, field: str) -> None:
         from tui.screens.picker import Picker
 
         if field == "failing":
-            wanted = self._filter._replace(failing=not self._filter.failing)
-        else:
-            options = options_for(field, self._filter, self._news.sessions)
-            start = next((n for n, o in enumerate(options) if o.value == self._filter), 0)
-            picked = await self.app.push_screen_wait(Picker("Show", options, start))
-            wanted = self._filter if picked is None else picked
-        self._filter = wanted
-        self.show(self._news)
+            self._set_filter(self._filter._replace(failing=not self._filter.failing))
+            return
+        options = options_for(field, self._filter, self._news.sessions)
+        start = next((n for n, option in enumerate(options) if option.value == self._filter), 0)
+        self.app.push_screen(Picker(f"Filter by {NAMES[field]}", options, start), self._set_filter)
 
     def action_clear_filter(self) -> None:
-        self._filter = Filter()
-        self.show(self._news)
+        self._set_filter(Filter())
 
-    @work
+    def _set_filter(self, wanted: Filter | None) -> None:
+        if wanted is not None:
+            self._filter = wanted
+            self.show(self._news)
+
     async def action_search(self) -> None:
         from tui.screens.search import Search
 
+        def land(hit: "Hit | None") -> None:
+            self._query = search.words
+            if hit:
+                if all(session.id != hit.session_id for session in self._sessions.sessions):
+                    self.action_clear_filter()
+                self._landing = hit
+                self._sessions.choose(hit.session_id)
+
         selected = self._sessions.selected
         search = Search(self._errands, self._query, selected.id if selected else None)
-        hit = await self.app.push_screen_wait(search)
-        self._query = search.words
-        if hit:
-            if all(session.id != hit.session_id for session in self._sessions.sessions):
-                self.action_clear_filter()
-            self._landing = hit
-            self._sessions.choose(hit.session_id)
+        await self.app.push_screen(search, land)
 
     def action_inspect(self) -> None:
         from tui.screens.inspector import Inspector

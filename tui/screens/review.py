@@ -25,7 +25,8 @@ from tui.errands import Errands, off_screen
 from tui.messages import Picked
 from tui.screens.dialog import Dialog
 from tui.screens.leave_out import LeaveOut
-from tui.screens.wording import Wording
+from tui.screens.wording import Composed, Wording
+from tui.tones import MUTED, WRONG
 from tui.widgets.options import Choice
 
 VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
@@ -46,7 +47,7 @@ class Review(Dialog[Approval]):
     AUTO_FOCUS = "#preview"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "approve", "Upload"),
-        Binding("e", "reword", "Edit"),
+        Binding("e", "reword", "Edit", priority=True),
         Binding("o", "leave_out", "Leave out"),
         Binding("v", "step('visibility')", "Visibility"),
         Binding("d", "step('destination')", "Destination"),
@@ -64,6 +65,7 @@ class Review(Dialog[Approval]):
         self._wider = wider
         self._material: Material | None = None
         self._edits = Edits()
+        self._as_composed = Composed("", "", "")
         self._default = LOCAL
         self._saving = asyncio.Lock()
         self._offer: Offer | None = None
@@ -86,14 +88,19 @@ class Review(Dialog[Approval]):
     async def on_mount(self) -> None:
         def gather(archive: Archive) -> tuple[Material, Edits, list[str]]:
             id, folders = self._session_id, archive.folders
-            return Material(archive, id), saved_edits(folders, id), sharing.destinations(folders)
+            material, edits = Material(archive, id), saved_edits(folders, id)
+            plain = material.draft(edits.without_words()).report
+            self._as_composed = Composed(
+                plain.task.title, plain.summary, material.closing_sentence()
+            )
+            return material, edits, sharing.destinations(folders)
 
         self._choice("visibility").offer(VISIBILITIES, "unlisted")
         self._say("Building the report…")
         try:
             self._material, self._edits, places = await self._errands.run(gather)
         except Problem as problem:
-            self._say(str(problem), "$text-error")
+            self._say(str(problem), WRONG)
             return
         self._default = places[0]
         self._choice("destination").offer(places, places[self._wider and places[0] == LOCAL])
@@ -123,7 +130,7 @@ class Review(Dialog[Approval]):
         try:
             self._offer = await off_screen(lambda: sharing.offer_of(folders, material, edits, to))
         except Problem as problem:
-            self._say(str(problem), "$text-error")
+            self._say(str(problem), WRONG)
             report = await self._without_destination(material, edits)
             self.query_one("#report", Static).update(_preview(report) if report else "")
         else:
@@ -165,9 +172,11 @@ class Review(Dialog[Approval]):
     def action_scroll(self, lines: int) -> None:
         self.query_one("#preview").scroll_relative(y=lines, animate=False)
 
-    def action_reword(self) -> None:
+    async def action_reword(self) -> None:
         if self._material:
-            self.app.push_screen(Wording(self._material, self._edits), self._edited)
+            is_strict = self._edits.strict or self._material.is_always_strict
+            wording = Wording(self._as_composed, self._edits, is_strict=is_strict)
+            await self.app.push_screen(wording, self._edited)
 
     def action_leave_out(self) -> None:
         if self._material:
@@ -184,10 +193,10 @@ class Review(Dialog[Approval]):
         who = WHO[visibility]
         if offer.destination == LOCAL and visibility != "private":
             who = "Its link opens on this machine only."
-        tone = "$text-warning" if offer.must_ask(visibility) else "$text-muted"
+        tone = "$text-warning" if offer.must_ask(visibility) else MUTED
         self._say(f"Goes to {host_of(offer.destination)}. {who} {offer.draft.withheld_line}", tone)
 
-    def _say(self, words: str, tone: str = "$text-muted") -> None:
+    def _say(self, words: str, tone: str = MUTED) -> None:
         self.query_one("#consequence", Static).update(Content.styled(one_line(words, 1000), tone))
         self.query_one("#upload").disabled = self._offer is None
 
@@ -199,12 +208,12 @@ def _preview(report: Report, *, as_sent: bool = False) -> Content:
     parts = [[report.summary], highlights, outputs, steps]
     exact = (
         ("\n\nThe same report, as it is sent:\n", "bold"),
-        (render.as_json(report), "$text-muted"),
+        (render.as_json(report), MUTED),
     )
     return Content.assemble(
         (report.task.title, "bold"),
         "\n",
-        (" · ".join(f"{name}: {value}" for name, value in render.figures(report)), "$text-muted"),
+        (" · ".join(f"{name}: {value}" for name, value in render.figures(report)), MUTED),
         "\n\n",
         "\n\n".join("\n".join(lines) for lines in parts if lines),
         *(exact if as_sent else ()),

@@ -1,6 +1,7 @@
 """Searches all sessions as the person types."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from typing import ClassVar
@@ -49,12 +50,13 @@ class Hits(Rows, can_focus=False):
 class Search(Dialog[Hit]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "land", "Go to the step", priority=True),
-        Binding("tab", "narrow", "All or this session", priority=True),
+        Binding("tab", "narrow", "Only this session, or all", priority=True),
         Binding("down", "move(1)", show=False),
         Binding("up", "move(-1)", show=False),
         Binding("pagedown", "move(8)", show=False),
         Binding("pageup", "move(-8)", show=False),
     ]
+    AUTO_FOCUS = "Input"
     heading = "Search all sessions"
 
     def __init__(self, errands: Errands, words: str, session_id: str | None) -> None:
@@ -98,11 +100,7 @@ class Search(Dialog[Hit]):
 
         try:
             found = await self._errands.run(find)
-            said = (
-                f"the newest {_MOST} matches"
-                if len(found) == _MOST
-                else text.count(len(found), "match")
-            )
+            said = _summary(found, is_narrowed=bool(within))
         except Problem as problem:
             found, said = [], ""
             self.notify(text.one_line(str(problem), 1000), markup=False, severity="error")
@@ -116,7 +114,10 @@ class Search(Dialog[Hit]):
         self.query_one(Hits).action_move(rows)
 
     def action_narrow(self) -> None:
-        self._within = None if self._within else self._session_id
+        """To the session of the match under the cursor, else to the one that was selected."""
+        hits = self.query_one(Hits)
+        id = hits.found[hits.cursor][0].id if hits.found else self._session_id
+        self._within = None if self._within else id
         self.query_one("#dialog").border_title = (
             "Search this session" if self._within else self.heading
         )
@@ -128,3 +129,11 @@ class Search(Dialog[Hit]):
         self._wants_to_land = self._answered != self._asked
         if hits.found and not self._wants_to_land and self.is_active:
             self.dismiss(hits.found[hits.cursor][1])
+
+
+def _summary(found: Found, *, is_narrowed: bool) -> str:
+    if len(found) == _MOST:
+        return f"the newest {_MOST} matches"
+    capped = _OF_ONE_SESSION in Counter(session.id for session, _ in found).values()
+    note = f", at most {_OF_ONE_SESSION} of a session" if capped and not is_narrowed else ""
+    return text.count(len(found), "match") + note

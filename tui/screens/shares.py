@@ -22,6 +22,7 @@ from tui.errands import off_screen
 from tui.screens.dialog import Dialog
 from tui.screens.picker import Picker
 from tui.screens.review import VISIBILITIES, WHO
+from tui.tones import MUTED, WRONG
 from tui.widgets.options import Option
 from tui.widgets.rows import Rows, Sides
 
@@ -93,7 +94,7 @@ class Shares(Dialog[bool]):
             shares = await off_screen(lambda: sharing.all_shares(self._folders))
             self._rows.show([share for share in shares if not share.taken_back])
         except Problem as problem:
-            self._say(str(problem), "$text-error")
+            self._say(str(problem), WRONG)
 
     def action_close(self) -> None:
         self.dismiss(self._changed)
@@ -140,8 +141,8 @@ class Shares(Dialog[bool]):
             try:
                 self._say(await off_screen(lambda: work(share)))
             except Problem as problem:
-                self._say(str(problem), "$text-error")
+                self._say(str(problem), WRONG)
             await self._load()
 
-    def _say(self, words: str, tone: str = "$text-muted") -> None:
+    def _say(self, words: str, tone: str = MUTED) -> None:
         self.query_one("#note", Static).update(Content.styled(one_line(words, 1000), tone))

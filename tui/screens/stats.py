@@ -19,6 +19,7 @@ from recorder.errors import Problem
 from tui.errands import Errands
 from tui.messages import Picked
 from tui.screens.dialog import Dialog
+from tui.tones import complaint
 from tui.widgets.day_chart import DayChart
 from tui.widgets.filter_bar import in_words
 from tui.widgets.options import Choice
@@ -83,7 +84,7 @@ class StatsScreen(Dialog[None]):
                 lambda archive: stats(archive.index, self._wanted)
             )
         except Problem as problem:
-            total.update(Content.styled(text.one_line(str(problem), 1000), "$text-error"))
+            total.update(complaint(problem))
             return
         only = ", ".join(filter(None, in_words(self._wanted).values()))
         filtered = f"  (only: {only})" * bool(only), "$text-warning"

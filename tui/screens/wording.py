@@ -1,79 +1,80 @@
 """Where the person puts a report into their own words."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
-from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Checkbox, Input, Label, Static
+from textual.widgets import Checkbox, Input, Label, Static, TextArea
 
-from recorder.actions.reporting import Material
 from recorder.errors import Problem
-from recorder.report.contract import SUMMARY_UNITS, TITLE_UNITS
 from recorder.report.edits import Edits, links_in
-from recorder.text import one_line
-from tui.errands import off_screen
 from tui.screens.dialog import Dialog
+from tui.tones import complaint
 
-_AS_COMPOSED = "Leave it empty for the one that stepreel composes"
+
+class Composed(NamedTuple):
+    """What a report has, or could take in, without the person's words."""
+
+    title: str
+    summary: str
+    closing: str
+
+
+class _Tick(Checkbox):
+    """Textual's own shows an X either way, in another colour."""
+
+    def watch_value(self) -> None:
+        self.BUTTON_INNER = "x" if self.value else " "
+        super().watch_value()
+
+    def on_mount(self) -> None:
+        self.watch_value()
 
 
 class Wording(Dialog[Edits]):
+    AUTO_FOCUS = "#title"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "keep", "Keep", priority=True),
-        Binding("tab,down", "app.focus_next", "Next field"),
-        Binding("up", "app.focus_previous", show=False),
+        Binding("tab", "app.focus_next", "Next field"),
     ]
     heading = "Edit the report"
 
-    def __init__(self, material: Material, edits: Edits) -> None:
+    def __init__(self, composed: Composed, edits: Edits, *, is_strict: bool) -> None:
         super().__init__()
-        self._material = material
+        self._as_composed = composed
         self._edits = edits
-        self._sentence = edits.closing
+        self._is_strict = is_strict
+        self._sentence = edits.closing or composed.closing
 
     def contents(self) -> ComposeResult:
-        edits = self._edits
+        edits, composed = self._edits, self._as_composed
         yield Label("Title")
-        yield Input(edits.title, _AS_COMPOSED, max_length=TITLE_UNITS, id="title", compact=True)
+        yield Input(edits.title or composed.title, id="title", compact=True)
         yield Label("Summary")
-        yield Input(
-            edits.summary, _AS_COMPOSED, max_length=SUMMARY_UNITS, id="summary", compact=True
-        )
+        yield TextArea(edits.summary or composed.summary, compact=True, highlight_cursor_line=False)
         yield Label("Links")
-        yield Input(
-            " ".join(edits.links), "https://…, with spaces between", id="links", compact=True
+        yield Input(" ".join(edits.links), "https://…, with spaces between", compact=True)
+        label = "Take in the agent's closing sentence"
+        yield _Tick(label, bool(edits.closing), compact=True, disabled=not self._sentence)
+        shown = f"“{self._sentence}”" if self._sentence else "It has none that may be shared."
+        yield Static(Content(shown), id="closing")
+        note = "Your words are redacted too. An empty field goes back to ours."
+        yield Static(
+            "Strict is on, so none of this is sent." if self._is_strict else note, id="note"
         )
-        yield Checkbox("Take in the agent's closing sentence", bool(edits.closing), compact=True)
-        yield Static(id="closing")
-        strict = edits.strict or self._material.is_always_strict
-        note = (
-            "Strict is on, so none of this is sent." if strict else "Your words are redacted too."
-        )
-        yield Static(note, id="note")
-
-    @work
-    async def on_mount(self) -> None:
-        try:
-            self._sentence = self._sentence or await off_screen(self._material.closing_sentence)
-        except Problem as problem:
-            self._refuse(problem)
-        shown = (
-            f"“{one_line(self._sentence)}”" if self._sentence else "It has none that may be shared."
-        )
-        self.query_one("#closing", Static).update(Content(shown))
-        self.query_one(Checkbox).disabled = not self._sentence
 
     def action_keep(self) -> None:
-        title, summary, links = (field.value.strip() for field in self.query(Input))
-        closing = self._sentence if self.query_one(Checkbox).value else ""
+        title, links = (field.value.strip() for field in self.query(Input))
+        summary = " ".join(self.query_one(TextArea).text.split())
+        # What was not touched stays composed, so that it keeps up with a session that grows.
+        words = {
+            "title": "" if title == self._as_composed.title else title,
+            "summary": "" if summary == self._as_composed.summary else summary,
+            "closing": self._sentence if self.query_one(_Tick).value else "",
+        }
         try:
-            words = {"title": title, "summary": summary, "closing": closing}
             self.dismiss(replace(self._edits, links=links_in(links), **words))
         except Problem as problem:
-            self._refuse(problem)
-
-    def _refuse(self, problem: Problem) -> None:
-        self.query_one("#note", Static).update(Content.styled(str(problem), "$text-error"))
+            self.query_one("#note", Static).update(complaint(problem))

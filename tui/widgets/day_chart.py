@@ -36,8 +36,6 @@ class DayChart(Widget):
             marks = (_EIGHTHS[max(min(size - row * 8, 8), 0)] for size in eighths)
             columns = "".join((mark * max(step - 1, 1)).ljust(step) for mark in marks)
             axis = f"{top} ┤" if row == height - 1 else f"{' ' * len(top)} │"
-            lines.append(Content.assemble((axis, "$text-muted"), (columns, "$primary")))
+            lines.append(Content.assemble((axis, MUTED), (columns, "$primary")))
         dates = f"{days[0]}".ljust(number * step - 11) + f"{last}"
-        return Content("\n").join(
-            [*lines, Content.styled(f"{' ' * len(top)}  {dates}", "$text-muted")]
-        )
+        return Content("\n").join([*lines, Content.styled(f"{' ' * len(top)}  {dates}", MUTED)])

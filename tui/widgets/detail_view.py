@@ -17,6 +17,7 @@ from textual.visual import Visual
 from recorder.actions.search import marked, place_of
 from recorder.store.texts import fold
 from recorder.text import printable
+from tui.tones import MUTED
 
 _WRAPPED_CHARACTERS = 100_000
 """Wrapping needs a pass over every line, so a longer text scrolls sideways instead."""
@@ -113,7 +114,7 @@ class DetailView(ScrollView, can_focus=True):
         if not section.is_diff:
             return _code(line, section.language)
         if line.startswith("@@"):
-            return Content.styled(line, "$text-muted")
+            return Content.styled(line, MUTED)
         tone, ground = _SIGNS.get(line[:1], ("", ""))
         whole = Content.assemble((line[:1], f"bold {tone}"), _code(line[1:], section.language))
         return whole.pad_right(max(self._width - whole.cell_length, 0)).stylize(ground or "none")

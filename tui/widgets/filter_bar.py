@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from textual.content import Content
-from textual.widgets import Static
 
 from recorder.actions.filters import Filter
 from recorder.agents import AGENTS
 from recorder.model import Session
 from recorder.text import one_line
-from tui.widgets.links import link
+from tui.tones import MUTED
+from tui.widgets.links import Linked, link
 from tui.widgets.options import Option
+
+NAMES = {"project": "project", "agent": "agent", "within": "date", "failing": "failing"}
 
 _SPANS = {3600.0: "1 hour", 86400.0: "24 hours", 7 * 86400.0: "7 days", 30 * 86400.0: "30 days"}
 
@@ -44,7 +46,7 @@ def in_words(wanted: Filter) -> dict[str, str]:
     }
 
 
-class FilterBar(Static):
+class FilterBar(Linked):
     _wanted: Filter | None = None
 
     def on_mount(self) -> None:
@@ -55,8 +57,8 @@ class FilterBar(Static):
             return
         self._wanted, chips = wanted, []
         for field, value in in_words(wanted).items():
-            name = field.replace("within", "date")
-            chip = Content.assemble((name[0], "underline"), name[1:]).stylize("$text-muted")
+            name = NAMES[field]
+            chip = Content.assemble((name[0], "underline"), name[1:]).stylize(MUTED)
             chip = Content.styled(value, "bold reverse $text-primary") if value else chip
             chips.append(link(chip, f"screen.filter('{field}')"))
         self.update(Content(" ").join(chips))

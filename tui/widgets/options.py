@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from textual.content import Content
-from textual.widgets import Static
 
 from recorder.text import one_line
 from tui.messages import Picked
-from tui.widgets.links import link
+from tui.tones import MUTED
+from tui.widgets.links import Linked, link
 from tui.widgets.rows import Rows, Sides
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ class OptionRows(Rows):
         return [(self._options[row].label, "")], [(self._options[row].note, "muted")]
 
 
-class Choice(Static):
+class Choice(Linked):
     def __init__(self, label: str, options: Sequence[str], id: str) -> None:
         super().__init__(id=id)
         self._label = label
@@ -45,10 +45,10 @@ class Choice(Static):
 
     def offer(self, options: Sequence[str], value: str) -> None:
         self._options, self.value = options, value
-        pieces = [Content.styled(self._label, "$text-muted")]
+        pieces = [Content.styled(self._label, MUTED)]
         for place, option in enumerate(options):
             name = one_line(option.partition("://")[2] or option)
-            mark, tone = ("●", "bold $text-primary") if option == value else ("○", "$text-muted")
+            mark, tone = ("●", "bold $text-primary") if option == value else ("○", MUTED)
             pieces.append(link(Content.styled(f"{mark}\u00a0{name}", tone), f"pick({place})"))
         self.update(Content("  ").join(pieces))
 

@@ -6,11 +6,12 @@ from textual.widgets import Static
 from recorder import text
 from recorder.actions.sessions import title_of
 from recorder.model import Session, Status
+from tui.tones import MUTED
 
 _TONES = {
     Status.DONE: "$text-success",
     Status.FAILED: "$text-error",
-    Status.STOPPED: "$text-muted",
+    Status.STOPPED: MUTED,
     Status.NEEDS_YOU: "$text-warning",
 }
 _EMPTY = "No sessions yet. They appear here as they are imported, or as your agents work."
@@ -34,13 +35,13 @@ class SessionHeader(Static):
         state = text.state(session.state) + (f": {session.asks}" if session.asks else "")
         tone = _TONES.get(session.state, "$text-primary")
         first = Content.assemble((state, f"bold {tone}"), "  ", (title_of(session), "bold"))
-        shared = ("…", "$text-muted") if report_title is None else text.one_line(report_title)
+        shared = ("…", MUTED) if report_title is None else text.one_line(report_title)
         return Content.assemble(
             first.truncate(self.size.width or 80, ellipsis=True),
             "\n",
-            (_packed(text.figures(session.totals), self.size.width or 80), "$text-muted"),
+            (_packed(text.figures(session.totals), self.size.width or 80), MUTED),
             "\n",
-            ("Report title: ", "$text-muted"),
+            ("Report title: ", MUTED),
             shared,
         )
 

@@ -52,7 +52,10 @@ class SessionList(Rows):
             )
             mark = f"{text.MARKS[session.state]} ", session.state
             return [mark, (title_of(session), "strong")], [(age, "muted")]
-        about = filter(None, [session.project.name, agent_title(session)])
+        agent = agent_title(session)
+        about = filter(
+            None, [session.project.name, agent if self.size.width > 36 else agent.split()[0]]
+        )
         left = [(f"  {' · '.join(about)}", "muted")]
         if session.asks:
             return left, [(session.asks, session.state)]

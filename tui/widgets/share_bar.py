@@ -8,6 +8,7 @@ from textual.content import Content
 from textual.widgets import Button, Static
 
 from recorder.text import one_line
+from tui.tones import MUTED, WRONG
 
 
 class ShareStatus(NamedTuple):
@@ -33,5 +34,5 @@ class ShareBar(Horizontal):
             return
         self._status, status = status, status or _RESTING
         link = [(status.link, "bold underline"), ("\n", "")] if status.link else []
-        words = one_line(status.text, 1000), "$text-error" if status.failed else "$text-muted"
+        words = one_line(status.text, 1000), WRONG if status.failed else MUTED
         self.query_one("#share-status", Static).update(Content.assemble(*link, words))

@@ -177,5 +177,5 @@ class Timeline(Rows):
         took = "" if seconds is None else text.duration(seconds)
         return left, [
             (note, "muted" if plain else step.status),
-            (f" {took:>6}" if is_wide else f" {took}".rstrip(), "muted"),
+            (f" {took:>6}" if is_wide else f"{'  ' * bool(note)}{took}".rstrip(), "muted"),
         ]

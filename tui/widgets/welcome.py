@@ -4,19 +4,19 @@ from pathlib import Path
 
 from textual import work
 from textual.content import Content
-from textual.widgets import Static
 
 from recorder.actions import hooks
 from recorder.errors import Problem
 from recorder.settings import load_config, save_setting
 from recorder.text import count, one_line
 from tui.errands import Errands, off_screen
-from tui.widgets.links import link
+from tui.tones import MUTED
+from tui.widgets.links import Linked, link
 
 _BAR = 20
 
 
-class Welcome(Static):
+class Welcome(Linked):
     """The hooks are installed only while it shows which files that changes."""
 
     def __init__(self, errands: Errands, *, is_sample: bool) -> None:
@@ -92,7 +92,7 @@ class Welcome(Static):
         history = Content(f"{count(sessions, 'past session')} imported.")
         if total:
             full = done * _BAR // total
-            bar = ("━" * full, "$primary"), ("─" * (_BAR - full), "$text-muted")
+            bar = ("━" * full, "$primary"), ("─" * (_BAR - full), MUTED)
             history = Content.assemble("Importing ", *bar, f" {done:,} of {total:,}")
         elif importing:
             history = Content("Looking for past sessions…")

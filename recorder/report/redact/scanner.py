@@ -3,23 +3,27 @@
 import re
 import threading
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from recorder.errors import Problem
-from recorder.files import private_folder
+from recorder.files import lock_at, private_folder
 
 # Many of its rules want a space after the token, so a copy with these blanked is scanned too.
 _PUNCTUATION = re.compile(rb"[.,:;!?()\[\]{}<>/\\|*]|[\x80-\xff]")
 
 
 class TokenScanner:
-    """Takes seconds to load the first time, and 85 MB, so get one from `token_scanner`."""
+    """Takes seconds to load the first time, and 45 MB, so get one from `token_scanner`."""
 
     def __init__(self, cache: Path) -> None:
         try:
             from kingfisher_sdk import Rules, Scanner
 
-            self._scanner = Scanner(Rules(confidence="low", cache_dir=private_folder(cache)))
+            # If another process is compiling the rules, waiting for them is quicker.
+            is_cached = any(private_folder(cache).iterdir())
+            with nullcontext() if is_cached else lock_at(cache.with_name("compiling.lock")):
+                self._scanner = Scanner(Rules(confidence="low", cache_dir=cache))
         except Exception as error:
             raise _refusal(error) from error
 
