@@ -108,7 +108,7 @@ def test_a_window_in_a_real_terminal_follows_the_real_agent_through_a_permission
     frames = iter(output.split("===="))
     for moment in (
         ["No sessions"],
-        ["! needs you: permission", "needs your permission", "! python"],
+        ["! needs you: permission", "needs your permission", "! pytest"],
         ["✓ done", "1 passed", "has finished"],
     ):
         assert any(all(words in frame for words in moment) for frame in frames), moment

@@ -1,5 +1,6 @@
 """Wires the screens to the recorder."""
 
+import os
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -29,14 +30,15 @@ class Stepreel(App[None]):
 
     def __init__(self, folders: Folders, sample_homes: Homes = None) -> None:
         """With `sample_homes` it is the demo, and follows only those folders."""
-        super().__init__()
+        # Otherwise Textual answers NO_COLOR with greys, which are colours too.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self._folders = folders
         self._config = load_config(folders).window
         self._alerts = Alerts(self, self._config)
         self._live = Live(folders, self._hear, self.tell, sample_homes)
         errands = Errands(folders, sample_homes, self.tell)
         self._main = MainScreen(self._live, errands, is_sample=sample_homes is not None)
-        if self.no_color:  # Other themes would be drawn in greys, which are colours too.
+        if self.no_color:
             self.theme = "ansi-dark"
         elif self._config.theme in self.available_themes:
             self.theme = self._config.theme

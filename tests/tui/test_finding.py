@@ -21,7 +21,7 @@ async def test_search_shows_the_words_and_lands_on_the_step_past_any_filter(mach
         await sees(pilot, "2 sessions")
         await pilot.press("f", "slash", *'"*(', "ctrl+u", *"购物车")
         await sees(pilot, "请修复购物车的折扣", "1 match")
-        assert styles_of(pilot, "购物车")[0].underline
+        assert styles_of(pilot, "购物车")[-1].underline
         await pilot.press("enter")
         await sees(pilot, "✓ step 20")
         await until(pilot, lambda: pilot.app.screen.query_one(Timeline).selected.label == "step 20")

@@ -25,9 +25,17 @@ class Dialog(ModalScreen[T | None]):
             yield from self.contents()
         yield Footer(show_command_palette=False, compact=True)
 
+    def answer(self, result: T | None) -> None:
+        """A second click or key that is already on its way must not close the screen below."""
+        if self.is_active:
+            self.dismiss(result)
+
     def action_close(self) -> None:
-        self.dismiss(None)
+        self.answer(None)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
+        is_on_footer = event.screen_y == self.size.height - 1
+        if not is_on_footer and not self.query_one("#dialog").region.contains_point(
+            event.screen_offset
+        ):
             self.action_close()

@@ -70,4 +70,4 @@ class LeaveOut(Dialog[Edits]):
 
     def action_close(self) -> None:
         """However it is closed, what was left out stays out."""
-        self.dismiss(self._ticks.edits)
+        self.answer(self._ticks.edits)

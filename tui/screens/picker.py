@@ -26,4 +26,4 @@ class Picker(Dialog[T]):
         yield self._rows
 
     def action_choose(self) -> None:
-        self.dismiss(self._options[self._rows.cursor].value)
+        self.answer(self._options[self._rows.cursor].value)

@@ -184,7 +184,7 @@ class Review(Dialog[Approval]):
 
     def action_approve(self) -> None:
         if self._offer:
-            self.dismiss(Approval(self._offer, self._visibility))
+            self.answer(Approval(self._offer, self._visibility))
 
     def _show(self, offer: Offer) -> None:
         visibility = self._visibility

@@ -127,8 +127,8 @@ class Search(Dialog[Hit]):
         """A quick typist's Enter waits for the answer to the whole query."""
         self.words, hits = self.query_one(Input).value, self.query_one(Hits)
         self._wants_to_land = self._answered != self._asked
-        if hits.found and not self._wants_to_land and self.is_active:
-            self.dismiss(hits.found[hits.cursor][1])
+        if hits.found and not self._wants_to_land:
+            self.answer(hits.found[hits.cursor][1])
 
 
 def _summary(found: Found, *, is_narrowed: bool) -> str:

@@ -97,7 +97,7 @@ class Shares(Dialog[bool]):
             self._say(str(problem), WRONG)
 
     def action_close(self) -> None:
-        self.dismiss(self._changed)
+        self.answer(self._changed)
 
     @work
     async def action_copy(self) -> None:

@@ -75,6 +75,6 @@ class Wording(Dialog[Edits]):
             "closing": self._sentence if self.query_one(_Tick).value else "",
         }
         try:
-            self.dismiss(replace(self._edits, links=links_in(links), **words))
+            self.answer(replace(self._edits, links=links_in(links), **words))
         except Problem as problem:
             self.query_one("#note", Static).update(complaint(problem))

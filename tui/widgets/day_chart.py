@@ -6,6 +6,8 @@ from datetime import date, timedelta
 from textual.content import Content
 from textual.widget import Widget
 
+from tui.tones import MUTED
+
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _LEAST_DAYS = 14
 

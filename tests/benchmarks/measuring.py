@@ -1,0 +1,138 @@
+"""What the speed benchmarks share: scratch machines, clocks, and a terminal to watch."""
+
+import fcntl
+import os
+import pty
+import select
+import shutil
+import statistics
+import struct
+import subprocess
+import sys
+import termios
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from recorder.report.redact.scanner import token_scanner
+from tests.support import needs
+from tests.support.machine import SCRIPTS, Machine
+
+STEPREEL = str(Path(SCRIPTS, "stepreel"))
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    mebibytes: float
+
+
+class Bench:
+    def __init__(self, folder):
+        self._folder = folder
+        self._machines = {}
+
+    def machine(self, name, fill=None):
+        """With the hook installed. It is made once, and `fill` gives it its history."""
+        if name not in self._machines:
+            machine = self._machines[name] = Machine(self._folder / name)
+            token_scanner(self._folder / "rules")
+            shutil.copytree(self._folder / "rules", machine.folders.rules)
+            if fill:
+                fill(machine)
+            machine.run("install")
+        return self._machines[name]
+
+    def history(self, megabytes, *, single=False, synced=True):
+        def fill(machine):
+            make = [sys.executable, needs.SHARED / "tools/make_history.py", machine.home]
+            subprocess.run([*make, f"--megabytes={megabytes}", *["--single"] * single], check=True)
+
+        machine = self.machine(f"{megabytes}-{single}", fill)
+        if synced:
+            cost(machine, STEPREEL, "sync")
+        return machine
+
+    def close(self):
+        for machine in self._machines.values():
+            machine.end_processes()
+
+
+# A child's peak memory starts at its parent's, so a small parent stands between.
+_METER = """
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_WRONLY, 0) for number in (1, 2)]
+start = time.perf_counter()
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
+
+
+def cost(machine, *command, stdin=b"", **variables):
+    metered = [sys.executable, "-I", "-S", "-c", _METER, *command]
+    environment = machine.environment | variables
+    figures = subprocess.check_output(metered, env=environment, cwd=machine.home, input=stdin)
+    return Cost(*map(float, figures.split()))
+
+
+def medians(rounds, *measures):
+    """They take turns, so that a busy moment hits them alike."""
+    taken = [[measure() for measure in measures] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*taken, strict=True)]
+
+
+def p95(values):
+    return statistics.quantiles(values, n=20)[-1]
+
+
+def row(what, value, target, unit="×", detail=""):
+    verdict = "met" if value <= target else "MISSED"
+    shown = f"{value:.2f}" if value < 20 else f"{value:.0f}"
+    print(f"| {what} | {shown}{unit} | {target:g}{unit} | {verdict} | {detail} |", flush=True)
+
+
+class Screen:
+    """A program on a pseudo-terminal. A word is on screen once its bytes have come out."""
+
+    def __init__(self, machine, command):
+        self._master, slave = pty.openpty()
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 40, 140, 0, 0))
+        environment = machine.environment | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], slave)
+        self.started = time.perf_counter()
+        self.process = subprocess.Popen(command, env=environment, cwd=machine.home, **streams)
+        os.close(slave)
+
+    def shows(self, words, since=None):
+        """Waits for the words, and gives the seconds since then or since the start."""
+        seen = b""
+        while words.encode() not in seen:
+            assert select.select([self._master], [], [], 60)[0], f"{words!r} never showed"
+            seen = seen[-200:] + os.read(self._master, 1 << 16)
+        return time.perf_counter() - (since or self.started)
+
+    def rest(self, seconds):
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            if select.select([self._master], [], [], left)[0]:
+                os.read(self._master, 1 << 16)
+
+    def type(self, keys):
+        os.write(self._master, keys.encode())
+        return time.perf_counter()
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        os.close(self._master)
+
+
+@contextmanager
+def on_screen(machine, *command):
+    screen = Screen(machine, command or [STEPREEL])
+    try:
+        yield screen
+    finally:
+        screen.close()

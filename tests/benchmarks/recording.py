@@ -1,0 +1,146 @@
+"""The speed of the hook, the import and the command line."""
+
+import json
+import shutil
+import sys
+import time
+
+from recorder.store.index import delete_index
+from tests.benchmarks.measuring import STEPREEL, cost, medians, row
+from tests.support import needs
+from tests.support.claude import Transcript
+
+_PEER_ALONE = {
+    "AGENTSVIEW_NO_DAEMON": "1",
+    "AGENTSVIEW_TELEMETRY_ENABLED": "0",
+    "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1",
+}
+
+
+def _peer_sync(machine):
+    peer = shutil.which("agentsview", path=needs.OUTER_PATH) or sys.exit("Put agentsview on PATH.")
+    return cost(machine, needs.program("unshare"), "-n", peer, "sync", **_PEER_ALONE)
+
+
+def _size(*paths):
+    return sum(f.stat().st_size for p in paths for f in [p, *p.rglob("*")] if f.is_file())
+
+
+def start_afresh(machine):
+    shutil.rmtree(machine.folders.vault)
+    delete_index(machine.folders.index)
+    return machine
+
+
+def hook(bench):
+    machine = bench.machine("hook")
+    payload = json.dumps(Transcript(machine).hook("PreToolUse", tool_input="x" * 2000)).encode()
+    command = machine.hook_command("PreToolUse")
+    ours, python = medians(
+        100,
+        lambda: cost(machine, "/bin/sh", "-c", command, stdin=payload).wall,
+        lambda: cost(machine, sys.executable, "-I", "-S", "-c", "pass").wall,
+    )
+    row(
+        "Hook, to a bare Python",
+        ours / python,
+        0.6,
+        "×",
+        f"{ours * 1e3:.1f} and {python * 1e3:.1f} ms",
+    )
+
+
+def first_import(bench):
+    machine, peaks = bench.history(200, synced=False), []
+
+    def ours():
+        peaks.append(cost(start_afresh(machine), STEPREEL, "sync"))
+        return peaks[-1].cpu
+
+    def theirs():
+        shutil.rmtree(machine.home / ".agentsview", ignore_errors=True)
+        return _peer_sync(machine).cpu
+
+    mine, peer = medians(3, ours, theirs)
+    row(
+        "Import of 200 MB, CPU to agentsview's",
+        mine / peer,
+        0.6,
+        "×",
+        f"{mine:.1f} and {peer:.1f} s",
+    )
+    row("Its memory", max(peak.mebibytes for peak in peaks), 100, " MiB")
+    vault, index = _size(machine.folders.vault), _size(*machine.folders.data.glob("index.db*"))
+    share = 100 * (vault + index) / _size(machine.claude / "projects")
+    row(
+        "Disk, of the source",
+        share,
+        35,
+        "%",
+        f"vault {vault / 1e6:.0f} MB, index {index / 1e6:.0f} MB",
+    )
+
+
+def nothing_new(bench):
+    machine = bench.history(200)
+    _peer_sync(machine)
+    mine, peer = medians(
+        15, lambda: cost(machine, STEPREEL, "sync").wall, lambda: _peer_sync(machine).wall
+    )
+    row(
+        "`sync` with nothing new, to agentsview's",
+        mine / peer,
+        1,
+        "×",
+        f"{mine:.2f} and {peer:.2f} s",
+    )
+
+
+def search_command(bench):
+    machine = bench.history(200)
+    commands = [["--version"], *(["search", words] for words in ("error", "the file", "zzyzx"))]
+    base, *searches = medians(15, *(lambda c=c: cost(machine, STEPREEL, *c).wall for c in commands))
+    over = [(seconds - base) * 1e3 for seconds in searches]
+    row(
+        "`search`, over `--version`",
+        max(over),
+        100,
+        " ms",
+        f"the slowest of 3 queries; the quickest {min(over):.0f} ms",
+    )
+
+
+def append(bench):
+    def one_more_line(machine):
+        [file] = machine.claude.glob("projects/*/*.jsonl")
+        session = Transcript(machine, at=time.time() + 30 * 86400)  # After the history's end.
+        session.path = file
+        session.call("Bash", {"command": "ls"})
+        return cost(machine, STEPREEL, "sync").wall
+
+    machines = [bench.history(size, single=True) for size in (50, 0.1)]
+    large, small = medians(9, *(lambda m=machine: one_more_line(m) for machine in machines))
+    row(
+        "`sync` of one more line, 50 MB to a small session",
+        large / small,
+        2,
+        "×",
+        f"{large:.2f} and {small:.2f} s",
+    )
+
+
+def large_history(bench):
+    machines = (start_afresh(bench.history(size, synced=False)) for size in (200, 2000))
+    small, large = (cost(machine, STEPREEL, "sync") for machine in machines)
+    row(
+        "Import of 2 GB, time to 200 MB's",
+        large.wall / small.wall,
+        12,
+        "×",
+        f"{large.wall:.0f} and {small.wall:.1f} s",
+    )
+    peaks = f"{large.mebibytes:.0f} and {small.mebibytes:.0f} MiB"
+    row("Its memory, to 200 MB's", large.mebibytes / small.mebibytes, 1.1, "×", peaks)
+
+
+ALL = hook, first_import, nothing_new, search_command, append, large_history

@@ -1,0 +1,149 @@
+"""The speed of the window, as seen from its terminal."""
+
+import os
+import random
+import statistics
+import sys
+import time
+
+import psutil
+
+from tests.benchmarks.measuring import STEPREEL, cost, medians, on_screen, p95, row
+from tests.benchmarks.recording import start_afresh
+from tests.support.claude import LONG_AGO, Transcript
+from tests.support.machine import wait_until
+
+_EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self):
+        yield Static("painted")
+Empty().run()
+"""
+
+
+def _settle(machine, screen):
+    """Until the history is in, and the header has its title from the redactor."""
+    screen.shows("Report title")
+    screen.rest(5)
+    wait_until(lambda: screen.rest(0.2) or not machine.processes("recorder.actions.prepare"))
+
+
+def _delays(machine, screen, session, go_on):
+    delays, pauses = [], random.Random(1)
+    while go_on(len(delays)):
+        word = f"step{len(delays)}x"
+        use = {"tool_name": "Bash", "tool_input": {"command": word}, "tool_use_id": word}
+        start = time.perf_counter()
+        machine.fire(session.hook("PreToolUse", **use), CLAUDE_PID=str(os.getpid()))
+        delays.append(screen.shows(word, start) * 1e3)
+        machine.fire(session.hook("PostToolUse", **use), CLAUDE_PID=str(os.getpid()))
+        screen.rest(pauses.uniform(0.05, 0.25))
+    return p95(delays), f"median {statistics.median(delays):.0f} ms of {len(delays)} steps"
+
+
+def hook_to_screen(bench):
+    machine = bench.history(200)
+    for what, target in ("Hook to step on screen, p95", 150), ("The same during an import", 250):
+        is_busy = target == 250
+        session = Transcript(machine, f"Live {target}", at=time.time())
+        start_afresh(machine) if is_busy else cost(machine, STEPREEL, "sync")
+        with on_screen(machine) as screen:
+            if is_busy:
+                screen.shows(f"Live {target}")
+                delay, detail = _delays(
+                    machine, screen, session, lambda _: machine.processes("history")
+                )
+            else:
+                _settle(machine, screen)
+                delay, detail = _delays(machine, screen, session, lambda done: done < 60)
+        session.path.unlink()
+        row(what, delay, target, " ms", detail)
+    start_afresh(machine)
+
+
+def first_paint(bench):
+    def many_sessions(machine):
+        for number in range(10_000):
+            Transcript(machine, f"Task {number}.", at=LONG_AGO + number).bash("ls").answer("Last")
+
+    def many_steps(machine):
+        session = Transcript(machine)
+        for number in range(50_000):
+            (session if number % 25 else session.prompt(f"Turn {number}")).bash(f"echo {number}")
+        session.answer("Last")
+
+    def painted(machine, words, *command):
+        with on_screen(machine, *command) as screen:
+            seconds = screen.shows(words)
+        machine.end_processes()
+        return seconds
+
+    for what, fill in ("10,000 sessions", many_sessions), ("50,000 steps", many_steps):
+        machine = bench.machine(fill.__name__, fill)
+        cost(machine, STEPREEL, "sync")
+        ours, empty = medians(
+            11,
+            lambda machine=machine: painted(machine, "Last"),
+            lambda machine=machine: painted(machine, "painted", sys.executable, "-c", _EMPTY_APP),
+        )
+        detail = f"{ours:.2f} and {empty:.2f} s, until the last step shows"
+        row(f"First paint of {what}, to an empty app's", ours / empty, 1.5, "×", detail)
+
+
+def search_as_typed(bench):
+    machine, delays = bench.history(200), []
+    with on_screen(machine) as screen:
+        _settle(machine, screen)
+        screen.type("/")
+        screen.shows("Search all")
+        for words in ("error", "the file", "import", "traceback", "def main", "t") * 5:
+            screen.type(f"\x15{words}☃")  # Nothing matches, until the last character goes.
+            screen.rest(0.8)
+            delays.append(screen.shows(" ago", screen.type("\x7f")) * 1e3)
+    row(
+        "Search in the window, p95",
+        p95(delays),
+        100,
+        " ms",
+        f"median {statistics.median(delays):.0f} ms",
+    )
+
+
+def idle(bench):
+    def at_rest(screen):
+        process = psutil.Process(screen.process.pid)
+        before = sum(process.cpu_times()[:2])
+        screen.rest(20)
+        return (sum(process.cpu_times()[:2]) - before) / 20 * 100, process.memory_info().rss / 2**20
+
+    machine = bench.history(200)
+    for what, owner, command, words, most in (
+        ("`watch`", machine, [STEPREEL, "watch"], "Watching", 80),
+        ("window without the redactor", bench.machine("empty"), [], "No sessions", 80),
+        ("window with the redactor", machine, [], "Report title", 140),
+    ):
+        with on_screen(owner, *command) as screen:
+            screen.shows(words)
+            screen.rest(8)
+            busy, memory = at_rest(screen)
+        row(f"Idle {what}", busy, 1, "% of a core")
+        row("Its memory", memory, most, " MiB")
+
+
+def share(bench):
+    machine = bench.history(5, single=True)
+    with on_screen(machine) as screen:
+        _settle(machine, screen)
+        first, later = screen.shows("/s/rps_", screen.type("s")), []
+        for _ in range(7):
+            screen.rest(0.5)
+            screen.shows("Deleted", screen.type("u"))
+            screen.rest(0.5)
+            later.append(screen.shows("Unlisted", screen.type("s")))
+    row("`s` to link, 5 MB session", statistics.median(later), 0.5, " s", "a new link each time")
+    row("The first time", first, 2.5, " s", "it starts the local host")
+
+
+ALL = hook_to_screen, first_paint, search_as_typed, idle, share
