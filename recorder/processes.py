@@ -1,14 +1,22 @@
 """Starts our own background processes, and tells whether another program's still lives."""
 
+import atexit
+import gc
 import site
-import subprocess
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-if sys.platform == "win32":
-    _WINDOWS_FLAGS = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-else:
-    _WINDOWS_FLAGS = 0
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+_OWN_GROUP_AND_NO_WINDOW = 0x00000200 | 0x08000000
+
+
+def collect_garbage_seldom() -> None:
+    """We make many small objects and few cycles. This saves a tenth of a start or an import."""
+    gc.set_threshold(50_000, 10, 10)
+    atexit.register(gc.freeze)  # Nor is a last collection of any use.
 
 
 def python_command(module: str, *arguments: object) -> list[str]:
@@ -19,7 +27,9 @@ def python_command(module: str, *arguments: object) -> list[str]:
     return [sys.executable, isolation, "-m", module, *map(str, arguments)]
 
 
-def start_detached(module: str, *arguments: object) -> subprocess.Popen[bytes]:
+def start_detached(module: str, *arguments: object) -> "Popen[bytes]":
+    import subprocess  # Deferred: 6 ms.
+
     return subprocess.Popen(
         python_command(module, *arguments),
         cwd=Path(sys.executable).anchor,
@@ -27,7 +37,7 @@ def start_detached(module: str, *arguments: object) -> subprocess.Popen[bytes]:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        creationflags=_WINDOWS_FLAGS,
+        creationflags=_OWN_GROUP_AND_NO_WINDOW if sys.platform == "win32" else 0,
     )
 
 

@@ -8,6 +8,7 @@ import click
 from recorder.cli import stepreel
 from recorder.cli.common import folders, open_archive
 from recorder.errors import Problem
+from recorder.processes import collect_garbage_seldom
 
 
 @click.pass_context
@@ -50,5 +51,6 @@ def _need_terminal() -> None:
 
 
 def main() -> None:
+    collect_garbage_seldom()
     stepreel.callback = window
     stepreel(prog_name="stepreel")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from recorder.agents import PROGRAMS
 from recorder.agents.base import Agent
 from recorder.capture import install as editing
+from recorder.capture.receipts import receipt_for
 from recorder.errors import Problem, explain
 from recorder.processes import start_detached
 from recorder.settings import Folders
@@ -58,8 +59,7 @@ class Prospect(NamedTuple):
 
 def prospects(folders: Folders, *, only_new: bool) -> list[Prospect]:
     """`only_new` leaves out those that were ever hooked, without starting their programs."""
-    known = {(receipt.agent, receipt.home) for receipt in editing.receipts(folders) if only_new}
-    agents = [agent for agent in found() if (agent.name, str(agent.home())) not in known]
+    agents = [a for a in found() if not (only_new and receipt_for(folders, a.name, a.home()))]
     settings = (agent.hook_settings(agent.home()) for agent in agents)
     return [Prospect(a, s.file if s else None) for a, s in zip(agents, settings, strict=True)]
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 
 from recorder.agents import PROGRAMS
-from recorder.capture.install import receipts
+from recorder.capture.receipts import receipts
 from recorder.capture.recipe import recipe, was_upgraded
 from recorder.errors import Upgraded
 from recorder.files import lock_at

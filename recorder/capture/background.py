@@ -16,6 +16,7 @@ from recorder.capture.intake import Intake
 from recorder.capture.sources import Address
 from recorder.errors import Problem, explain
 from recorder.files import lock_at, open_private
+from recorder.processes import collect_garbage_seldom
 from recorder.settings import Folders
 from recorder.store.format import is_ours
 
@@ -26,6 +27,7 @@ MAX_LOG_BYTES = 256 * 1024
 
 
 def run(job: Callable[[Folders], None], arguments: list[str]) -> None:
+    collect_garbage_seldom()
     folders = Folders(*map(Path, arguments))
     if not is_ours(folders):
         return

@@ -3,12 +3,13 @@
 import msgspec
 
 from recorder.agents import AGENTS
+from recorder.capture.projects import project_of
 from recorder.capture.reading import Progress, Reading, is_outdated
 from recorder.events import Event, Message, Prompt, Reply, Result, ToolFact
-from recorder.model import Project, Verb
+from recorder.model import Verb
 from recorder.store.index import NOWHERE, Index
 from recorder.store.texts import Part, Text
-from recorder.store.vault import Identity, Recording
+from recorder.store.vault import Recording
 from recorder.text import without_escapes
 from recorder.timeline.condense import condense
 from recorder.timeline.entries import key_of
@@ -18,10 +19,6 @@ from recorder.timeline.turns import build_turns
 
 MAX_TEXT = 16_000_000
 """Of a longer text, the index has the first and the last half of this many characters."""
-
-
-def project_of(identity: Identity) -> Project:
-    return Project(identity.root, identity.name, identity.folder, identity.is_home)
 
 
 def derive(index: Index, recording: Recording, prices: Prices) -> Progress:

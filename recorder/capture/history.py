@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from recorder.agents.base import Source
+from recorder.capture import spool
 from recorder.capture.archive import Archive
 from recorder.capture.erasing import oldest_to_keep, tidy
 from recorder.capture.intake import Intake
@@ -33,8 +34,9 @@ def import_history(archive: Archive, advance: Callable[[int, int], None]) -> Imp
         live.update(intake.drain())
         intake.refresh(live)
 
-    with archive.writing():
-        let_live_through()
+    if spool.deliveries(archive.folders.spool):  # The lock's library is slow to import.
+        with archive.writing():
+            let_live_through()
     pending = _changed_sources(archive, intake)
     held_since = time.monotonic()
     for done, source in enumerate(pending):

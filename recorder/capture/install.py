@@ -8,26 +8,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
 from recorder.agents.base import Agent, HookSettings
 from recorder.capture import json_edit
 from recorder.capture.hook_script import SCRIPT_STEM, hook_command, write_hook
+from recorder.capture.receipts import Receipt, keep, receipt_for
 from recorder.errors import Problem
 from recorder.files import private_folder, write_atomically
 from recorder.settings import Folders
 
 _PLACEHOLDER: dict[str, list[Any]] = {"hooks": []}
 """What is left of our group where removing it would move those after it."""
-
-
-class Receipt(msgspec.Struct):
-    """Where we installed, and what uninstalling must leave although it is empty."""
-
-    agent: str
-    home: str
-    had_file: bool = True
-    had_empty: list[list[str]] = []
 
 
 class Change(NamedTuple):
@@ -38,26 +28,19 @@ class Change(NamedTuple):
     note: str = ""
 
 
-def receipts(folders: Folders) -> list[Receipt]:
-    try:
-        return msgspec.json.decode(folders.installs.read_bytes(), type=list[Receipt])
-    except (FileNotFoundError, ValueError):
-        return []
-
-
 def install(folders: Folders, agent: Agent, home: Path) -> Change:
     if not (settings := agent.hook_settings(home)):
-        _keep(folders, Receipt(agent.name, str(home)))
+        keep(folders, Receipt(agent.name, str(home)))
         return Change(None, changed=False)
     before = _read(settings.file)
     text = _text(settings, before)
     wanted = {event: _handler(folders, agent, event, settings) for event in settings.events}
     ours = list(_ours(text))
     write_hook(folders)
-    known = _receipt(folders, agent, home)
+    known = receipt_for(folders, agent.name, home)
     if not (ours and known):
         known = Receipt(agent.name, str(home), before is not None, _empty(text))
-        _keep(folders, known)
+        keep(folders, known)
 
     # Handlers that are right stay where they are, since the order of hooks is the person's.
     stale = [route for route, found in ours if found != wanted.get(route[1])]
@@ -78,7 +61,7 @@ def uninstall(folders: Folders, agent: Agent, home: Path) -> Change:
     routes = [route for route, _ in _ours(text)]
     if not routes:
         return Change(file, changed=False)
-    receipt = _receipt(folders, agent, home) or Receipt(agent.name, str(home))
+    receipt = receipt_for(folders, agent.name, home) or Receipt(agent.name, str(home))
     text = _without(text, routes, receipt, settings)
     change = _save(folders, agent, file, before, text)
     if not receipt.had_file and "".join(text.split()) == "{}":
@@ -93,17 +76,6 @@ def hooked_events(folders: Folders, agent: Agent, settings: HookSettings) -> set
         for route, found in _ours(_text(settings, _read(settings.file)))
         if found == _handler(folders, agent, route[1], settings)
     }
-
-
-def _keep(folders: Folders, receipt: Receipt) -> None:
-    others = [r for r in receipts(folders) if (r.agent, r.home) != (receipt.agent, receipt.home)]
-    write_atomically(folders.installs, msgspec.json.encode([*others, receipt]))
-
-
-def _receipt(folders: Folders, agent: Agent, home: Path) -> Receipt | None:
-    return next(
-        (r for r in receipts(folders) if (r.agent, r.home) == (agent.name, str(home))), None
-    )
 
 
 def _handler(folders: Folders, agent: Agent, event: str, settings: HookSettings) -> dict[str, Any]:

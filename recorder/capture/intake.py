@@ -15,10 +15,9 @@ from recorder.agents import AGENTS
 from recorder.agents.base import Source
 from recorder.capture import pauses, spool
 from recorder.capture.archive import Archive
-from recorder.capture.derive import derive, project_of
-from recorder.capture.install import receipts
-from recorder.capture.projects import project_at
+from recorder.capture.projects import project_at, project_of
 from recorder.capture.reading import Progress
+from recorder.capture.receipts import receipts
 from recorder.capture.sources import UNASSIGNED, Address, address_of_source, signature
 from recorder.errors import Problem, explain
 from recorder.settings import covers
@@ -110,6 +109,8 @@ class Intake:
         return ""
 
     def index(self, recording: Recording) -> Progress:
+        from recorder.capture.derive import derive  # Deferred: 15 ms.
+
         return derive(self._archive.index, recording, self._prices)
 
     def reindex(self, id: str) -> None:

@@ -7,11 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from recorder.model import Project
+from recorder.store.vault import Identity
 
 _HOME_OR_ABOVE = re.compile(
     r"(?:[a-z]:)?(?:/root|(?:/(?:home|users)(?:/[^/]+)?)?)/?", re.IGNORECASE
 )
 """A history may come from another machine, whose home folder is not ours."""
+
+
+def project_of(identity: Identity) -> Project:
+    return Project(identity.root, identity.name, identity.folder, identity.is_home)
 
 
 def project_at(folder: str) -> Project:

@@ -35,7 +35,7 @@ def serve_team(folder: Path, bind: tuple[str, int], address: str, announce: Anno
     database = HostDatabase(folder)
     family = socket.AF_INET6 if ":" in bind[0] else socket.AF_INET
     try:
-        listener = socket.create_server(bind, family=family)
+        listener = _listener(bind, family)
     except OSError as error:
         raise Problem(f"Cannot listen there: {error.strerror}. Choose another --bind.") from error
     scanner = token_scanner(folder / "rules")
@@ -78,8 +78,15 @@ def _listen(port: int | None) -> socket.socket:
     """On the port that links already name, unless another program has taken it."""
     for candidate in filter(None, [port, *random.sample(_PORTS, 50)]):
         with suppress(OSError):
-            return socket.create_server((identity.LOOPBACK, candidate))
+            return _listener((identity.LOOPBACK, candidate), socket.AF_INET)
     raise Problem("The local host found no free port on the loopback address.")
+
+
+def _listener(bind: tuple[str, int], family: socket.AddressFamily) -> socket.socket:
+    listener = socket.create_server(bind, family=family)
+    # Otherwise each reply's body waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _server(app: ASGIApp) -> uvicorn.Server:

@@ -1,6 +1,7 @@
 """The one HTTP client. It follows no redirect, and puts every failure into plain words."""
 
 import re
+import ssl
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -56,6 +57,8 @@ class Client:
             follow_redirects=False,
             # A proxy must not see loopback traffic, which is not encrypted.
             trust_env=not is_loopback(address),
+            # Loading the authorities takes 40 ms. Plain http gets a context that trusts none.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if address.startswith("http:") else True,
         )
 
     def close(self) -> None:

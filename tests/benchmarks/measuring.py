@@ -64,7 +64,8 @@ _METER = """
 import os, sys, time
 quiet = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_WRONLY, 0) for number in (1, 2)]
 start = time.perf_counter()
-_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, used = os.wait4(child, 0)
 print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 sys.exit(bool(status))
 """
@@ -107,10 +108,12 @@ class Screen:
 
     def shows(self, words, since=None):
         """Waits for the words, and gives the seconds since then or since the start."""
-        seen = b""
+        seen, deadline = b"", time.monotonic() + 30
         while words.encode() not in seen:
-            assert select.select([self._master], [], [], 60)[0], f"{words!r} never showed"
-            seen = seen[-200:] + os.read(self._master, 1 << 16)
+            left = deadline - time.monotonic()
+            assert left > 0, f"{words!r} never showed"
+            if select.select([self._master], [], [], left)[0]:
+                seen = seen[-200:] + os.read(self._master, 1 << 16)
         return time.perf_counter() - (since or self.started)
 
     def rest(self, seconds):

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from recorder.agents.base import Agent, Attachments, Hook, HookSettings, Reader, Source
-from recorder.agents.claude_code import hooks, layout, registration
-from recorder.agents.claude_code.transcript import SubagentNote, Transcript
+from recorder.agents.claude_code import layout
 from recorder.agents.folders import from_environment
 from recorder.events import Event
 
@@ -22,6 +21,8 @@ class ClaudeCode(Agent):
         return from_environment("CLAUDE_CONFIG_DIR", "~/.claude")
 
     def hook_settings(self, home: Path) -> HookSettings:
+        from recorder.agents.claude_code import registration
+
         return registration.hook_settings(home)
 
     def sources(self, home: Path) -> Iterator[Source]:
@@ -37,11 +38,15 @@ class ClaudeCode(Agent):
         return layout.start_folder(source)
 
     def read_hook(self, hook: Hook) -> Iterable[Event]:
+        from recorder.agents.claude_code import hooks
+
         return hooks.read(hook)
 
     def reader(
         self, session_id: str, file: str, state: bytes, attachments: Attachments
     ) -> Reader | None:
+        from recorder.agents.claude_code.transcript import SubagentNote, Transcript
+
         if "/tool-results/" in file:
             return None
         if file.endswith(".meta.json"):

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from recorder import system
 from recorder.agents.base import Agent, Attachments, Hook, HookSettings, Reader, Source, Unpack
-from recorder.agents.codex import hooks, layout
-from recorder.agents.codex.rollout import Rollout
+from recorder.agents.codex import layout
 from recorder.agents.folders import from_environment
 from recorder.events import Event
 
@@ -39,14 +38,20 @@ class Codex(Agent):
 
     def hook_settings(self, home: Path) -> HookSettings | None:
         """On Windows no one command suits each shell that may run it, so there it gets none."""
+        from recorder.agents.codex import hooks
+
         return None if system.is_windows() else hooks.settings(home)
 
     def read_hook(self, hook: Hook) -> Iterable[Event]:
+        from recorder.agents.codex import hooks
+
         return hooks.read(hook)
 
     def unpacker(self, file: str) -> Unpack | None:
         return layout.decompress if file.endswith(".zst") else None
 
     def reader(self, session_id: str, file: str, state: bytes, attachments: Attachments) -> Reader:
+        from recorder.agents.codex.rollout import Rollout
+
         thread = layout.thread_in(file)
         return Rollout(thread, "" if thread == session_id else thread, state)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from recorder.agents.base import Agent, Attachments, Hook, HookSettings, Reader, Source, Unpack
 from recorder.agents.folders import from_environment
-from recorder.agents.gemini_cli import chat, hooks, layout
+from recorder.agents.gemini_cli import layout
 from recorder.events import Event
 
 
@@ -32,13 +32,21 @@ class GeminiCli(Agent):
         return layout.start_folder(source)
 
     def hook_settings(self, home: Path) -> HookSettings:
+        from recorder.agents.gemini_cli import hooks
+
         return hooks.settings(home)
 
     def read_hook(self, hook: Hook) -> Iterable[Event]:
+        from recorder.agents.gemini_cli import hooks
+
         return hooks.read(hook)
 
     def unpacker(self, file: str) -> Unpack | None:
+        from recorder.agents.gemini_cli import chat
+
         return chat.as_lines if file.endswith(".json") else None
 
     def reader(self, session_id: str, file: str, state: bytes, attachments: Attachments) -> Reader:
+        from recorder.agents.gemini_cli import chat
+
         return chat.Chat(layout.subagent_in(file), state)

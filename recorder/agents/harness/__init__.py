@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from recorder.agents.base import Agent, Attachments, Reader, Source
-from recorder.agents.harness.steps import Steps
 
 STEPS = "steps.jsonl"
 REJECTED = "rejected.txt"
@@ -28,4 +27,6 @@ class Harness(Agent):
     def reader(
         self, session_id: str, file: str, state: bytes, attachments: Attachments
     ) -> Reader | None:
+        from recorder.agents.harness.steps import Steps
+
         return Steps(session_id, state) if file == STEPS else None
