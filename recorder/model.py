@@ -20,10 +20,10 @@ class Status(StrEnum):
 
     @property
     def is_open(self) -> bool:
-        return self in _OPEN
+        return self in OPEN
 
 
-_OPEN = frozenset({Status.RUNNING, Status.WAITING, Status.NEEDS_YOU})
+OPEN = frozenset({Status.RUNNING, Status.WAITING, Status.NEEDS_YOU})
 
 
 class End(StrEnum):

@@ -1,7 +1,6 @@
 """Where our files are, and what config.toml says."""
 
 import os
-import tomllib
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
@@ -143,6 +142,10 @@ class Config(Section, frozen=True):
 
 
 def load_config(folders: Folders) -> Config:
+    if not folders.config_file.exists():
+        return Config()
+    import tomllib  # Deferred: 9 ms.
+
     try:
         return msgspec.convert(tomllib.loads(_config_text(folders)), Config)
     except (UnicodeDecodeError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:

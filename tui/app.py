@@ -21,6 +21,7 @@ from tui.alerts import Alerts
 from tui.errands import Errands, off_screen
 from tui.messages import Heard
 from tui.screens.main import MainScreen
+from tui.widgets.welcome import Welcome
 
 
 class Stepreel(App[None]):
@@ -58,6 +59,7 @@ class Stepreel(App[None]):
 
     def on_ready(self) -> None:
         self._follow()
+        self._main.query_one(Welcome).offer_to_new_agents()
         self.theme_changed_signal.subscribe(self, self._remember)
         if (wanted := self._config.theme) not in self.available_themes:
             self.tell(f"window.theme in the config names no theme: {wanted!r}. Ctrl-P lists them.")

@@ -29,7 +29,7 @@ KEYS = {
         _key("escape", "clear_filter", "Clear the filters"),
     ],
     "Timeline": [
-        _key("enter", "inspect", "Open the step's detail", "Detail"),
+        _key("enter", "inspect", "Open the step's detail", "Open"),
         _key("space", "fold", "Fold or unfold a subagent"),
         _key("n", "jump('failure', 1)", "Next failure"),
         _key("N", "jump('failure', -1)", "Previous failure"),

@@ -6,7 +6,7 @@ import sys
 import click
 
 from recorder.cli import stepreel
-from recorder.cli.common import folders, open_archive
+from recorder.cli.common import folders
 from recorder.errors import Problem
 from recorder.processes import collect_garbage_seldom
 
@@ -15,7 +15,6 @@ from recorder.processes import collect_garbage_seldom
 def window(context: click.Context) -> None:
     if context.invoked_subcommand is None:
         _need_terminal()
-        open_archive(current=False)  # A bad config or data folder is best said before the screen.
         from tui.app import Stepreel  # Deferred: Textual takes 400 ms.
 
         app = Stepreel(folders())

@@ -3,10 +3,23 @@
 from textual.content import Content
 
 from recorder.errors import Problem
+from recorder.model import Status
 from recorder.text import one_line
 
 MUTED = "$foreground 68%"
 WRONG = "$text-error"
+
+TONES: dict[str, str] = {
+    "muted": MUTED,
+    "strong": "bold",
+    "match": "bold underline $text-accent",
+    Status.RUNNING: "$text-primary",
+    Status.WAITING: "$text-primary",
+    Status.NEEDS_YOU: "bold $text-warning",
+    Status.DONE: "$text-success",
+    Status.FAILED: WRONG,
+    Status.STOPPED: MUTED,
+}
 
 
 def complaint(problem: Problem) -> Content:

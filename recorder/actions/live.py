@@ -19,7 +19,7 @@ from recorder.capture.erasing import tidy
 from recorder.capture.history import IMPORT_PROGRESS, complete_index
 from recorder.capture.intake import Intake
 from recorder.errors import Problem, Upgraded, explain
-from recorder.model import Session, Status, Step
+from recorder.model import Session, Step
 from recorder.processes import start_detached
 from recorder.settings import Folders
 from recorder.timeline.sessions import nested, steps_of
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _BUSY_POLL_SECONDS = 0.03
 """For a moment after any activity: another process may be the one that takes it in."""
 
+_GLIMPSED_TURNS = 30
 _OUTBOX_SECONDS = 3
 _TIDY_SECONDS = 3600
 
@@ -85,6 +86,22 @@ class Live:
     def stop(self) -> None:
         self._stopped.set()
         self._wake.set()
+
+    def glimpse(self) -> News:
+        """For the first paint, before `run`: of the first session, only the last turns."""
+
+        def look(archive: Archive) -> News:
+            index = archive.index
+            with index.snapshot():
+                now = (as_of_now(s) if s.state.is_open else s for s in index.sessions())
+                sessions = sorted(now, key=_urgency)
+                first = next(iter(sessions), None)
+                turns = index.last_turns(first.id, _GLIMPSED_TURNS) if first else []
+            steps = nested(steps_of(first, turns)) if first else []
+            return News(sessions, first, steps, None, archive.marks.is_paused)
+
+        with closing(Archive(self._folders, self._on_notice, self._homes)) as archive:
+            return archive.mending(look)
 
     def run(self) -> None:
         with closing(Archive(self._folders, self._on_notice, self._homes)) as archive:
@@ -150,7 +167,7 @@ class Live:
                 same = self._selected and self._selected.id == selected.id
                 turns = index.turns(selected.id, since if same else -1)
                 self._turns = [turn or self._turns[place] for place, turn in enumerate(turns)]
-                self._steps = list(nested(steps_of(selected, self._turns)))
+                self._steps = nested(steps_of(selected, self._turns))
             self._selected = selected
             doing = self._progress(index.note(IMPORT_PROGRESS)), archive.marks.is_paused
         is_same = self._sorted is before and doing == (self._importing, self._paused)
@@ -215,4 +232,4 @@ class Live:
 
 
 def _urgency(session: Session) -> tuple[bool, float, str]:
-    return session.state is not Status.NEEDS_YOU, -session.ended_at, session.id
+    return not session.asks, -session.ended_at, session.id

@@ -64,7 +64,7 @@ def show(session: str, as_json: bool) -> None:
     found, steps = common.ask(
         lambda archive: sessions.with_steps(archive, sessions.find(archive, session).id)
     )
-    steps = list(nested(steps))
+    steps = nested(steps)
     if as_json:
         common.print_json(session_json(found) | {"timeline": list(map(_step_json, steps))})
         return

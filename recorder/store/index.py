@@ -117,6 +117,14 @@ class Index:
             Turn(_outline(outline), _steps(steps)) if steps else None for outline, steps in rows
         ]
 
+    def last_turns(self, id: str, number: int) -> list[Turn]:
+        rows = self._db.execute(
+            "SELECT outline, steps FROM turns JOIN sessions ON number = session"
+            " WHERE id = ? ORDER BY start DESC, turns.rowid DESC LIMIT ?",
+            (id, number),
+        )
+        return [Turn(_outline(outline), _steps(steps)) for outline, steps in rows][::-1]
+
     def progress(self) -> dict[str, tuple[int, str]]:
         """How much of each session's log was read, and the signature of its files."""
         rows = self._db.execute("SELECT id, read_to, signature FROM sessions")

@@ -21,7 +21,7 @@ CREATE INDEX texts_by_session ON texts (session, at);
 CREATE VIRTUAL TABLE words USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii)
 """
 
-_BLOCK_CHARACTERS = 16_000
+_BLOCK_CHARACTERS = 24_000
 _MAX_TOKENS = 24
 _ASCII = bytes(range(128))
 _ASCII_ONLY = _ASCII + b" " * 128

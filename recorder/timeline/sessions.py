@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from recorder.events import Arrived, Left, Seen
-from recorder.model import End, Presence, Project, Session, Status, Step, Totals, Usage, Verb
+from recorder.model import OPEN, End, Presence, Project, Session, Status, Step, Totals, Usage, Verb
 from recorder.text import count
 from recorder.timeline.entries import Entry, best
 from recorder.timeline.turns import Outline, Turn
@@ -107,10 +108,10 @@ def steps_of(session: Session, turns: Sequence[Turn]) -> list[Step]:
         steps.append(Step("inherited", "inherited", inherited[0].started_at, label))
     for turn in turns:
         going = turn is turns[-1] and turn.outline.is_open
-        steps += (
-            _settled(step, session, turn.outline, going) if step.status.is_open else step
+        steps += [
+            _settled(step, session, turn.outline, going) if step.status in OPEN else step
             for step in turn.steps
-        )
+        ]
     return steps
 
 
@@ -128,8 +129,12 @@ def _settled(step: Step, session: Session, turn: Outline, going: bool) -> Step:
     return replace(step, status=Status.STOPPED, action=action)
 
 
-def nested(steps: list[Step]) -> Iterator[Step]:
+def nested(steps: list[Step]) -> list[Step]:
     """The steps as they are shown: each subagent's under the step that started it."""
+    return list(_nested(steps)) if any(map(attrgetter("lane"), steps)) else steps
+
+
+def _nested(steps: list[Step]) -> Iterator[Step]:
     lanes: dict[str, list[Step]] = defaultdict(list)
     for step in steps:
         lanes[step.lane].append(step)

@@ -98,8 +98,10 @@ def search_as_typed(bench):
         _settle(machine, screen)
         screen.type("/")
         screen.shows("Search all")
-        for words in ("error", "the file", "import", "traceback", "def main", "t") * 5:
-            screen.type(f"\x15{words}☃")  # Nothing matches, until the last character goes.
+        for words in ("error", "the file", "import", "traceback", "def main", "t") * 4:
+            screen.type("\x15")
+            screen.rest(0.2)
+            screen.type(f"{words}☃")  # Nothing matches, until the last character goes.
             screen.rest(0.8)
             delays.append(screen.shows(" ago", screen.type("\x7f")) * 1e3)
     row(

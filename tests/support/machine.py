@@ -110,7 +110,7 @@ class Machine:
     def timeline(self, name="last"):
         with self.archive() as archive:
             session, steps = sessions.with_steps(archive, sessions.find(archive, name).id)
-        return session, list(nested(steps))
+        return session, nested(steps)
 
     def tools(self, name="last"):
         return [step for step in self.timeline(name)[1] if step.kind == "tool"]

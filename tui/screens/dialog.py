@@ -1,5 +1,6 @@
 """What every screen above the main one has in common."""
 
+from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from textual import events
@@ -7,13 +8,18 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Footer
+
+from tui.widgets.key_bar import KeyBar
 
 T = TypeVar("T")
 
+_CLOSE = Binding("escape,q", "close", "Close")
+
 
 class Dialog(ModalScreen[T | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "close", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [_CLOSE]
+    CSS_PATH = Path(__file__).with_name("dialogs.tcss")
+    SCOPED_CSS = False
     heading = ""
 
     def contents(self) -> ComposeResult:
@@ -23,7 +29,7 @@ class Dialog(ModalScreen[T | None]):
         with Vertical(id="dialog") as dialog:
             dialog.border_title = self.heading
             yield from self.contents()
-        yield Footer(show_command_palette=False, compact=True)
+        yield KeyBar([*self.BINDINGS, _CLOSE])
 
     def answer(self, result: T | None) -> None:
         """A second click or key that is already on its way must not close the screen below."""

@@ -13,7 +13,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from recorder.actions.filters import Filter
 from recorder.actions.live import Live, News
@@ -25,6 +25,7 @@ from tui.errands import Errands
 from tui.messages import SessionChosen, StepPointedAt
 from tui.share_flows import ShareFlows
 from tui.widgets.filter_bar import NAMES, FilterBar, options_for
+from tui.widgets.key_bar import KeyBar
 from tui.widgets.session_header import SessionHeader
 from tui.widgets.session_list import SessionList
 from tui.widgets.shape_strip import ShapeStrip
@@ -49,7 +50,7 @@ class MainScreen(Screen[None]):
         self._live = live
         self._errands = errands
         self._is_sample = is_sample
-        self._news = News((), None, (), None, False)
+        self._news = live.glimpse()
         self._filter = Filter()
         self._filtered: tuple[Sequence[Session], Filter] | None = None
         self._query = ""
@@ -69,7 +70,10 @@ class MainScreen(Screen[None]):
                 yield ShapeStrip()
                 yield self._timeline
         yield ShareBar()
-        yield Footer(compact=True)
+        yield KeyBar([*keys.ALL, Binding("ctrl+p", "app.command_palette", "More")])
+
+    def on_mount(self) -> None:
+        self.show(self._news)
 
     def show(self, news: News) -> None:
         self._news = news
@@ -105,7 +109,8 @@ class MainScreen(Screen[None]):
         if not session and self._news.sessions:
             self.query_one(SessionHeader).update("No session fits the filters. Esc clears them.")
         self.query_one("#session").border_title = Content(_about(session)) if session else ""
-        self._timeline.show(session.id if session else "", steps)
+        is_open = bool(session and session.state.is_open)
+        self._timeline.show(session.id if session else "", steps, is_open=is_open)
         self.query_one(ShapeStrip).show(steps)
         if session and (hit := self._landing) and hit.session_id == session.id:
             self._landing = None

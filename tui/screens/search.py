@@ -1,8 +1,10 @@
 """Searches all sessions as the person types."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from typing import ClassVar
 
@@ -23,6 +25,7 @@ from tui.widgets.rows import Rows, Sides
 
 _MOST = 100
 _OF_ONE_SESSION = 5
+_PAUSE_SECONDS = 0.2
 
 Found = Sequence[tuple[Session, Hit]]
 
@@ -35,9 +38,13 @@ class Hits(Rows, can_focus=False):
     found: Found = ()
 
     def show(self, found: Found) -> None:
-        self.found, self.cursor = found, 0
-        self.resize_to(len(found))
+        self.cursor = 0
+        self.extend(found)
         self.show_cursor()
+
+    def extend(self, found: Found) -> None:
+        self.found = found
+        self.resize_to(len(found))
 
     def line(self, row: int, number: int) -> Sides:
         session, hit = self.found[row]
@@ -86,7 +93,7 @@ class Search(Dialog[Hit]):
     async def _search(self) -> None:
         words, within = asked = self._asked
 
-        def find(archive: Archive) -> Found:
+        def find(archive: Archive, most: int) -> Found:
             each = _MOST if within else _OF_ONE_SESSION
             hits = search(
                 archive.index,
@@ -95,18 +102,25 @@ class Search(Dialog[Hit]):
                 within=within,
                 is_stale=lambda: self._asked != asked,
             )
-            pairs = ((archive.index.session(hit.session_id), hit) for hit in islice(hits, _MOST))
+            pairs = ((archive.index.session(hit.session_id), hit) for hit in islice(hits, most))
             return [(session, hit) for session, hit in pairs if session]
 
+        hits, in_view = self.query_one(Hits), self.size.height // Hits.ROW_HEIGHT
         try:
-            found = await self._errands.run(find)
-            said = _summary(found, is_narrowed=bool(within))
+            found = await self._errands.run(partial(find, most=in_view))
+            self._show(asked, found)
+            if len(found) == in_view:  # The rest can wait until the typing stops.
+                await asyncio.sleep(_PAUSE_SECONDS)
+                found = await self._errands.run(partial(find, most=_MOST))
+                hits.extend(found)
+            said = _summary(found, is_narrowed=bool(within)) if words.strip() else ""
+            self.query_one("#dialog").border_subtitle = said
         except Problem as problem:
-            found, said = [], ""
             self.notify(text.one_line(str(problem), 1000), markup=False, severity="error")
+
+    def _show(self, asked: tuple[str, str | None], found: Found) -> None:
         self._answered = asked
         self.query_one(Hits).show(found)
-        self.query_one("#dialog").border_subtitle = said if words.strip() else ""
         if self._wants_to_land:
             self.action_land()
 

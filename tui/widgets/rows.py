@@ -2,26 +2,27 @@
 
 from typing import ClassVar
 
-from rich.text import Text
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from rich.style import Style as RichStyle
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.style import Style
 
 from recorder.model import Status
 from recorder.text import printable
+from tui.tones import TONES
 
 Piece = tuple[str, str]
-"""Text, and the name of its tone: a state, `muted`, `strong`, `match` or nothing."""
+"""Text, and the name of its tone: one of TONES, or nothing."""
 
 Sides = tuple[list[Piece], list[Piece]]
 
 
 class Rows(ScrollView, can_focus=True):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {
-        f"rows--{tone}" for tone in ("cursor", "heading", "muted", "strong", "match", *Status)
-    }
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,j", "move(1)", "Down", show=False),
         Binding("up,k", "move(-1)", "Up", show=False),
@@ -86,34 +87,55 @@ class Rows(ScrollView, can_focus=True):
         if times == self.CLICKS_TO_OPEN and self.OPENS_WITH:
             await self.run_action(f"screen.{self.OPENS_WITH}")
 
+    def on_focus(self) -> None:
+        self.refresh()
+
+    def on_blur(self) -> None:
+        self.refresh()
+
     def render_line(self, y: int) -> Strip:
         row, number = divmod(y + self.scroll_offset.y, self.ROW_HEIGHT)
-        width, style = self.scrollable_content_region.width, self.rich_style
+        width, plain = self.scrollable_content_region.width, self.rich_style
         if row >= self.row_count:
-            return Strip.blank(width, style)
-        left, right = map(self._text, self.line(row, number))
-        right.truncate(max(width - 12, width // 2), overflow="ellipsis")
-        left.truncate(max(width - right.cell_len - 3, 0), overflow="ellipsis", pad=True)
-        whole = Text.assemble(self._gutter(row), left, " ", right, " ", end="")
-        if self.is_heading(row):
-            style += self.get_component_rich_style("rows--heading").background_style
+            return Strip.blank(width, plain)
+        ground, gutter = "on $foreground 5%" * self.is_heading(row), " "
         if row == self.cursor and self.shows_cursor():
-            style += self.get_component_rich_style("rows--cursor").background_style
-        return (
-            Strip(whole.render(self.app.console))
-            .apply_style(style)
-            .adjust_cell_length(width, style)
-        )
+            # The cursor has a shape too, for terminals without colour.
+            is_active = self.has_focus or not self.can_focus
+            ground, gutter = ("on $primary 22%", "▌") if is_active else ("on $foreground 9%", "▏")
+        left, right = self.line(row, number)
+        right, taken = _fitted(right, max(width - 12, width // 2))
+        left, used = _fitted(left, width - taken - 3)
+        gap = " " * (width - taken - used - 2)
+        pieces = (gutter, Status.RUNNING), *left, (gap, ""), *right, (" ", "")
+        segments = [Segment(words, self._style(ground, tone)) for words, tone in pieces]
+        return Strip(segments).adjust_cell_length(width, plain)
 
-    def _gutter(self, row: int) -> Text:
-        """The cursor has a shape too, for terminals without colour."""
-        is_here = row == self.cursor and self.shows_cursor()
-        shape = "▌" if self.has_focus else "▏"
-        return self._text([(shape if is_here else " ", "running")])
+    def _style(self, ground: str, tone: str) -> RichStyle:
+        """Worked out here: component classes would delay the first paint by 100 ms."""
+        key = self.app.theme, self.visual_style, ground, tone
+        if key not in _styles:
+            style = self.visual_style
+            for words in filter(None, [ground, TONES.get(tone)]):
+                style += Style.parse(words, self.app.theme_variables)
+            _styles[key] = style.rich_style
+        return _styles[key]
 
-    def _text(self, pieces: list[Piece]) -> Text:
-        text = Text(end="")
-        for words, tone in pieces:
-            style = self.get_component_rich_style(f"rows--{tone}", partial=True) if tone else ""
-            text.append(printable(words).replace("\t", " ").replace("\n", " "), style)
-        return text
+
+_styles: dict[tuple[str, Style, str, str], RichStyle] = {}
+
+
+def _fitted(pieces: list[Piece], width: int) -> tuple[list[Piece], int]:
+    """As much of them as fits, made printable, and the cells that this takes."""
+    clean = [
+        (printable(words).replace("\t", " ").replace("\n", " "), tone) for words, tone in pieces
+    ]
+    if (whole := sum(cell_len(words) for words, _ in clean)) <= width:
+        return clean, whole
+    kept, room = [], width - 1
+    for words, tone in clean if width > 0 else ():
+        if cell_len(words) > room:
+            return [*kept, (set_cell_size(words, room) + "…", tone)], width
+        kept.append((words, tone))
+        room -= cell_len(words)
+    return [], 0

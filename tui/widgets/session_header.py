@@ -5,15 +5,9 @@ from textual.widgets import Static
 
 from recorder import text
 from recorder.actions.sessions import title_of
-from recorder.model import Session, Status
-from tui.tones import MUTED
+from recorder.model import Session
+from tui.tones import MUTED, TONES
 
-_TONES = {
-    Status.DONE: "$text-success",
-    Status.FAILED: "$text-error",
-    Status.STOPPED: MUTED,
-    Status.NEEDS_YOU: "$text-warning",
-}
 _EMPTY = "No sessions yet. They appear here as they are imported, or as your agents work."
 
 
@@ -33,7 +27,7 @@ class SessionHeader(Static):
 
     def _words(self, session: Session, report_title: str | None) -> Content:
         state = text.state(session.state) + (f": {session.asks}" if session.asks else "")
-        tone = _TONES.get(session.state, "$text-primary")
+        tone = TONES[session.state]
         first = Content.assemble((state, f"bold {tone}"), "  ", (title_of(session), "bold"))
         shared = ("…", MUTED) if report_title is None else text.one_line(report_title)
         return Content.assemble(

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Button, Static
+from textual.widgets import Static
 
 from recorder.text import one_line
 from tui.tones import MUTED, WRONG
+from tui.widgets.links import Linked, link
 
 
 class ShareStatus(NamedTuple):
@@ -21,18 +22,20 @@ _RESTING = ShareStatus("Only the redacted report is shared. The timeline stays h
 
 
 class ShareBar(Horizontal):
-    _status: ShareStatus | None = None
+    _status = _RESTING
 
     def compose(self) -> ComposeResult:
-        button = Button("Share", id="share", variant="primary", compact=True, action="screen.share")
-        button.can_focus = False
-        yield button
-        yield Static(_RESTING.text, id="share-status")
+        yield Linked(link(Content("  Share  "), "screen.share"), id="share")
+        yield Static(_words(_RESTING), id="share-status")
 
     def show(self, status: ShareStatus | None) -> None:
-        if status == self._status:
-            return
-        self._status, status = status, status or _RESTING
-        link = [(status.link, "bold underline"), ("\n", "")] if status.link else []
-        words = one_line(status.text, 1000), WRONG if status.failed else MUTED
-        self.query_one("#share-status", Static).update(Content.assemble(*link, words))
+        if (status := status or _RESTING) != self._status:
+            self._status = status
+            self.query_one("#share-status", Static).update(_words(status))
+
+
+def _words(status: ShareStatus) -> Content:
+    address = [(status.link, "bold underline"), ("\n", "")] if status.link else []
+    return Content.assemble(
+        *address, (one_line(status.text, 1000), WRONG if status.failed else MUTED)
+    )

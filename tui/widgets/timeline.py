@@ -35,7 +35,7 @@ class Timeline(Rows):
     def selected(self) -> Step | None:
         return self.steps[self._places[self.cursor]] if self._places else None
 
-    def show(self, session_id: str, steps: Sequence[Step]) -> None:
+    def show(self, session_id: str, steps: Sequence[Step], *, is_open: bool) -> None:
         if steps is self.steps:
             return
         before = self.selected
@@ -43,7 +43,7 @@ class Timeline(Rows):
             self.session_id, self.following, self._folded = session_id, True, set()
         self.steps = steps
         self._arrange(before)
-        if any(step.status.is_open for step in steps):
+        if is_open:
             self._clock.resume()
         else:
             self._clock.pause()

@@ -1,17 +1,20 @@
 """The first run: the agents found, history coming in, and the key that installs the hooks."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual import work
 from textual.content import Content
 
-from recorder.actions import hooks
 from recorder.errors import Problem
 from recorder.settings import load_config, save_setting
 from recorder.text import count, one_line
 from tui.errands import Errands, off_screen
 from tui.tones import MUTED
 from tui.widgets.links import Linked, link
+
+if TYPE_CHECKING:
+    from recorder.actions.hooks import Prospect
 
 _BAR = 20
 
@@ -23,22 +26,19 @@ class Welcome(Linked):
         super().__init__()
         self._folders = errands.folders
         self._is_sample = is_sample
-        self._prospects: list[hooks.Prospect] = []
-        self._progress: tuple[tuple[int, int] | None, int] | None = None
+        self._prospects: list[Prospect] = []
+        self._progress: tuple[tuple[int, int] | None, int] = None, 0
 
     def show_progress(self, importing: tuple[int, int] | None, sessions: int) -> None:
-        """The first call comes after the first paint, and starts the search for agents."""
-        is_first, self._progress = self._progress is None, (importing, sessions)
-        if is_first and not self._is_sample:
-            self._offer_to_new_agents()
+        self._progress = importing, sessions
         if self._prospects:
             self._draw()
 
     @work
-    async def _offer_to_new_agents(self) -> None:
-        def look() -> list[hooks.Prospect]:
-            wanted = load_config(self._folders).window.offer_hooks
-            return hooks.prospects(self._folders, only_new=True) if wanted else []
+    async def offer_to_new_agents(self) -> None:
+        def look() -> list["Prospect"]:
+            wanted = load_config(self._folders).window.offer_hooks and not self._is_sample
+            return self._look(only_new=True) if wanted else []
 
         try:
             self._offer(await off_screen(look))
@@ -51,9 +51,7 @@ class Welcome(Linked):
             if self._is_sample:
                 self._tell("The demo changes none of your files. Run `stepreel install`.")
             elif not self._prospects:
-                self._offer(
-                    await off_screen(lambda: hooks.prospects(self._folders, only_new=False))
-                )
+                self._offer(await off_screen(lambda: self._look(only_new=False)))
                 if not self._prospects:
                     self._tell("No agent that takes a hook was found.")
             else:
@@ -63,7 +61,14 @@ class Welcome(Linked):
         except Problem as problem:
             self._tell(str(problem))
 
+    def _look(self, *, only_new: bool) -> list["Prospect"]:
+        from recorder.actions import hooks  # Deferred: after the first paint.
+
+        return hooks.prospects(self._folders, only_new=only_new)
+
     def _install(self, names: list[str]) -> None:
+        from recorder.actions import hooks
+
         for agent, change in hooks.install(self._folders, names):
             if change.file:
                 done = f"{agent.title} is hooked. Sessions that you start from now on are live."
@@ -79,7 +84,9 @@ class Welcome(Linked):
         except Problem as problem:
             self._tell(str(problem))
 
-    def _offer(self, prospects: list[hooks.Prospect]) -> None:
+    def _offer(self, prospects: list["Prospect"]) -> None:
+        if not (prospects or self._prospects):
+            return
         self._prospects = prospects if any(prospect.file for prospect in prospects) else []
         self.display = bool(self._prospects)
         self.border_title = "Welcome to stepreel"
@@ -87,7 +94,7 @@ class Welcome(Linked):
         self._draw()
 
     def _draw(self) -> None:
-        importing, sessions = self._progress or (None, 0)
+        importing, sessions = self._progress
         done, total = importing or (0, 0)
         history = Content(f"{count(sessions, 'past session')} imported.")
         if total:
