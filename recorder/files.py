@@ -1,5 +1,6 @@
 """Files that are closed to other users under any umask, and whole after any crash."""
 
+import glob
 import os
 import sqlite3
 import tempfile
@@ -10,6 +11,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+
+_DRAFT = ".stepreel-draft-"
 
 
 def private_folder(path: Path) -> Path:
@@ -27,7 +31,7 @@ def open_private(path: Path, flags: int = os.O_APPEND) -> BinaryIO:
 
 
 def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}{_DRAFT}")
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(data)
@@ -41,6 +45,12 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: boo
         raise
     if durable:
         sync_folder(path.parent)
+
+
+def remove_drafts_of(path: Path) -> None:
+    """Those that a killed `write_atomically` left."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}{_DRAFT}*"):
+        draft.unlink(missing_ok=True)
 
 
 def sync_folder(path: Path) -> None:

@@ -52,7 +52,8 @@ def machine(tmp_path, monkeypatch, compiled_rules):
             monkeypatch.delenv(name)
     for name, value in scratch.environment.items():
         monkeypatch.setenv(name, value)
-    time.tzset()
+    if os.name == "posix":
+        time.tzset()
     monkeypatch.setattr(tempfile, "tempdir", scratch.environment["TMPDIR"])
     monkeypatch.chdir(scratch.home)
     scratch.folders.cache.mkdir(parents=True, mode=0o700)

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _BUSY_POLL_SECONDS = 0.03
 """For a moment after any activity: another process may be the one that takes it in."""
 
-_GLIMPSED_TURNS = 30
+_GLIMPSED = 60
 _OUTBOX_SECONDS = 3
 _TIDY_SECONDS = 3600
 
@@ -45,6 +45,7 @@ class News(NamedTuple):
     steps: Sequence[Step]
     importing: tuple[int, int] | None
     paused: bool
+    is_whole: bool = True
 
 
 class Retried(NamedTuple):
@@ -88,17 +89,16 @@ class Live:
         self._wake.set()
 
     def glimpse(self) -> News:
-        """For the first paint, before `run`: of the first session, only the last turns."""
+        """For the first paint, before `run`: only the first sessions and the last turns."""
 
         def look(archive: Archive) -> News:
             index = archive.index
             with index.snapshot():
-                now = (as_of_now(s) if s.state.is_open else s for s in index.sessions())
-                sessions = sorted(now, key=_urgency)
+                sessions = sorted(map(as_of_now, index.open_and_newest(_GLIMPSED)), key=_urgency)
                 first = next(iter(sessions), None)
-                turns = index.last_turns(first.id, _GLIMPSED_TURNS) if first else []
+                turns = index.last_turns(first.id, _GLIMPSED) if first else []
             steps = nested(steps_of(first, turns)) if first else []
-            return News(sessions, first, steps, None, archive.marks.is_paused)
+            return News(sessions, first, steps, None, archive.marks.is_paused, is_whole=False)
 
         with closing(Archive(self._folders, self._on_notice, self._homes)) as archive:
             return archive.mending(look)

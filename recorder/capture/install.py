@@ -13,7 +13,7 @@ from recorder.capture import json_edit
 from recorder.capture.hook_script import SCRIPT_STEM, hook_command, write_hook
 from recorder.capture.receipts import Receipt, keep, receipt_for
 from recorder.errors import Problem
-from recorder.files import private_folder, write_atomically
+from recorder.files import private_folder, remove_drafts_of, write_atomically
 from recorder.settings import Folders
 
 _PLACEHOLDER: dict[str, list[Any]] = {"hooks": []}
@@ -161,6 +161,7 @@ def _without(text: str, routes: list[list[Any]], receipt: Receipt, settings: Hoo
 
 def _save(folders: Folders, agent: Agent, file: Path, before: bytes | None, text: str) -> Change:
     data = text.encode("utf-8-sig" if (before or b"").startswith(codecs.BOM_UTF8) else "utf-8")
+    remove_drafts_of(file.resolve())
     if data == before:
         return Change(file, changed=False)
     target, backup, mode = file.resolve(), None, 0o600

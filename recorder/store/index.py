@@ -24,11 +24,13 @@ CREATE TABLE sessions (
     id TEXT UNIQUE,
     revision INTEGER DEFAULT 0,
     summary BLOB,                       -- NULL while nothing has happened in it
+    rank REAL,                          -- when it last did something; infinite while it is open
     read_to INTEGER DEFAULT 0,          -- how much of its log is in here
     signature TEXT DEFAULT '',          -- the state of its agent's files when last copied
     reading BLOB DEFAULT x''            -- what its readers need in order to go on
 );
 CREATE INDEX sessions_by_revision ON sessions (revision);
+CREATE INDEX sessions_by_rank ON sessions (rank);
 CREATE TABLE entries (
     session INTEGER, key INTEGER,
     turn INTEGER,                       -- the key of the prompt that it names
@@ -87,6 +89,14 @@ class Index:
 
     def sessions(self) -> list[Session]:
         rows = self._db.execute("SELECT summary FROM sessions WHERE summary IS NOT NULL")
+        return [_session(row[0]) for row in rows]
+
+    def open_and_newest(self, number: int) -> list[Session]:
+        rows = self._db.execute(
+            "SELECT summary FROM sessions WHERE rank >= ifnull("
+            "(SELECT rank FROM sessions WHERE rank < 9e999 ORDER BY 1 DESC LIMIT 1 OFFSET ?), 0)",
+            (number,),
+        )
         return [_session(row[0]) for row in rows]
 
     def changes(self, after: int) -> dict[str, Session | None]:
@@ -256,12 +266,13 @@ class IndexedSession:
 
     def save(self, summary: Session | None, read_to: int, reading: bytes) -> None:
         self._run(
-            "UPDATE sessions SET revision = ?2, summary = ?3, read_to = ?4, reading = ?5"
-            " WHERE number = ?1",
+            "UPDATE sessions SET revision = ?2, summary = ?3, read_to = ?4, reading = ?5,"
+            " rank = ?6 WHERE number = ?1",
             self._revision,
             _encode(summary) if summary else None,
             read_to,
             reading,
+            summary and (float("inf") if summary.state.is_open else summary.ended_at),
         )
 
     def _entry(self, key: int) -> tuple[Entry, float | None]:

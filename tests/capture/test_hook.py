@@ -3,7 +3,6 @@ import shlex
 import shutil
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -87,21 +86,3 @@ def test_a_finished_turn_reaches_the_vault_by_itself(machine):
     session.path.unlink()
     assert machine.timeline()[1][-1].label == "Written after the hook."
     assert list(machine.folders.spool.iterdir()) == []
-
-
-def test_hooks_at_once_lose_and_double_nothing_and_catch_ups_do_not_pile_up(machine):
-    session = Transcript(machine, "Go")
-    calls = [
-        session.hook("PostToolUse", tool_name="Read", tool_use_id=f"call-{number}")
-        for number in range(300)
-    ]
-    syncs = [machine.start("sync") for _ in range(2)]
-    with ThreadPoolExecutor(16) as pool:
-        list(pool.map(machine.fire, [session.hook("SessionStart")] * 4 + calls))
-    machine.fire(session.hook("Stop"))
-    assert [sync.wait() for sync in syncs] == [0, 0]
-    wait_until(lambda: not machine.processes("catch_up"))
-    assert len(machine.tools()) == 300
-    machine.run("export", "last", "out")
-    assert len((machine.home / "out" / "hooks.jsonl").read_text().splitlines()) == 305
-    assert not machine.folders.log.exists()

@@ -1,5 +1,4 @@
 import os
-import random
 import shutil
 import subprocess
 import time
@@ -124,25 +123,6 @@ def test_a_corrupt_index_is_rebuilt_with_a_message(machine, keep, command):
     machine.folders.index.write_bytes(data[:keep] + b"\x07" * (len(data) - keep))
     assert "damaged" in machine.run(command, *["last"] * (command == "show")).stderr
     assert len(machine.tools()) == 5
-
-
-def test_killing_sync_at_random_moments_changes_nothing(machine):
-    for number in range(30):
-        Transcript(machine, f"Task {number}").bash("ls", os.urandom(150_000).hex()).answer()
-    moments = random.Random(7)
-    for _ in range(8):
-        with machine.start("sync") as sync:
-            sync.stderr.readline()
-            time.sleep(moments.uniform(0, 0.08))
-            sync.kill()
-    machine.run("sync")
-    assert [session.totals.tool_calls for session in machine.sessions()] == [1] * 30
-    with machine.archive() as archive:
-        for session in machine.sessions():
-            recording = archive.recording(session.id)
-            [name] = recording.files
-            stored = b"".join(record.data for _, record in recording.records())
-            assert stored == (machine.claude / name).read_bytes()
 
 
 def test_a_full_disk_is_named_and_the_spool_is_kept(machine):

@@ -18,6 +18,7 @@ from recorder.capture.archive import Archive
 from recorder.capture.history import import_history
 from recorder.settings import Folders
 from recorder.timeline.sessions import nested
+from tests.support import needs
 
 SCRIPTS = sysconfig.get_path("scripts")
 
@@ -39,6 +40,8 @@ class Machine:
         self.folders = Folders.under(home / "stepreel data")
         self.stand_ins = {}
         self.told = []
+        self.launcher = None
+        """An installed copy to run in place of the checkout."""
         self._spooled = 0
         for folder in (self.bin, home / "tmp"):
             folder.mkdir(parents=True)
@@ -51,6 +54,9 @@ class Machine:
             "TZ": "UTC",
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         }
+        if os.name == "nt":
+            system = {name: os.environ[name] for name in ("SYSTEMROOT", "PATHEXT")}
+            self.environment |= system | {"USERPROFILE": str(home), "PATH": needs.OUTER_PATH}
         # No test may start an agent, `gh` or a browser that the real machine happens to have.
         self.program("claude", "echo '2.1.358 (Claude Code)'")
         self.program("gh", "exit 1")
@@ -63,6 +69,8 @@ class Machine:
         return path
 
     def command(self, *arguments):
+        if self.launcher:
+            return [str(self.launcher), *map(str, arguments)]
         launch = Path(__file__).with_name("launch.py")
         return [sys.executable, "-P", str(launch), json.dumps(self.stand_ins), *map(str, arguments)]
 
@@ -142,7 +150,8 @@ class Machine:
         data = payload if isinstance(payload, bytes) else json.dumps(payload).encode() + b"\n"
         command = self.hook_command(event or payload["hook_event_name"])
         environment = self.environment | variables
-        return subprocess.run(command, shell=True, input=data, env=environment, capture_output=True)
+        shell = [needs.program("bash") if os.name == "nt" else "/bin/sh", "-c", command]
+        return subprocess.run(shell, input=data, env=environment, capture_output=True)
 
     def processes(self, module=""):
         """Those that were started for this machine: they have its home folder."""

@@ -13,6 +13,7 @@ SHARED = ROOT.parent / "shared"
 
 # Read before any test swaps the environment for a scratch one.
 OUTER_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/sbin"])
+OUTER_VARIABLES = dict(os.environ)
 RIG_VARIABLES = {name: os.environ[name] for name in ("RIG_CACHE", "TMPDIR") if name in os.environ}
 
 

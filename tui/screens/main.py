@@ -96,6 +96,8 @@ class MainScreen(Screen[None]):
             self._filtered = every, self._filter
             self._sessions.show(self._filter.apply(every))
             self.query_one(FilterBar).show(self._filter)
+        if not self._news.is_whole:
+            return
         hidden = len(every) - self._sessions.row_count
         pane.border_title = count(self._sessions.row_count, "session")
         done, total = self._news.importing or (0, 0)

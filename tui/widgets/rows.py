@@ -132,7 +132,8 @@ def _fitted(pieces: list[Piece], width: int) -> tuple[list[Piece], int]:
     ]
     if (whole := sum(cell_len(words) for words, _ in clean)) <= width:
         return clean, whole
-    kept, room = [], width - 1
+    kept: list[Piece] = []
+    room = width - 1
     for words, tone in clean if width > 0 else ():
         if cell_len(words) > room:
             return [*kept, (set_cell_size(words, room) + "…", tone)], width

@@ -1,0 +1,76 @@
+"""search and stats."""
+
+import time
+
+import pytest
+
+from recorder.actions.search import search
+from tests.support.claude import LONG_AGO, Transcript, red_to_green
+
+
+@pytest.mark.parametrize(
+    ("query", "parts"),
+    [
+        ("LEDGER", ["prompt"]),
+        ("--frozen", ["input"]),
+        ("reconcil", ["answer"]),
+        ("concile", []),
+        ("KeyError 'sku'", ["output"]),
+        ('"error: no"', []),
+        ('"no such"', ["output"]),
+        ("such no", ["output"]),
+        ("折扣", ["output"]),
+        ("扣折", []),
+        ("ÉCOLE", ["answer"]),
+        ("=>", ["diff"]),
+        ("ledger frozen", []),
+        ("AND OR NOT *", []),
+    ],
+)
+def test_a_query_finds_the_steps_that_have_all_of_it(machine, query, parts):
+    session = Transcript(machine, "Mend the ledger")
+    session.bash("uv sync --frozen", "\x1b[31mKeyError\x1b[0m: 'sku', no such 请修复折扣吧")
+    session.tool("Edit", {"file_path": "a"}, details={"structuredPatch": [{"lines": ["+a => b"]}]})
+    session.answer("Reconciled, for the école.")
+    machine.sync()
+    with machine.archive() as archive:
+        assert [hit.part for hit in search(archive.index, query, each=9)] == parts
+
+
+def test_search_prints_sessions_newest_first_with_the_matching_words(machine):
+    for number in range(2):
+        Transcript(machine, f"Task {number}", at=LONG_AGO + number * 99).bash("ls", "a -needle b")
+    machine.sync()
+    found = machine.json("search", "--json", "-needle")
+    assert [(s["title"], s["matches"][0]["text"]) for s in found] == [
+        ("Task 1", "a -needle b"),
+        ("Task 0", "a -needle b"),
+    ]
+    assert "output: a -needle b" in machine.run("search", "needle").stdout
+    assert machine.json("search", "--json", "nothing") == []
+
+
+def test_what_a_hook_and_the_transcript_both_say_is_found_once(machine):
+    session = Transcript(machine, "Go", at=time.time()).bash("grep needle").answer("A needle.")
+    use = {"tool_name": "Bash", "tool_input": {"command": "grep needle"}}
+    machine.spool(session.hook("PreToolUse", tool_use_id=session.call_id, **use))
+    machine.spool(session.hook("Stop", last_assistant_message="A needle."))
+    machine.sync()
+    [found] = machine.json("search", "--json", "--matches", "9", "needle")
+    assert sorted(match["in"] for match in found["matches"]) == ["answer", "input"]
+
+
+def test_stats_split_a_session_by_its_turns_days_and_say_what_is_unpriced(machine):
+    red_to_green(machine).wait(86400).prompt("More").answer()
+    Transcript(machine, "Go", cwd="/work/blog", model="home-made").answer()
+    machine.sync()
+    stats = machine.json("stats", "--json")
+    assert [(row["day"], row["sessions"], row["priced_usd"]) for row in stats["by_day"]] == [
+        ("2026-11-03", 1, 0.0045),
+        ("2026-11-02", 2, 0.027),
+    ]
+    costs = [(row["model"], row["cost_usd"]) for row in stats["by_model"]]
+    assert costs == [("claude-sonnet-4-6", 0.0315), ("home-made", None)]
+    assert [row["worked_seconds"] for row in stats["by_project"]] == [12, 1]
+    assert "at least $0.03" in machine.run("stats").stdout
+    assert machine.json("stats", "--json", "--project", "shop")["total"]["cost_usd"] == 0.0315

@@ -1,0 +1,136 @@
+"""Each reader on its own real records, changed at random. None may raise or run away."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from recorder.actions.reporting import draft_report
+from recorder.actions.search import search
+from recorder.capture.intake import Intake
+from recorder.report.redact.harvest import secrets_in
+from recorder.store.vault import Chunk, HookLabel
+from recorder.text import one_line, printable
+from recorder.timeline.commands import name_command
+from recorder.timeline.runners import read_verdict
+from tests.support.needs import shared
+
+SAMPLES = [
+    "claude-code/b-parallel-subagent",
+    "claude-code/c-permissions-interrupt",
+    "codex/subagent",
+    "codex/basic-direct",
+    "codex/legacy-0.45",
+    "gemini-cli/subagent",
+    "gemini-cli/legacy-0.27",
+    "opencode/subagent",
+    "harness",
+]
+ODD = [
+    None,
+    True,
+    -1,
+    2**70,
+    1e308,
+    "",
+    "x",
+    "\ud800\x00",
+    "0001-01-01T00:00:00Z",
+    [],
+    [[]],
+    {},
+    [{}],
+]
+STEPS = [
+    {
+        "at": "2026-11-01T10:00:00Z",
+        "title": "Test",
+        "status": "failed",
+        "tests": {"passed": 1, "failed": 1},
+    },
+    {"step_id": "a", "mode": "code", "product": "p", "title": "Build", "status": "running"},
+]
+
+
+def spots(value):
+    for key in range(len(value)) if isinstance(value, list) else value:
+        yield value, key
+        if isinstance(value[key], list | dict):
+            yield from spots(value[key])
+
+
+def changed(line, random):
+    if random.random() < 0.6:
+        return line
+    value = json.loads(line)
+    holder, key = random.choice(list(spots(value)))
+    if random.random() < 0.2:
+        del holder[key]
+    else:
+        holder[key] = random.choice(ODD)
+    return json.dumps(value).encode()
+
+
+def record(machine, name):
+    if name == "harness":
+        machine.run("record", "--session", "x", stdin=json.dumps(STEPS[0]))
+        return
+    machine.copy_in(shared(f"samples/recorded/{name}/home"))
+    for hooks in shared(f"samples/recorded/{name}").glob("hooks.jsonl"):
+        for payload in hooks.read_bytes().splitlines():
+            machine.spool(payload, agent=name.partition("/")[0])
+    machine.sync()
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_no_change_to_a_record_makes_its_reader_or_the_report_fail(machine, name):
+    record(machine, name)
+    numbers = iter(range(10**6))
+
+    @settings(max_examples=40)
+    @given(st.randoms(use_true_random=True))
+    def check(random):
+        copy = archive.recording(f"copy{next(numbers)}")
+        copy.identify(original.identity)
+        for label, stored in original.records():
+            if isinstance(label, HookLabel):
+                copy.add_hooks([(label, changed(stored.data, random))])
+            elif isinstance(label, Chunk) and label.file.endswith((".jsonl", ".json")):
+                lines = [stored.data] if label.file.endswith(".json") else stored.data.splitlines()
+                lines += [json.dumps(step).encode() for step in STEPS * 4 if name == "harness"]
+                list(copy.add_lines(label.file, [("", changed(line, random)) for line in lines]))
+        Intake(archive).index(copy)
+        if archive.index.session(copy.id):
+            assert draft_report(archive, copy.id)[1].report.source == "node"
+
+    with machine.archive() as archive:
+        original = archive.recording(machine.sessions()[0].id)
+        check()
+        assert len(archive.index.sessions()) > 20
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [" ", "\n", "=", "1", "1 passed, ", "a", "a=", "(", '"', "\x1b[", "\x1b]", "ok ", "-", "a:/"],
+)
+def test_no_pattern_runs_away_on_a_long_repeat(piece):
+    """A pattern that takes quadratic time would never get through these."""
+    text = piece * (400_000 // len(piece)) + "!"
+    assert read_verdict(text)[0] is None
+    assert name_command(text).action.verb
+    assert len(one_line(text)) <= 300
+    assert len(printable(text)) <= len(text)
+    assert all(secret in text for secret in secrets_in(text))
+
+
+def test_any_characters_are_a_valid_query(machine):
+    record(machine, SAMPLES[0])
+
+    @given(st.text() | st.text('"*():^-+ \\aNEARO\x00\udc80'))
+    def check(query):
+        for hit in search(archive.index, query, each=1):
+            assert hit.session_id == machine.sessions()[0].id
+
+    with machine.archive() as archive:
+        check()
