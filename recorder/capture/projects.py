@@ -37,7 +37,7 @@ def project_at(folder: str) -> Project:
 
 def _repository(root: str) -> str:
     """A worktree takes the name of the repository that it belongs to."""
-    with suppress(OSError):
+    with suppress(OSError, UnicodeError):  # This locale may be unable to name the folder.
         link = Path(root, ".git").read_text("utf-8", "replace")
         if found := re.match(r"gitdir: (.+)[/\\]\.git[/\\]worktrees[/\\]", link):
             return found[1]

@@ -1,5 +1,7 @@
 """search and stats."""
 
+import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -47,15 +49,15 @@ def search(words: tuple[str, ...], as_json: bool, matches: int) -> None:
     if as_json:
         common.print_json([session_json(s) | {"matches": _hits_json(hits)} for s, hits in found])
         return
-    lines = []
+    lines, styled = [], sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for session, hits in found:
         about = local_time(session.ended_at), one_line(session.project.name, 30)
         lines.append("  ".join([session.id[:8], *about, one_line(title_of(session), 80)]))
         for hit in hits:
-            pieces = (click.style(piece, bold=True) if on else piece for piece, on in hit.snippet)
+            pieces = (click.style(p, bold=True) if on and styled else p for p, on in hit.snippet)
             lines.append(f"  {hit.part:>6}: {''.join(pieces)}")
     if lines:
-        click.echo("\n".join(lines))
+        common.print_text("\n".join(lines))
     else:
         tell("Nothing matches.")
 

@@ -138,6 +138,7 @@ class Machine:
         file = self.folders.spool / f"{agent}.Event.{pid}.{self._spooled}-0"
         draft = self.home / "tmp" / file.name
         draft.write_bytes(payload if isinstance(payload, bytes) else json.dumps(payload).encode())
+        draft.chmod(0o600)
         if at:
             os.utime(draft, (at, at))
         return draft.rename(file)
