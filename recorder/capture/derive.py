@@ -37,10 +37,14 @@ def derive(index: Index, recording: Recording, prices: Prices) -> Progress:
         reading = Reading(recording, AGENTS[identity.agent], progress)
         changed_at = NOWHERE
         for label, record in recording.records(rows.read_to):
-            events, said = [], []
+            events: list[Event] = []
+            said = []
             for event in reading.events(label, record.data):
+                if type(event) is Reply:  # There are many, and they have no text.
+                    events.append(event)
+                    continue
                 events.append(condense(event, project))
-                if not event.inherited and not isinstance(event, Reply):
+                if not event.inherited:
                     said += _texts(event, key_of(events[-1]))
             changed_at = min(changed_at, rows.upsert(events, said))
             progress.last_record = record.start, record.end

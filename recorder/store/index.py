@@ -65,6 +65,7 @@ class Index:
         self._db = open_database(path, _SCHEMA + texts.SCHEMA)
         self.texts = texts.Texts(self._db)
         self._db.execute("PRAGMA synchronous = NORMAL")
+        self._db.execute("PRAGMA cache_size = -8000")
 
     def close(self) -> None:
         self._db.close()

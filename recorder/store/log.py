@@ -17,6 +17,8 @@ from recorder.zstd import zstd
 _MARK = b"\xffSR\x00"
 _HEADER = struct.Struct("<4sIII")
 _SEARCH_BYTES = 1 << 20
+_LEVEL = 2
+"""On transcripts it is a quarter quicker than the default, for 2% more bytes."""
 
 
 class Record(NamedTuple):
@@ -24,10 +26,12 @@ class Record(NamedTuple):
     end: int
     label: bytes
     frame: bytes
+    plain: bytes = b""
+    """The data, if this process has just written it."""
 
     @property
     def data(self) -> bytes:
-        return zstd.decompress(self.frame) if self.frame else b""
+        return self.plain or (zstd.decompress(self.frame) if self.frame else b"")
 
 
 def append(path: Path, records: list[tuple[bytes, bytes]]) -> list[Record]:
@@ -36,10 +40,10 @@ def append(path: Path, records: list[tuple[bytes, bytes]]) -> list[Record]:
     with open_private(path) as file:
         first = start = os.fstat(file.fileno()).st_size
         for label, data in records:
-            frame = zstd.compress(data) if data else b""
+            frame = zstd.compress(data, _LEVEL) if data else b""
             checksum = zlib.crc32(frame, zlib.crc32(label))
             size = file.write(_HEADER.pack(_MARK, len(label), len(frame), checksum) + label + frame)
-            written.append(Record(start, start + size, label, frame))
+            written.append(Record(start, start + size, label, frame, data))
             start += size
         file.flush()
         os.fsync(file.fileno())

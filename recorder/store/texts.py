@@ -18,13 +18,13 @@ from recorder.zstd import zstd
 SCHEMA = """
 CREATE TABLE texts (number INTEGER PRIMARY KEY, session INTEGER, at REAL, keys BLOB, block BLOB);
 CREATE INDEX texts_by_session ON texts (session, at);
-CREATE VIRTUAL TABLE words USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii)
+CREATE VIRTUAL TABLE words USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii);
+INSERT INTO words (words, rank) VALUES ('automerge', 16)
 """
 
 _BLOCK_CHARACTERS = 24_000
 _MAX_TOKENS = 24
 _ASCII = bytes(range(128))
-_ASCII_ONLY = _ASCII + b" " * 128
 _TOKEN = re.compile(r"([a-z0-9]{1,40})[a-z0-9]*|([^\x00-\x7f])")
 
 Part = Literal["prompt", "answer", "input", "output", "diff"]
@@ -114,9 +114,9 @@ def _blocks(texts: Iterable[Text]) -> Iterator[list[Text]]:
 
 def _words(block: list[Text]) -> bytes:
     """ASCII words, and every other character as a word of its own, since Chinese has no spaces."""
-    data = "\n".join([text.body for text in block]).replace("İ", "i").encode()
-    others = sorted(set(fold(data.translate(None, _ASCII).decode())))
-    return data.translate(_ASCII_ONLY) + " ".join(["", *others]).encode()
+    text = "\n".join([text.body for text in block]).replace("İ", "i")
+    others = set() if text.isascii() else set(fold(text.encode().translate(None, _ASCII).decode()))
+    return text.encode("ascii", "replace") + " ".join(["", *sorted(others)]).encode()
 
 
 def _mark(key: str) -> bytes:

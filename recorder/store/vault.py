@@ -104,6 +104,8 @@ class Recording:
         self._log = vault / id / "log"
         self._cursors = vault / id / "cursors.json"
         self._known = _Checkpoint()
+        self._just_written: dict[tuple[object, ...], log.Record] = {}
+        """They are indexed next, and need no decompressing."""
         with suppress(FileNotFoundError, ValueError):
             saved = msgspec.json.decode(self._cursors.read_bytes(), type=_Checkpoint)
             if saved.end <= self.size:
@@ -130,7 +132,8 @@ class Recording:
         return sorted(self._known.files)
 
     def records(self, start: int = 0) -> Iterator[tuple[AnyLabel, log.Record]]:
-        return ((_labels.decode(record.label), record) for record in log.read(self._log, start))
+        for stored in log.read(self._log, start):
+            yield _labels.decode(stored.label), self._just_written.get(stored[:3], stored)
 
     def content(self, file: str, until: Chunk | None = None) -> Iterator[bytes]:
         """The newest generation of a file, or the one that a chunk belongs to, up to its end."""
@@ -246,7 +249,9 @@ class Recording:
             return
         private_folder(self._log.parent)
         encoded = [(msgspec.json.encode(label), data) for label, data in records]
-        for (label, _), record in zip(records, log.append(self._log, encoded), strict=True):
+        written = log.append(self._log, encoded)
+        self._just_written = {record[:3]: record for record in written}
+        for (label, _), record in zip(records, written, strict=True):
             self._note(label, record)
         self._unwritten, self._unwritten_bytes = [], 0
         self.save_checkpoint()

@@ -5,7 +5,19 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from recorder.events import Ask, Began, Call, Finish, Origin, Result, Spawned, ToolFact, Withdrawn
+from recorder.events import (
+    Ask,
+    Began,
+    Call,
+    Finish,
+    Message,
+    Origin,
+    Reply,
+    Result,
+    Spawned,
+    ToolFact,
+    Withdrawn,
+)
 from recorder.model import ON_FILES, Action, End, Status, Step, Verb
 from recorder.timeline.entries import Entry, best, key_of
 
@@ -116,9 +128,11 @@ def tool_calls(entries: list[Entry]) -> list[ToolCall]:
     asks = []
     for entry in entries:
         first = entry[0]
-        if isinstance(first, Ask):
+        if type(first) in (Reply, Message):
+            continue
+        if type(first) is Ask:
             asks.append(first)
-        elif isinstance(first, Call | Result) and not first.key:
+        elif not first.key and isinstance(first, Call | Result):
             nameless[first.label].append(first)
         elif (call := best(entry, Call)) and not best(entry, Withdrawn):
             spawned = best(entry, Spawned)

@@ -25,17 +25,17 @@ Entry = tuple[Event, ...]
 
 PRESENCE = "presence"
 
-# A union is built anew wherever it is written, which shows in an import.
-_SIGNS = Seen, Arrived, Left
-_HEADS = Prompt, Message, Reply, Call, Ask, Ending
+# An `isinstance` that fails takes five times as long on a Struct, which shows in an import.
+_SIGNS = frozenset({Seen, Arrived, Left})
+_HEADS = frozenset({Prompt, Message, Reply, Call, Ask, Ending})
 
 F = TypeVar("F", bound=Fact)
 
 
 def key_of(event: Event) -> str:
-    if isinstance(event, _SIGNS):
+    if type(event) in _SIGNS:
         return PRESENCE
-    if isinstance(event, Ending):
+    if type(event) is Ending:
         return f"end {event.turn or event.at}"
     return event.key or f"{type(event).__name__} {event.at} {event.label}"
 
@@ -56,9 +56,9 @@ def _slot(event: Event) -> tuple[int, str]:
 def _precedence(event: Event) -> tuple[int, float, float, bytes]:
     """Mostly the first word stands, so that a finished step never reopens."""
     strength: float = 0
-    if isinstance(event, Ending | Seen | Arrived | Left):
+    if type(event) is Ending or type(event) in _SIGNS:
         strength = event.order
-    elif isinstance(event, Reply):  # Early lines of a reply hold a partial count.
+    elif type(event) is Reply:  # Early lines of a reply hold a partial count.
         strength = event.usage.output
     elif isinstance(event, Result):
         strength = event.tests is not None
@@ -84,11 +84,11 @@ def best(entry: Entry, kind: type[F]) -> F | None:
 def head(entry: Entry) -> Event | None:
     """The event that gives the entry its place in the timeline, if it has one yet."""
     for event in entry:
-        if isinstance(event, _HEADS):
+        if type(event) in _HEADS:
             return event
     return entry[0] if isinstance(entry[0], Result) and not entry[0].key else None
 
 
 def opens_turn(event: Event) -> bool:
     """A prompt that a hook gave no id is provisional, and other events cannot refer to it."""
-    return isinstance(event, Prompt) and bool(event.key)
+    return type(event) is Prompt and bool(event.key)

@@ -278,10 +278,10 @@ def read_verdict(output: str) -> Verdict:
 def _bare(line: str) -> str:
     if len(line) > MAX_LINE:
         return ""
-    if prefix := _PREFIX.match(line):
+    if ("test" in line or "|" in line) and (prefix := _PREFIX.match(line)):
         line = line[prefix.end() :]
     # An indented TAP line is a subtest, which its parent's line already counts.
-    return line if line.lstrip().startswith(("ok ", "not ok ")) else line.strip()
+    return line if "ok " in line and line.lstrip().startswith(("ok ", "not ok ")) else line.strip()
 
 
 def _applies(runner: Runner, text: str) -> bool:

@@ -74,7 +74,7 @@ def _groups(placed: list[_Placed]) -> Iterator[tuple[float, list[_Placed]]]:
         start = starts[place - 1] if place else 0
         part: list[_Placed] = []
         for event, entry in group:
-            if isinstance(event, Prompt) and not event.key:
+            if type(event) is Prompt and not event.key:
                 if event.label in replaced:
                     continue
                 yield start, part
@@ -85,7 +85,7 @@ def _groups(placed: list[_Placed]) -> Iterator[tuple[float, list[_Placed]]]:
 
 def _turn(start: float, group: list[_Placed], prices: Prices) -> Turn | None:
     prompt = next(iter(_all(group, Prompt)), None)
-    work = [event for event, _ in group if not isinstance(event, Prompt | Ending)]
+    work = [event for event, _ in group if type(event) not in (Prompt, Ending)]
     if any(event.inherited for event, _ in group) and all(event.inherited for event in work):
         at = group[0][0].at
         return Turn(Outline(start, at, at, Totals(), End.ANSWERED, False, inherited=True), ())
@@ -132,7 +132,7 @@ def _turn(start: float, group: list[_Placed], prices: Prices) -> Turn | None:
 
 
 def _all(group: list[_Placed], kind: type[F]) -> list[F]:
-    return [event for event, _ in group if isinstance(event, kind)]
+    return [event for event, _ in group if type(event) is kind]
 
 
 def _latest(steps: Iterable[Step]) -> float | None:
@@ -151,7 +151,7 @@ def _ending(group: list[_Placed], last_step: float) -> Ending | None:
         event
         for _, entry in group
         for event in entry
-        if isinstance(event, Ending) and event.order >= last_step
+        if type(event) is Ending and event.order >= last_step
     ]
     return max(endings, key=lambda ending: (ending.origin, ending.order), default=None)
 

@@ -82,6 +82,7 @@ class Machine:
             input=stdin,
             capture_output=True,
             encoding="utf-8",
+            errors="replace",
             timeout=120,
         )
         assert "Traceback" not in done.stderr, done.stderr
