@@ -28,7 +28,7 @@ from recorder.timeline.turns import Turn
 if TYPE_CHECKING:
     from recorder.capture.follow import Follower
 
-_BUSY_POLL_SECONDS = 0.03
+_BUSY_POLL_SECONDS = 0.02
 """For a moment after any activity: another process may be the one that takes it in."""
 
 _GLIMPSED = 60

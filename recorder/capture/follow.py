@@ -55,7 +55,7 @@ class Follower(FileSystemEventHandler):
     def take_hooks(self) -> None:
         if spool.deliveries(self._archive.folders.spool):
             # Whoever holds the lock drains the spool too.
-            with suppress(TimeoutError), self._archive.writing(patience=0.05):
+            with suppress(TimeoutError), self._archive.writing(patience=0):
                 for address in Intake(self._archive).drain():
                     self.keep_an_eye_on(address)
 
