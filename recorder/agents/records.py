@@ -42,14 +42,14 @@ class UnknownRecord(Exception):
 def decode(data: bytes | msgspec.Raw, kind: type[T]) -> T:
     try:
         try:
-            return msgspec.json.decode(data, type=kind)
+            return msgspec.json.decode(data, type=kind, strict=False)  # 12.0 is a count too.
         except msgspec.ValidationError:
             raise
         except ValueError:
             # msgspec refuses a BOM, bad UTF-8 and the half surrogate pairs that JavaScript writes.
             value = json.loads(bytes(data).decode("utf-8-sig", "replace"))
             return msgspec.json.decode(
-                well_formed(json.dumps(value, ensure_ascii=False)), type=kind
+                well_formed(json.dumps(value, ensure_ascii=False)), type=kind, strict=False
             )
     except (ValueError, RecursionError) as error:
         raise Unreadable from error

@@ -203,3 +203,8 @@ def test_neither_a_payload_nor_a_link_makes_us_copy_another_file(machine):
     with machine.archive() as archive:
         copied = archive.recording(machine.sessions()[0].id).files
     assert copied == [f"projects/-work-shop/{session.id}.jsonl"]
+
+
+def test_counts_that_another_tool_saved_as_floats_or_text_are_read(machine):
+    Transcript(machine, "Go").answer(usage={"input_tokens": 1000.0, "output_tokens": "100"})
+    assert machine.report().cost_usd == 0.0045

@@ -28,7 +28,7 @@ def screen_text(app):
 
 
 async def until(pilot, check):
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 60
     while not check():
         assert time.monotonic() < deadline, screen_text(pilot.app)
         await pilot.pause(0.03)

@@ -188,7 +188,7 @@ async def test_the_list_of_links_copies_opens_changes_and_takes_back(machine):
 
 
 @in_event_loop
-async def test_three_keys_send_a_colleague_the_session_whose_tests_broke(machine, outside):
+async def test_four_keys_send_a_colleague_the_session_whose_tests_broke(machine, outside):
     make = [sys.executable, needs.shared("tools/make_history.py"), "--megabytes", "12", "big"]
     subprocess.run(make, check=True)
     (machine.claude / "projects").rename(machine.home / "small")
@@ -197,7 +197,7 @@ async def test_three_keys_send_a_colleague_the_session_whose_tests_broke(machine
     [broke, *_] = [session for session in machine.sessions() if session.totals.tests_failed]
     async with window(machine) as pilot:
         await sees(pilot, "Report title")
-        await pilot.press("f")
+        await pilot.press("f", "g")
         await sees(pilot, f"${broke.totals.priced_usd:.2f} at list price")
         await pilot.press("w")
         await sees(pilot, "Anyone with the link")
