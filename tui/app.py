@@ -87,6 +87,8 @@ class Stepreel(App[None]):
     @on(Heard)
     def _pass_on(self, message: Heard) -> None:
         news = message.news
+        if not self.is_running:  # The widgets are being taken down.
+            return
         if isinstance(news, Summons):
             self._alerts.summon(news)
         elif isinstance(news, News):

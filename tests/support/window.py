@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import time
+from contextlib import asynccontextmanager
 
 from rich.cells import cell_len
 
@@ -17,10 +18,13 @@ def in_event_loop(test):
     return run
 
 
-def window(machine, size=(120, 30), *, first_run=False):
+@asynccontextmanager
+async def window(machine, size=(120, 30), *, first_run=False):
     if not first_run and not machine.folders.installs.exists():
         machine.run("install")
-    return Stepreel(machine.folders).run_test(size=size, notifications=True)
+    async with Stepreel(machine.folders).run_test(size=size, notifications=True) as pilot:
+        yield pilot
+        pilot.app.workers.cancel_all()  # As quitting does, and `run_test` does not.
 
 
 def screen_text(app):

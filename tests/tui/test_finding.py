@@ -73,3 +73,27 @@ async def test_huge_and_hostile_output_opens_and_stays_text(machine):
         assert screen_text(pilot.app).replace("\n", "").isprintable()
         await pilot.press("G")
         await sees(pilot, "line 399999")
+
+
+@in_event_loop
+async def test_a_screen_may_be_closed_at_any_moment_of_its_work(machine):
+    red_to_green(machine)
+    async with window(machine) as pilot:
+        await sees(pilot, "git commit")
+        for wait in range(0, 40, 8):
+            for key in "enter", "slash", "dollar_sign", "S", "L":
+                await pilot.press(key)
+                await pilot.pause(wait / 1000)
+                await pilot.press("escape", "escape")
+        await sees(pilot, "git commit")
+    assert not machine.folders.config_file.exists()
+
+
+@in_event_loop
+async def test_a_corrupt_index_is_rebuilt_with_a_message_in_the_window(machine):
+    red_to_green(machine)
+    machine.run("install")
+    machine.sync()
+    machine.folders.index.write_bytes(b"\x07" * 9000)
+    async with window(machine) as pilot:
+        await sees(pilot, "The index was damaged", "git commit")

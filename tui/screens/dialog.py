@@ -34,6 +34,7 @@ class Dialog(ModalScreen[T | None]):
     def answer(self, result: T | None) -> None:
         """A second click or key that is already on its way must not close the screen below."""
         if self.is_active:
+            self.workers.cancel_node(self)  # Now, since the widgets go before Textual does so.
             self.dismiss(result)
 
     def action_close(self) -> None:
