@@ -99,7 +99,7 @@ def test_a_link_stays_and_its_target_is_written(machine):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'{\n  "a": 1,\n}', "line 3 column 1"),
+        (b'{\n  "a": 1\n]', "line 3 column 1"),
         (b"{\n // mine\n}", "line 2 column 2"),
         (b"[]", "must be a JSON object"),
         (b'{"hooks": []}', "must be a JSON object"),

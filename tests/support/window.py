@@ -47,7 +47,13 @@ async def no_longer_sees(pilot, words):
 
 
 async def click_on(pilot, words, times=1):
-    await sees(pilot, words)
-    lines = screen_text(pilot.app).splitlines()
-    y = next(y for y, line in enumerate(lines) if words in line)
-    await pilot.click(offset=(cell_len(lines[y].partition(words)[0]), y), times=times)
+    """Once the words have come to rest: a screen that has just opened may still shift."""
+    before = None
+    while True:
+        await sees(pilot, words)
+        lines = screen_text(pilot.app).splitlines()
+        y = next(y for y, line in enumerate(lines) if words in line)
+        if (place := (cell_len(lines[y].partition(words)[0]), y)) == before:
+            return await pilot.click(offset=place, times=times)
+        before = place
+        await pilot.pause(0.2)

@@ -48,6 +48,7 @@ async def test_search_can_be_narrowed_to_one_session_for_all_its_matches(machine
 async def test_the_inspector_has_prompt_output_and_diff_beside_the_reports_line(machine):
     scene.discount(machine)
     async with window(machine) as pilot:
+        await sees(pilot, "Report title: Fix")
         await click_on(pilot, "› Fix the discount", times=2)
         await sees(pilot, "stays on this machine", "a cent off", "Prompts are left out")
         await pilot.press("escape", "n", "enter")

@@ -91,7 +91,7 @@ class DetailView(ScrollView, can_focus=True):
 
     def _line(self, row: int) -> Content:
         number = bisect_right(self._starts, row) - 1
-        if number >= len(self._sections):
+        if number >= len(self._lines):  # There are none until the widget has a size.
             return Content()
         section, lines, place = (
             self._sections[number],
