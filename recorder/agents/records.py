@@ -18,6 +18,9 @@ NOTHING = msgspec.Raw(b"null")
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 40)] | None
 Milliseconds = Annotated[float, msgspec.Meta(ge=0, lt=_LAST_MOMENT * 1000)]
+Duration = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)] | None
+"""Bounded, since `decode` would read the text "nan" or "inf" as a float."""
+
 ExitCode = Annotated[int, msgspec.Meta(ge=-(1 << 40), le=1 << 40)]
 
 

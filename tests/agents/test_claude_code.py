@@ -208,3 +208,12 @@ def test_neither_a_payload_nor_a_link_makes_us_copy_another_file(machine):
 def test_counts_that_another_tool_saved_as_floats_or_text_are_read(machine):
     Transcript(machine, "Go").answer(usage={"input_tokens": 1000.0, "output_tokens": "100"})
     assert machine.report().cost_usd == 0.0045
+
+
+@pytest.mark.parametrize("duration", ["nan", "inf"])
+def test_a_duration_that_is_no_number_does_not_reach_the_timeline(machine, duration):
+    session = Transcript(machine, "Go").bash("ls")
+    use = {"tool_name": "Bash", "tool_use_id": session.call_id, "duration_ms": duration}
+    machine.spool(session.hook("PostToolUse", **use), at=session.at)
+    machine.sync()
+    assert [step.seconds for step in machine.tools()] == [1]

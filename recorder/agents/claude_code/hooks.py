@@ -8,7 +8,7 @@ import msgspec
 from recorder.agents.base import Hook
 from recorder.agents.claude_code import tools
 from recorder.agents.claude_code.prompts import prompt_in
-from recorder.agents.records import NOTHING, Place, decode, text_in
+from recorder.agents.records import NOTHING, Duration, Place, decode, text_in
 from recorder.events import (
     Arrived,
     Ask,
@@ -44,7 +44,7 @@ class _Payload(_Use):
     message: Any = None
     error: Any = None
     is_interrupt: bool | None = None
-    duration_ms: float | None = None
+    duration_ms: Duration = None
     last_assistant_message: str | None = None
     tool_calls: list[_Use] = []
 

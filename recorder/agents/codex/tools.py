@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from recorder.agents.calls import Tools, hunks, invocation_of, whole_file
-from recorder.agents.records import ExitCode, Unreadable, decode, text_in
+from recorder.agents.records import Duration, ExitCode, Unreadable, decode, text_in
 from recorder.events import Invocation, Result
 from recorder.model import End, Status, Verb
 
@@ -51,7 +51,7 @@ _FAILED = re.compile(
 
 class _Metadata(msgspec.Struct):
     exit_code: ExitCode | None = None
-    duration_seconds: float | None = None
+    duration_seconds: Duration = None
 
 
 class _Structured(msgspec.Struct):
