@@ -1,10 +1,21 @@
 """Zstandard, which is in the standard library from Python 3.14."""
 
 import sys
+from functools import cache
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
-__all__ = ["zstd"]
+__all__ = ["compress", "decompress", "zstd"]
+
+decompress = zstd.decompress
+
+_compressor = cache(zstd.ZstdCompressor)
+"""Setting one up takes as long as compressing 20 kB. Each has a lock, so threads can share it."""
+
+
+def compress(data: bytes, level: int) -> bytes:
+    """One whole frame."""
+    return _compressor(level).compress(data, zstd.ZstdCompressor.FLUSH_FRAME)

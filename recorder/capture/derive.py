@@ -1,13 +1,15 @@
 """Brings the index up to date with a session's log."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from recorder.agents import AGENTS
 from recorder.capture.projects import project_of
 from recorder.capture.reading import Progress, Reading, is_outdated
-from recorder.events import Event, Message, Prompt, Reply, Result, ToolFact
-from recorder.model import Verb
-from recorder.store.index import NOWHERE, Index
+from recorder.events import Call, Event, Message, Prompt, Reply, Result, ToolFact
+from recorder.model import Project, Verb
+from recorder.store.index import Index
 from recorder.store.texts import Part, Text
 from recorder.store.vault import Recording
 from recorder.text import without_escapes
@@ -35,46 +37,50 @@ def derive(index: Index, recording: Recording, prices: Prices) -> Progress:
             progress = Progress(identity)
         project = project_of(identity)
         reading = Reading(recording, AGENTS[identity.agent], progress)
-        changed_at = NOWHERE
+        entries = rows.entries()
         for label, record in recording.records(rows.read_to):
-            events: list[Event] = []
-            said = []
-            for event in reading.events(label, record.data):
-                if type(event) is Reply:  # There are many, and they have no text.
-                    events.append(event)
-                    continue
-                events.append(condense(event, project))
-                if not event.inherited:
-                    said += _texts(event, key_of(events[-1]))
-            changed_at = min(changed_at, rows.upsert(events, said))
+            events, said = _condensed(reading.events(label, record.data), project)
+            changed = entries.add(events)
+            rows.add_texts(text for text in said if text.key in changed)
             progress.last_record = record.start, record.end
-        if changed_at != NOWHERE:
-            start, entries = rows.entries_from(changed_at)
-            rows.replace_turns(start, build_turns(entries, prices))
+        if (groups := entries.save()) is not None:
+            rows.replace_turns(entries.held_from, build_turns(groups, prices))
         names = recording.id, identity.agent, identity.agent_session_id
-        summary = summarise(names, project, rows.outlines(), rows.presence())
+        summary = summarise(names, project, rows.outlines(), entries.presence)
         rows.save(summary, recording.size, msgspec.msgpack.encode(progress))
     return progress
 
 
-def _texts(event: Event, key: str) -> list[Text]:
-    parts: dict[Part, str]
-    if isinstance(event, Result):
-        parts = {"output": event.body, "diff": event.diff}
-    elif isinstance(event, ToolFact) and (asked := event.invocation):
-        parts = {"input": (asked.verb is not Verb.RUN and event.body) or asked.subject}
-    else:
-        typed = isinstance(event, Prompt) or (isinstance(event, Message) and event.by_person)
-        parts = {"prompt" if typed else "answer": event.body}
-    return [
-        Text(key, part, event.origin, event.at, without_escapes(_shortened(body)))
-        for part, body in parts.items()
-        if body
-    ]
+def _condensed(
+    events: Iterable[Event], project: Project
+) -> tuple[list[tuple[str, Event]], list[Text]]:
+    """Each event under its key, and the texts that were taken out of them."""
+    keyed: list[tuple[str, Event]] = []
+    said = []
+    for event in events:
+        if type(event) is Reply:  # There are many, and they have no text.
+            keyed.append((key_of(event), event))
+            continue
+        short = condense(event, project)
+        keyed.append((key := key_of(short), short))
+        for part, body in () if event.inherited else _parts(event):
+            if body:
+                said.append(Text(key, part, event.origin, event.at, _searchable(body)))
+    return keyed, said
 
 
-def _shortened(body: str) -> str:
-    if len(body) <= MAX_TEXT:
-        return body
-    half = MAX_TEXT // 2
-    return f"{body[:half]}\n… `stepreel export` has the middle of this …\n{body[-half:]}"
+def _parts(event: Event) -> Iterable[tuple[Part, str]]:
+    if type(event) is Message:
+        return [("prompt" if event.by_person else "answer", event.body)]
+    if type(event) is not Call and isinstance(event, Result):
+        return ("output", event.body), ("diff", event.diff)
+    if isinstance(event, ToolFact) and (asked := event.invocation):
+        return [("input", (asked.verb is not Verb.RUN and event.body) or asked.subject)]
+    return [("prompt" if type(event) is Prompt else "answer", event.body)]
+
+
+def _searchable(body: str) -> str:
+    if len(body) > MAX_TEXT:
+        half = MAX_TEXT // 2
+        body = f"{body[:half]}\n… `stepreel export` has the middle of this …\n{body[-half:]}"
+    return without_escapes(body)

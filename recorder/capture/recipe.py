@@ -11,7 +11,8 @@ from recorder.settings import Config
 _DERIVING = (
     *("__init__.py", "model.py", "events.py", "paths.py", "text.py"),
     *("agents", "timeline"),
-    *("capture/derive.py", "capture/reading.py", "store/index.py", "store/texts.py"),
+    *("capture/derive.py", "capture/reading.py", "store/index.py"),
+    *("store/entries.py", "store/texts.py"),
 )
 
 

@@ -1,20 +1,16 @@
 """The index. Everything in it is derived from the vault, so deleting it loses nothing."""
 
-import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from recorder.events import Event
 from recorder.files import open_database, transaction
 from recorder.model import Session, Step
-from recorder.store import texts
-from recorder.timeline.entries import PRESENCE, Entry, head, key_of, merge, opens_turn
+from recorder.store import entries, texts
 from recorder.timeline.turns import Outline, Turn
 
 _SCHEMA = """
@@ -31,27 +27,15 @@ CREATE TABLE sessions (
 );
 CREATE INDEX sessions_by_revision ON sessions (revision);
 CREATE INDEX sessions_by_rank ON sessions (rank);
-CREATE TABLE entries (
-    session INTEGER, key INTEGER,
-    turn INTEGER,                       -- the key of the prompt that it names
-    anchor REAL,                        -- that prompt's order if it is here, else its own
-    opens INTEGER, events BLOB,
-    PRIMARY KEY (session, key)
-) WITHOUT ROWID;
-CREATE INDEX entries_by_anchor ON entries (session, anchor);
-CREATE INDEX entries_by_turn ON entries (session, turn);
-CREATE INDEX openers ON entries (session, anchor) WHERE opens;
 CREATE TABLE turns (session INTEGER, start REAL, revision INTEGER, outline BLOB, steps BLOB);
 CREATE INDEX turns_by_start ON turns (session, start);
 """
 
 _encode = msgspec.msgpack.Encoder().encode
-_entry = msgspec.msgpack.Decoder(tuple[Event, ...]).decode
 _outline = msgspec.msgpack.Decoder(Outline).decode
 _steps = msgspec.msgpack.Decoder(tuple[Step, ...]).decode
 _session = msgspec.msgpack.Decoder(Session).decode
 
-NOWHERE = float("inf")
 _UNSCRUBBED = "unscrubbed"
 
 
@@ -62,7 +46,7 @@ def delete_index(path: Path) -> None:
 
 class Index:
     def __init__(self, path: Path) -> None:
-        self._db = open_database(path, _SCHEMA + texts.SCHEMA)
+        self._db = open_database(path, _SCHEMA + entries.SCHEMA + texts.SCHEMA)
         self.texts = texts.Texts(self._db)
         self._db.execute("PRAGMA synchronous = NORMAL")
         self._db.execute("PRAGMA cache_size = -8000")
@@ -196,61 +180,11 @@ class IndexedSession:
         texts.Texts(self._db).clear(self._number)
         self.read_to, self.reading = 0, b""
 
-    def upsert(self, events: Iterable[Event], said: list[texts.Text]) -> float:
-        """Merge events in, with their texts. Returns the earliest anchor that changed."""
-        grouped: dict[str, list[Event]] = {}
-        for event in events:
-            grouped.setdefault(key_of(event), []).append(event)
-        keys = {name: _number(name) for name in grouped}
-        known = self._entries(list(keys.values()))
-        changed_at, repeated = NOWHERE, set()
-        rows: list[tuple[object, ...]] = []
-        starts: dict[str, tuple[int, float | None]] = {}
-        for name, news in grouped.items():
-            key = keys[name]
-            before, was_at = known.get(key, ((), None))
-            entry = reduce(merge, news, before)
-            if entry == before:
-                repeated.add(name)
-                continue
-            turn = anchor = None
-            opens = False
-            if first := head(entry):
-                opens, anchor = opens_turn(first), first.order
-                if opens:
-                    starts[name] = key, anchor
-                    self._write(rows)
-                    changed_at = min(changed_at, self._gather(key, anchor, was_at))
-                elif first.turn:
-                    if first.turn not in starts:
-                        turn = _number(first.turn)
-                        starts[first.turn] = turn, self._entry(turn)[1]
-                    turn, start = starts[first.turn]
-                    anchor = start or anchor
-                changed_at = min(changed_at, anchor, was_at or NOWHERE)
-            rows.append((self._number, key, turn, anchor, opens, _encode(entry)))
-        self._write(rows)
-        texts.Texts(self._db).add(self._number, (t for t in said if t.key not in repeated))
-        return changed_at
+    def entries(self) -> entries.Entries:
+        return entries.Entries(self._db, self._number)
 
-    def _write(self, rows: list[tuple[object, ...]]) -> None:
-        self._db.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", rows)
-        rows.clear()
-
-    def _gather(self, prompt: int, start: float, was_at: float | None) -> float:
-        """File a new or moved prompt's entries under it. The turn before it changes too."""
-        where = "WHERE session = ?1 AND turn = ?2"
-        table = "entries INDEXED BY entries_by_turn"
-        (earliest,) = self._run(f"SELECT min(anchor) FROM {table} {where}", prompt).fetchone()
-        self._run(f"UPDATE {table} SET anchor = ?3 {where}", prompt, start)
-        return min(start, earliest or NOWHERE, was_at or NOWHERE) - 1e-6
-
-    def entries_from(self, anchor: float) -> tuple[float, list[Entry]]:
-        """The start of the turn that holds this anchor, and every entry from there on."""
-        query = "SELECT max(anchor) FROM entries WHERE session = ? AND opens AND anchor <= ?"
-        start = self._run(query, anchor).fetchone()[0] or 0
-        rows = self._run("SELECT events FROM entries WHERE session = ? AND anchor >= ?", start)
-        return start, [_entry(row[0]) for row in rows]
+    def add_texts(self, said: Iterable[texts.Text]) -> None:
+        texts.Texts(self._db).add(self._number, said)
 
     def replace_turns(self, start: float, turns: list[Turn]) -> None:
         self._run("DELETE FROM turns WHERE session = ? AND start >= ?", start)
@@ -261,9 +195,6 @@ class IndexedSession:
     def outlines(self) -> list[Outline]:
         rows = self._run("SELECT outline FROM turns WHERE session = ? ORDER BY start, rowid")
         return [_outline(row[0]) for row in rows]
-
-    def presence(self) -> Entry:
-        return self._entry(_number(PRESENCE))[0]
 
     def save(self, summary: Session | None, read_to: int, reading: bytes) -> None:
         self._run(
@@ -276,21 +207,5 @@ class IndexedSession:
             summary and (float("inf") if summary.state.is_open else summary.ended_at),
         )
 
-    def _entry(self, key: int) -> tuple[Entry, float | None]:
-        return self._entries([key]).get(key, ((), None))
-
-    def _entries(self, keys: list[int]) -> dict[int, tuple[Entry, float | None]]:
-        rows = self._run(
-            "SELECT key, events, anchor FROM entries"
-            " WHERE session = ? AND key IN (SELECT value FROM json_each(?))",
-            str(keys),
-        )
-        return {key: (_entry(events), anchor) for key, events, anchor in rows}
-
     def _run(self, query: str, *values: object) -> sqlite3.Cursor:
         return self._db.execute(query, (self._number, *values))
-
-
-def _number(key: str) -> int:
-    """Keys are stored in four places, and a digest takes a quarter of the room."""
-    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), signed=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from recorder.files import open_private, sync_folder
-from recorder.zstd import zstd
+from recorder.zstd import compress, decompress
 
 _MARK = b"\xffSR\x00"
 _HEADER = struct.Struct("<4sIII")
@@ -31,7 +31,7 @@ class Record(NamedTuple):
 
     @property
     def data(self) -> bytes:
-        return self.plain or (zstd.decompress(self.frame) if self.frame else b"")
+        return self.plain or (decompress(self.frame) if self.frame else b"")
 
 
 def append(path: Path, records: list[tuple[bytes, bytes]]) -> list[Record]:
@@ -40,7 +40,7 @@ def append(path: Path, records: list[tuple[bytes, bytes]]) -> list[Record]:
     with open_private(path) as file:
         first = start = os.fstat(file.fileno()).st_size
         for label, data in records:
-            frame = zstd.compress(data, _LEVEL) if data else b""
+            frame = compress(data, _LEVEL) if data else b""
             checksum = zlib.crc32(frame, zlib.crc32(label))
             size = file.write(_HEADER.pack(_MARK, len(label), len(frame), checksum) + label + frame)
             written.append(Record(start, start + size, label, frame, data))

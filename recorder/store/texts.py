@@ -13,7 +13,7 @@ from typing import Literal
 import msgspec
 
 from recorder.model import Value
-from recorder.zstd import zstd
+from recorder.zstd import compress, decompress
 
 SCHEMA = """
 CREATE TABLE texts (number INTEGER PRIMARY KEY, session INTEGER, at REAL, keys BLOB, block BLOB);
@@ -55,7 +55,7 @@ class Texts:
     def add(self, session: int, texts: Iterable[Text]) -> None:
         for block in _blocks(texts):
             keys = b"".join({_mark(text.key): 0 for text in block})
-            row = session, max(text.at for text in block), keys, zstd.compress(_encode(block), 1)
+            row = session, max(text.at for text in block), keys, compress(_encode(block), 1)
             number = self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
             self._db.execute(
                 "INSERT INTO words (rowid, text) VALUES (?, ?)", (number, _words(block))
@@ -76,7 +76,7 @@ class Texts:
     def block(self, number: int) -> list[Text]:
         """Empty if it was erased meanwhile."""
         row = self._db.execute("SELECT block FROM texts WHERE number = ?", (number,)).fetchone()
-        return _decode(zstd.decompress(row[0])) if row else []
+        return _decode(decompress(row[0])) if row else []
 
     def of_step(self, id: str, key: str) -> list[Text]:
         """In the order in which they were recorded."""

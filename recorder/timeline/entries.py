@@ -41,16 +41,18 @@ def key_of(event: Event) -> str:
 
 
 def merge(entry: Entry, event: Event) -> Entry:
+    """The entry itself, if the event adds nothing."""
     if not entry:
         return (event,)
-    slots = {_slot(known): known for known in entry}
-    rival = slots.get(slot := _slot(event))
-    slots[slot] = max(rival, event, key=_precedence) if rival else event
-    return tuple([slots[slot] for slot in sorted(slots)])
-
-
-def _slot(event: Event) -> tuple[int, str]:
-    return -event.origin, type(event).__name__
+    slot = -event.origin, type(event).__name__
+    for place, known in enumerate(entry):
+        taken = -known.origin, type(known).__name__
+        if slot < taken:
+            return *entry[:place], event, *entry[place:]
+        if slot == taken:
+            better = event != known and _precedence(event) > _precedence(known)
+            return (*entry[:place], event, *entry[place + 1 :]) if better else entry
+    return *entry, event
 
 
 def _precedence(event: Event) -> tuple[int, float, float, bytes]:
@@ -86,7 +88,12 @@ def head(entry: Entry) -> Event | None:
     for event in entry:
         if type(event) in _HEADS:
             return event
-    return entry[0] if isinstance(entry[0], Result) and not entry[0].key else None
+    return entry[0] if has_place(entry[0]) else None
+
+
+def has_place(event: Event) -> bool:
+    """Whether it can be an entry's head."""
+    return type(event) in _HEADS or (not event.key and isinstance(event, Result))
 
 
 def opens_turn(event: Event) -> bool:

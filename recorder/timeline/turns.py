@@ -4,14 +4,14 @@ A turn depends only on its own entries and on the prompt that follows it, so a c
 rebuilds only the turns from there on.
 """
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from recorder.events import Ending, Event, Fact, Message, Origin, Prompt, Reply
+from recorder.events import Ending, Fact, Message, Origin, Prompt, Reply
 from recorder.model import End, Status, Step, Totals, Usage, Value
 from recorder.timeline.calls import QUESTIONS, ToolCall, tool_calls
-from recorder.timeline.entries import Entry, head, key_of, opens_turn
+from recorder.timeline.entries import key_of
+from recorder.timeline.groups import Group, Placed
 from recorder.timeline.prices import Prices
 from recorder.timeline.worked import worked_seconds
 
@@ -24,7 +24,6 @@ _ENDINGS = {
 }
 
 F = TypeVar("F", bound=Fact)
-_Placed = tuple[Event, Entry]
 
 
 class Outline(Value, frozen=True):
@@ -53,37 +52,27 @@ class Turn(Value, frozen=True):
     steps: tuple[Step, ...]
 
 
-def build_turns(entries: Iterable[Entry], prices: Prices) -> list[Turn]:
-    placed = [(event, entry) for entry in entries if (event := head(entry))]
-    placed.sort(key=lambda pair: (pair[0].order, not opens_turn(pair[0]), key_of(pair[0])))
-    return [turn for start, group in _groups(placed) if (turn := _turn(start, group, prices))]
+def build_turns(groups: list[Group], prices: Prices) -> list[Turn]:
+    return [turn for start, part in _parts(groups) if (turn := _turn(start, part, prices))]
 
 
-def _groups(placed: list[_Placed]) -> Iterator[tuple[float, list[_Placed]]]:
-    """Each turn's entries, with the order of the prompt that they are filed under."""
-    prompts = [event for event, _ in placed if opens_turn(event)]
-    starts = [prompt.order for prompt in prompts]
-    number = {prompt.key: place + 1 for place, prompt in enumerate(prompts)}
-    groups: list[list[_Placed]] = [[] for _ in range(len(prompts) + 1)]
-    for event, entry in placed:
-        named = number.get(event.key if opens_turn(event) else event.turn)
-        groups[named or bisect_right(starts, event.order)].append((event, entry))
+def _parts(groups: list[Group]) -> Iterator[tuple[float, list[Placed]]]:
+    """Each turn's entries. A prompt that a hook gave no id splits the group that it is in."""
     for place, group in enumerate(groups):
         # A hook fires just before or just after the transcript records the same prompt.
-        replaced = {prompt.label for prompt in prompts[max(place - 1, 0) : place + 1]}
-        start = starts[place - 1] if place else 0
-        part: list[_Placed] = []
-        for event, entry in group:
-            if type(event) is Prompt and not event.key:
+        replaced = {near.prompt.label for near in groups[place : place + 2] if near.prompt}
+        part: list[Placed] = []
+        for placed in group.members.values():
+            if type(event := placed[0]) is Prompt and not event.key:
                 if event.label in replaced:
                     continue
-                yield start, part
+                yield group.start, part
                 part = []
-            part.append((event, entry))
-        yield start, part
+            part.append(placed)
+        yield group.start, part
 
 
-def _turn(start: float, group: list[_Placed], prices: Prices) -> Turn | None:
+def _turn(start: float, group: list[Placed], prices: Prices) -> Turn | None:
     prompt = next(iter(_all(group, Prompt)), None)
     work = [event for event, _ in group if type(event) not in (Prompt, Ending)]
     if any(event.inherited for event, _ in group) and all(event.inherited for event in work):
@@ -131,7 +120,7 @@ def _turn(start: float, group: list[_Placed], prices: Prices) -> Turn | None:
     return Turn(outline, tuple(steps))
 
 
-def _all(group: list[_Placed], kind: type[F]) -> list[F]:
+def _all(group: list[Placed], kind: type[F]) -> list[F]:
     return [event for event, _ in group if type(event) is kind]
 
 
@@ -145,7 +134,7 @@ def _said(message: Message) -> Step:
     )
 
 
-def _ending(group: list[_Placed], last_step: float) -> Ending | None:
+def _ending(group: list[Placed], last_step: float) -> Ending | None:
     """Another tool's hook can make an agent go on, so an ending holds only if no step follows."""
     endings = [
         event
