@@ -71,13 +71,11 @@ class Intake:
             mark, failures = signature(source)[1], self.failures
             if not (recording := self._recording(address, [source], "")):
                 return None
-            unread = recording.size
             for _ in self._copy(source, recording):
-                if between and recording.size - unread > BATCH_BYTES // 8:
+                if between:
                     self.index(recording)
                     between()
                     recording.refresh()
-                    unread = recording.size
             if recording.size:
                 progress = self.index(recording)
                 if failures == self.failures:
@@ -121,7 +119,7 @@ class Intake:
     def _sign(self, address: Address, mark: str) -> None:
         """One mark is kept for each home folder that can hold the session."""
         known = self._archive.index.signature(address.id).split()
-        keep = len(self._archive.homes(address.agent))
+        keep = len(self._archive.homes(address.agent)) if known else 1
         self._archive.index.set_signature(address.id, " ".join([mark, *known][:keep]))
 
     def _take_hooks(self, batch: list[spool.Delivery]) -> set[Address]:

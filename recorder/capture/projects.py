@@ -4,6 +4,7 @@ import ntpath
 import os
 import re
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from recorder.model import Project
@@ -27,12 +28,15 @@ def project_at(folder: str) -> Project:
     candidates = [start, *start.parents] if start.is_absolute() else []
     git_root = next((place for place in candidates if os.path.lexists(place / ".git")), None)
     root = str(git_root or folder)
-    homes = Path.home(), Path.home().resolve()
-    if _HOME_OR_ABOVE.fullmatch(root.replace("\\", "/")) or any(
-        h.is_relative_to(root) for h in homes
-    ):
+    homes = _at_or_above(os.path.expanduser("~"))
+    if _HOME_OR_ABOVE.fullmatch(root.replace("\\", "/")) or Path(root) in homes:
         return Project(root, "~", folder, is_home=True)
     return Project(root, ntpath.basename(_repository(root).rstrip("/\\")), folder)
+
+
+@cache
+def _at_or_above(home: str) -> set[Path]:
+    return {place for h in (Path(home), Path(home).resolve()) for place in (h, *h.parents)}
 
 
 def _repository(root: str) -> str:

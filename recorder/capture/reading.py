@@ -76,21 +76,23 @@ class Reading:
             with suppress(Unreadable, UnknownRecord):
                 yield from _ordered(reader.read(stream.unfinished), replace(stream))
 
-    def _lines(self, data: bytes, reader: Reader, stream: _Stream) -> Iterator[Event]:
+    def _lines(self, data: bytes, reader: Reader, stream: _Stream) -> list[Event]:
         lines = BytesIO(stream.unfinished + data).readlines()  # Five times quicker than `split`.
         stream.unfinished = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
         if len(stream.unfinished) > MAX_LINE_BYTES:
             stream.unfinished = b""  # The rest of it will be counted as unreadable.
+        events: list[Event] = []
         for line in lines:
             try:
                 if len(line) > MAX_LINE_BYTES + 1:
                     raise Unreadable
                 if not line.isspace():
-                    yield from _ordered(reader.read(line), stream)
+                    events += [*reader.read(line)]  # All of a line's events, or none.
             except Unreadable:
                 self.progress.unreadable += 1
             except UnknownRecord:
                 self.progress.unknown += 1
+        return _ordered(events, stream)
 
     def _reader(self, file: str, stream: _Stream) -> Reader | None:
         identity = self._recording.identity
@@ -107,13 +109,13 @@ class Reading:
         return tail
 
 
-def _ordered(events: Iterable[Event], stream: _Stream) -> Iterator[Event]:
-    for event in list(events):
-        if event.order:
-            yield event
-        else:
+def _ordered(events: Iterable[Event], stream: _Stream) -> list[Event]:
+    ordered = list(events)
+    for place, event in enumerate(ordered):
+        if not event.order:
             stream.order = max(event.at, stream.order + _TICK)
-            yield replace(event, order=stream.order)
+            ordered[place] = replace(event, order=stream.order)
+    return ordered
 
 
 def is_outdated(recording: Recording, progress: Progress) -> bool:

@@ -25,6 +25,7 @@ INSERT INTO words (words, rank) VALUES ('automerge', 16)
 _BLOCK_CHARACTERS = 24_000
 _MAX_TOKENS = 24
 _ASCII = bytes(range(128))
+_BLANKED = _ASCII + b" " * 128
 _TOKEN = re.compile(r"([a-z0-9]{1,40})[a-z0-9]*|([^\x00-\x7f])")
 
 Part = Literal["prompt", "answer", "input", "output", "diff"]
@@ -114,9 +115,15 @@ def _blocks(texts: Iterable[Text]) -> Iterator[list[Text]]:
 
 def _words(block: list[Text]) -> bytes:
     """ASCII words, and every other character as a word of its own, since Chinese has no spaces."""
-    text = "\n".join([text.body for text in block]).replace("İ", "i")
-    others = set() if text.isascii() else set(fold(text.encode().translate(None, _ASCII).decode()))
-    return text.encode("ascii", "replace") + " ".join(["", *sorted(others)]).encode()
+    bodies = [
+        body.encode() if (body := text.body).isascii() else body.replace("İ", "i").encode()
+        for text in block
+    ]
+    text = b"\n".join(bodies)
+    if text.isascii():
+        return text
+    others = set(fold("".join(set(text.translate(None, _ASCII).decode()))))
+    return text.translate(_BLANKED) + " ".join(["", *sorted(others)]).encode()
 
 
 def _mark(key: str) -> bytes:

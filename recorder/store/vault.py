@@ -191,7 +191,7 @@ class Recording:
     def add_lines(
         self, file: str, lines: Iterable[tuple[str, bytes]], received: float = 0
     ) -> Iterator[None]:
-        """Add stamped lines to a file that only the vault has, pausing after each batch."""
+        """Add stamped lines to a file that only the vault has, pausing after each full batch."""
         for batch in _batches(lines):
             cursor = self._known.files.get(file)
             offset = cursor.last.offset + cursor.last.size if cursor else 0
@@ -200,7 +200,8 @@ class Recording:
             chunk = Chunk(file, 1, offset, len(data), "", "", stamps=stamps, received=received)
             self._unwritten.append((chunk, data))
             self.flush()
-            yield
+            if len(data) >= BATCH_BYTES:
+                yield
 
     def copy(self, file: str, path: Path, blanks: Spans = ()) -> Iterator[None]:
         """Copy what is new in one of the agent's files, pausing after each batch.

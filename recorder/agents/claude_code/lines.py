@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from recorder.agents.records import NOTHING, Count
+from recorder.agents.claude_code.tools import Details
+from recorder.agents.records import NOTHING, Count, Unreadable, decode
 from recorder.model import Usage
 
 QUIET_TYPES = frozenset(
@@ -13,35 +14,6 @@ QUIET_TYPES = frozenset(
     "permission-mode pr-link progress summary tools-used".split()
 )
 """Known, and not part of the timeline."""
-
-
-class Line(msgspec.Struct, rename="camel"):
-    type: str
-    subtype: str | None = None
-    uuid: str | None = None
-    parent_uuid: str | None = None
-    timestamp: str | None = None
-    session_id: str | None = None
-    request_session_id: str | None = None
-    forked_from: Any = None
-    prompt_id: str | None = None
-    turn_prompt_id: str | None = None
-    agent_id: str | None = None
-    is_sidechain: bool | None = None
-    is_meta: bool | None = None
-    is_compact_summary: bool | None = None
-    is_api_error_message: bool | None = None
-    api_error_status: Count = None
-    tool_use_id: str | None = None
-    tool_denial_kind: str | None = None
-    tool_call_ended: str | None = None
-    permission_decision: Any = None
-    operation: Any = None
-    content: Any = None
-    # Other types of line use these names too, so they are decoded only once the type is known.
-    message: msgspec.Raw = NOTHING
-    attachment: msgspec.Raw = NOTHING
-    tool_use_result: msgspec.Raw = NOTHING
 
 
 class Block(msgspec.Struct):
@@ -97,7 +69,47 @@ class ApiMessage(msgspec.Struct):
 
     @property
     def text(self) -> str:
-        return "\n".join(block.text for block in self.blocks if block.type == "text")
+        return "\n".join([block.text for block in self.blocks if block.type == "text"])
+
+
+class Line(msgspec.Struct, rename="camel"):
+    type: str
+    subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    timestamp: str | None = None
+    session_id: str | None = None
+    request_session_id: str | None = None
+    forked_from: Any = None
+    prompt_id: str | None = None
+    turn_prompt_id: str | None = None
+    agent_id: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    api_error_status: Count = None
+    tool_use_id: str | None = None
+    tool_denial_kind: str | None = None
+    tool_call_ended: str | None = None
+    permission_decision: Any = None
+    operation: Any = None
+    content: Any = None
+    message: ApiMessage | None = None
+    tool_use_result: Details | str | list[msgspec.Raw] | None = None
+    attachment: msgspec.Raw = NOTHING
+
+
+def line_in(data: bytes) -> Line:
+    try:
+        return decode(data, Line)
+    except Unreadable:
+        # Other people's tools, and other types of line, use these two names for other things.
+        fields = decode(data, dict[str, msgspec.Raw])
+        fields.pop("toolUseResult", None)
+        if bytes(fields.get("type", NOTHING)) not in (b'"user"', b'"assistant"'):
+            fields.pop("message", None)
+        return decode(msgspec.json.encode(fields), Line)
 
 
 class Attachment(msgspec.Struct, rename="camel"):

@@ -16,9 +16,18 @@ from recorder.agents.claude_code.lines import (
     Block,
     Line,
     SubagentMeta,
+    line_in,
 )
 from recorder.agents.claude_code.prompts import NOTIFICATION, prompt_in
-from recorder.agents.records import Place, UnknownRecord, decode, moment, restored, text_in
+from recorder.agents.records import (
+    Place,
+    UnknownRecord,
+    Unreadable,
+    decode,
+    moment,
+    restored,
+    text_in,
+)
 from recorder.events import (
     Began,
     Call,
@@ -47,6 +56,8 @@ class _State(msgspec.Struct, omit_defaults=True):
     ended: bool = False
     denied: bool = False
     sidechain: str = ""
+    reply: tuple[str, int | None] = ("", None)
+    """The last reply and its output tokens. Each of its blocks has a line that repeats them."""
     calls: dict[str, Invocation] = {}
     """Those still without a result."""
     tasks: dict[str, tuple[str, Invocation | None]] = {}
@@ -84,15 +95,17 @@ class Transcript:
         return msgspec.msgpack.encode(self._state)
 
     def read(self, line: bytes) -> Iterable[Event]:
-        record = decode(line, Line)
+        record = line_in(line)
         if record.type in QUIET_TYPES:
             return ()
         place = self._place(record)
         match record.type:
-            case "user":
-                return self._user(record, place)
-            case "assistant":
-                return self._assistant(record, place)
+            case "assistant" | "user" if not record.message:
+                raise Unreadable
+            case "assistant" if record.message:
+                return self._assistant(record, record.message, place)
+            case "user" if record.message:
+                return self._user(record, record.message, place)
             case "attachment":
                 return self._attachment(record, place)
             case "call-started":
@@ -127,8 +140,7 @@ class Transcript:
             state.born_at = 0
         return Place(Origin.FILE, at, state.turn, lane, inherited)
 
-    def _user(self, line: Line, place: Place) -> Iterator[Event]:
-        message = decode(line.message, ApiMessage)
+    def _user(self, line: Line, message: ApiMessage, place: Place) -> Iterator[Event]:
         results = [block for block in message.blocks if block.type == "tool_result"]
         for block in results:
             yield from self._result(line, block, place)
@@ -151,21 +163,21 @@ class Transcript:
             self._state.turn, self._state.ended = key, False
             yield Prompt(key, *place._replace(turn=key), body=words, by=by)
 
-    def _assistant(self, line: Line, place: Place) -> Iterator[Event]:
-        message = decode(line.message, ApiMessage)
+    def _assistant(self, line: Line, message: ApiMessage, place: Place) -> Iterator[Event]:
         if line.is_api_error_message:
             yield from self._end(End.API_ERROR, place, message.text, line.api_error_status)
             return
         if message.model == _SYNTHETIC:
             return
         key = message.id or line.uuid or str(place.at)
-        if message.usage:
-            model, fast = message.model or "unknown", message.usage.speed == "fast"
-            yield Reply(key, *place, model=model, usage=message.usage.usage(), fast=fast)
+        if (used := message.usage) and self._state.reply != (key, used.output_tokens):
+            self._state.reply = key, used.output_tokens
+            model, fast = message.model or "unknown", used.speed == "fast"
+            yield Reply(key, *place, model=model, usage=used.usage(), fast=fast)
         if not place.lane:
             self._state.ended = False
-        if message.text.strip():
-            yield Message(f"said {line.uuid or key}", *place, body=message.text)
+        if (text := message.text).strip():
+            yield Message(f"said {line.uuid or key}", *place, body=text)
         for block in message.blocks:
             if block.type == "tool_use" and block.id:
                 invocation = tools.invocation(block.name, block.input)
@@ -180,7 +192,8 @@ class Transcript:
         # After a kill, a later resume makes a result up. The call never had one.
         if not key or line.tool_denial_kind == "interrupted":
             return
-        details = tools.details_of(line.tool_use_result)
+        given = line.tool_use_result
+        details = given if type(given) is tools.Details else tools.Details()
         text = self._whole_output(details, text_in(block.content))
         decision = line.permission_decision if isinstance(line.permission_decision, dict) else {}
         approved = decision.get("source") in ("user_temporary", "user_permanent") or None
