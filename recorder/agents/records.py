@@ -75,13 +75,15 @@ def text_in(value: Any) -> str:
         return value
     found, pending = [], [value]
     while pending:
-        item = pending.pop()
-        if isinstance(item, str):
+        kind = type(item := pending.pop())
+        if kind is str:
             found.append(item)
-        elif isinstance(item, list):
+        elif kind is list:
             pending += reversed(item)
-        elif isinstance(item, dict) and item.get("type") not in _NOT_TEXT:
-            pending += reversed([inner for name, inner in item.items() if name != "type"])
+        elif kind is dict and "type" not in item:
+            pending += reversed(item.values())
+        elif kind is dict and item["type"] not in _NOT_TEXT:
+            pending += [inner for name, inner in reversed(item.items()) if name != "type"]
     return "\n".join(found)
 
 

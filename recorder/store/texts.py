@@ -19,7 +19,7 @@ SCHEMA = """
 CREATE TABLE texts (number INTEGER PRIMARY KEY, session INTEGER, at REAL, keys BLOB, block BLOB);
 CREATE INDEX texts_by_session ON texts (session, at);
 CREATE VIRTUAL TABLE words USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii);
-INSERT INTO words (words, rank) VALUES ('automerge', 16)
+INSERT INTO words (words, rank) VALUES ('automerge', 0), ('crisismerge', 48)
 """
 
 _BLOCK_CHARACTERS = 24_000

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from recorder.events import Event, Invocation, Result, ToolFact
+from recorder.events import Call, Event, Invocation, Message, Result, ToolFact
 from recorder.model import ON_FILES, Action, Lines, Project, Status, Verb
 from recorder.paths import inside
 from recorder.text import one_line, without_escapes
@@ -14,38 +14,50 @@ from recorder.timeline.runners import read_verdict
 _PULL_REQUEST = r"https://[\w.-]+(?::\d+)?(?:/[\w.~-]+){2,8}/(?:pulls?|merge_requests)/\d{1,9}"
 _LINK_ALONE = re.compile(rf"^(?:remote:)?[ \t]*({_PULL_REQUEST})[ \t\r]*$", re.ASCII | re.MULTILINE)
 _LINK_IN_JSON = re.compile(rf'"(?:html_|web_)?url": ?"({_PULL_REQUEST})"', re.ASCII | re.IGNORECASE)
+_HAVE_FINDINGS = (Verb.RUN, Verb.OPEN_PR)
 
 
 def condense(event: Event, project: Project) -> Event:
-    if isinstance(event, Result) and (diff := event.diff):
-        event = replace(event, diff="", lines=Lines(diff.count("\n+"), diff.count("\n-")))
-    if not isinstance(event, ToolFact) or not event.invocation:
+    if type(event) is Message or not isinstance(event, ToolFact):
         return replace(event, body="", label=one_line(event.body)) if event.body else event
     invocation = event.invocation
-    places = (inside(path, project) for path in invocation.paths)
-    paths = tuple(place for place in places if place and place != ".")
-    if invocation.verb is Verb.RUN:
-        action, label = name_command(invocation.subject).action, invocation.subject
-        if paths and action.verb is Verb.READ:
-            action = replace(action, paths=paths)
-    elif invocation.verb is Verb.STEP:
-        action, label = Action(Verb.STEP, title=invocation.subject), invocation.subject
-    else:
-        tool = invocation.tool if invocation.verb is Verb.TOOL else ""
-        action = Action(invocation.verb, paths=paths, tool=tool)
-        whole = paths and len(paths) == len(invocation.paths)
-        name = invocation.verb.capitalize() if invocation.verb in ON_FILES else invocation.tool
-        label = f"{name} {', '.join(paths) if whole else invocation.subject}"
-    if isinstance(event, Result):
-        event = _with_findings(event, invocation, action)
-        if event.key:  # Its call has the rest.
+    if type(event) is not Call and isinstance(event, Result):
+        if diff := event.diff:
+            event = replace(event, diff="", lines=Lines(diff.count("\n+"), diff.count("\n-")))
+        if invocation and invocation.verb in _HAVE_FINDINGS:
+            event = _with_findings(event, invocation)
+        if invocation and event.key:  # Its call has the rest.
             return replace(event, body="", invocation=None)
+    if not invocation:
+        return replace(event, body="", label=one_line(event.body)) if event.body else event
+    action, label = _named(invocation, project)
     return replace(event, body="", invocation=None, label=one_line(label), action=action)
 
 
-def _with_findings(result: Result, invocation: Invocation, action: Action) -> Result:
+def _named(invocation: Invocation, project: Project) -> tuple[Action, str]:
+    """A call's two faces: the one that a report may see, and the private one."""
+    verb, subject = invocation.verb, invocation.subject
+    places = [inside(path, project) for path in invocation.paths]
+    paths = tuple([place for place in places if place and place != "."])
+    if verb is Verb.RUN:
+        action = name_command(subject).action
+        return replace(
+            action, paths=paths
+        ) if paths and action.verb is Verb.READ else action, subject
+    if verb is Verb.STEP:
+        return Action(verb, title=subject), subject
+    action = Action(verb, paths=paths, tool=invocation.tool if verb is Verb.TOOL else "")
+    whole = paths and len(paths) == len(places)
+    name = verb.capitalize() if verb in ON_FILES else invocation.tool
+    return action, f"{name} {', '.join(paths) if whole else subject}"
+
+
+def _with_findings(result: Result, invocation: Invocation) -> Result:
     is_shell = invocation.verb is Verb.RUN
-    if is_shell and name_command(invocation.subject).may_test:
+    action, may_test = (
+        name_command(invocation.subject) if is_shell else (Action(Verb.OPEN_PR), False)
+    )
+    if may_test:
         tests, failed = read_verdict(result.body)
         if tests or action.does(Verb.TEST):
             result = replace(result, tests=tests, tests_failed=failed or None)

@@ -77,6 +77,8 @@ def _prove(summary: str) -> Tests:
 @dataclass(frozen=True)
 class Runner:
     name: str
+    cue: str
+    """Is in all output that this row counts. Looking for it is far quicker than the pattern."""
     summary: str
     """Matches each summary from the start of a line. Several in one run add up."""
     read: Callable[[str], Tests]
@@ -90,12 +92,14 @@ class Runner:
 RUNNERS = (
     Runner(
         "pytest",
+        " in ",
         r"(?:=+ )?\d+ [a-z ]+(?:, \d+ [a-z ]+)* in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$",
         _stated("passed", "failed,error"),
         ("== 1 failed, 2 passed, 1 xfailed, 1 error in 61.04s (0:01:01) ==", Tests(2, 2)),
     ),
     Runner(
         "unittest",
+        "Ran ",
         r"Ran \d+ tests? in [\d.]+s\n+(?:OK|FAILED)\b.*",
         _remainder(
             "ran",
@@ -107,24 +111,28 @@ RUNNERS = (
     ),
     Runner(
         "jest",
+        " total",
         r"Tests: +(?:\d+ [a-z]+, )*\d+ total$",
         _stated("passed", "failed"),
         ("Tests:       2 failed, 1 todo, 7 passed, 10 total", Tests(7, 2)),
     ),
     Runner(
         "vitest",
+        "Tests ",
         r"Tests +\d+ [a-z ]+(?:\| \d+ [a-z ]+)*\(\d+\)$",
         _stated("passed", "failed"),
         ("      Tests  3 failed | 8 passed | 1 skipped (12)", Tests(8, 3)),
     ),
     Runner(
         "mocha",
+        " passing (",
         r"\d+ passing \(\d+\w+\)(?:\n+\d+ (?:pending|failing))*$",
         _stated("passing", "failing"),
         ("  4 passing (11ms)\n  1 pending\n  2 failing", Tests(4, 2)),
     ),
     Runner(
         "Playwright",
+        " passed (",
         r"(?:\d+ failed\n(?:(?!\d+ (?:passed|failed)).*\n){0,500})?\d+ passed \([\d.]+m?[smh]\)$",
         # The lines between the two counts name the tests that failed.
         lambda summary: _stated("passed", "failed")(re.sub(r"(?s)\n.*\n", " ", summary)),
@@ -132,18 +140,21 @@ RUNNERS = (
     ),
     Runner(
         "node --test",
+        " pass ",
         r"[#ℹ] pass +\d+(?:\n[#ℹ] (?:fail|cancelled) +\d+)*$",
         _stated("pass", "fail,cancelled", word_first=True),
         ("ℹ tests 6\nℹ pass 3\nℹ fail 1\nℹ cancelled 1\nℹ skipped 1", Tests(3, 2)),
     ),
     Runner(
         "bun",
+        " pass",
         r"\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*\n\d+ fail(?:\n\d+ errors?)?$",
         _stated("pass", "fail,error"),
         (" 5 pass\n 1 skip\n 2 fail\n 7 expect() calls", Tests(5, 2)),
     ),
     Runner(
         "go test",
+        "--- ",
         r"--- (?:PASS|FAIL): \S+ \([\d.]+s\)$",
         _go,
         ("=== RUN   TestA\n--- FAIL: TestA (0.00s)\n    --- PASS: TestA/b (0.00s)", Tests(1, 1)),
@@ -152,6 +163,7 @@ RUNNERS = (
     ),
     Runner(
         "cargo test",
+        "test result: ",
         r"test result: \w+\. \d+ passed; \d+ failed;",
         _stated("passed", "failed"),
         ("test result: FAILED. 2 passed; 1 failed; 0 ignored; 0 measured", Tests(2, 1)),
@@ -159,12 +171,14 @@ RUNNERS = (
     ),
     Runner(
         "cargo nextest",
+        "Summary [",
         r"Summary \[ *[\d.]+s\] [\d/]+ tests? run: .*",
         _stated("passed", "failed,timed"),
         ("     Summary [   0.021s] 14 tests run: 12 passed, 2 failed, 1 skipped", Tests(12, 2)),
     ),
     Runner(
         "rspec",
+        " failure",
         r"\d+ examples?, \d+ failures?.*",
         lambda summary: (
             _remainder("example", "failure", "pending")(summary)
@@ -174,12 +188,14 @@ RUNNERS = (
     ),
     Runner(
         "minitest",
+        " assertions, ",
         r"\d+ (?:runs|tests), \d+ assertions, \d+ failures, \d+ errors.*",
         _remainder("run,test", "failure,error", "skip,pending,omission"),
         ("11 runs, 16 assertions, 2 failures, 1 errors, 1 skips", Tests(7, 3)),
     ),
     Runner(
         "phpunit",
+        "ssertion",
         r"OK \(\d+ tests?, \d+ assertions?\)|Tests: \d+, Assertions: \d+.*",
         lambda summary: _remainder(
             "test", "failure,error", "skipped,incomplete", word_first=summary[0] == "T"
@@ -191,6 +207,7 @@ RUNNERS = (
     ),
     Runner(
         "ctest",
+        "% tests passed",
         r"\d+% tests passed(?:, \d{1,9} tests? failed)? out of \d{1,9}$"
         r"(?:\n(?!\d+% tests passed).*){0,500}",
         _ctest,
@@ -198,6 +215,7 @@ RUNNERS = (
     ),
     Runner(
         "prove",
+        "Files=",
         r"(?:Test Summary Report\n(?:(?!Files=|Test Summary).*\n){0,2000})?Files=\d+, Tests=\d+,",
         _prove,
         (
@@ -207,6 +225,7 @@ RUNNERS = (
     ),
     Runner(
         "TAP",
+        "1..",
         r"(?:not )?ok \d+\b.*",
         _tap,
         ("1..3\nok 1 total\nnot ok 2 refund\nok 3 stock # skip slow", Tests(1, 1)),
@@ -215,6 +234,7 @@ RUNNERS = (
     ),
     Runner(
         "ExUnit",
+        " failure",
         r"(?:\d+ (?:doctests?|propert(?:y|ies)|tests?|features?), )+\d+ failures?.*",
         # An excluded count in brackets is not part of the total.
         lambda summary: _remainder(
@@ -224,6 +244,7 @@ RUNNERS = (
     ),
     Runner(
         "Maven",
+        "Tests run: ",
         # The line of each class goes on with its time, and is left out.
         r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$",
         _remainder("tests run", "failure,error", "skipped", word_first=True),
@@ -231,12 +252,14 @@ RUNNERS = (
     ),
     Runner(
         "Gradle",
+        " completed, ",
         r"\d+ tests? completed(?:, \d+ (?:failed|skipped))+$",
         _remainder("test", "failed", "skipped"),
         ("7 tests completed, 2 failed, 1 skipped", Tests(4, 2)),
     ),
     Runner(
         "dotnet test",
+        "ed: ",
         r"(?:Passed|Failed)! +- Failed: +\d+, Passed: +\d+"
         r"|Test summary: total: \d+[,;] failed: \d+[,;] succeeded: \d+"
         r"|Total tests: \d+(?:\n(?:Passed|Failed|Skipped): \d+)+"
@@ -253,6 +276,7 @@ _FAILURE_WITHOUT_COUNTS = (
     r"|== Compilation error in file "  # ExUnit
     r"|BUILD FAILED|\[INFO\] BUILD FAILURE|Result: FAIL$"  # Gradle, Maven, prove
 )
+_FAILURE_CUES = ("FAIL", " failed", "error")
 
 _PREFIX = re.compile(r"[\w@/.-]+(?:[: ]test(?:[:-][\w-]+)*:|-\d+ +\|) ")
 """What turbo, pnpm and docker compose put in front of each line."""
@@ -265,9 +289,13 @@ class Verdict(NamedTuple):
 
 def read_verdict(output: str) -> Verdict:
     """The sum of every summary in the output, and whether anything shows a failure."""
-    text = "\n".join(["", *map(_bare, without_escapes(output).splitlines())])
+    plain = without_escapes(output)
+    runners = [runner for runner in RUNNERS if runner.cue in plain]
+    if not runners and not any(cue in plain for cue in _FAILURE_CUES):
+        return Verdict(None, False)
+    text = "\n".join(["", *map(_bare, plain.splitlines())])
     total = Tests()
-    for runner in RUNNERS:
+    for runner in runners:
         summaries = [found[0][1:] for found in _at_line_start(runner.summary).finditer(text)]
         if summaries and _applies(runner, text):
             total = sum(map(runner.read, summaries), total)
