@@ -44,6 +44,8 @@ def printable(text: str) -> str:
 
 def one_line(text: str, limit: int = 300) -> str:
     """The start of the text as one printable line."""
+    if len(text) <= limit and text.isprintable() and "  " not in text:
+        return text.strip()
     start = text.lstrip()[: limit * 4]
     plain = start.replace("\n", " ").isprintable()  # Much quicker than the patterns.
     line = " ".join((start if plain else printable(start)).split())

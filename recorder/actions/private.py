@@ -7,7 +7,7 @@ from pathlib import Path
 
 from recorder.agents import AGENTS
 from recorder.capture.archive import Archive
-from recorder.capture.reading import Progress, further_events, is_outdated
+from recorder.capture.reading import Progress, Reading, is_outdated
 from recorder.events import Event, Prompt, ToolFact
 from recorder.model import Session
 from recorder.report.redact.harvest import secrets_in
@@ -51,7 +51,8 @@ def opening_and_secrets(archive: Archive, session: Session) -> tuple[Prompt | No
         findings, memory.findings = memory.findings, None  # A read that fails leaves nothing.
         if not findings or is_outdated(recording, findings.progress):
             findings = _Findings(Progress(recording.identity))
-        for event in further_events(recording, AGENTS[session.agent], findings.progress):
-            findings.add(event)
+        for _, events in Reading(recording, AGENTS[session.agent], findings.progress).further():
+            for event in events:
+                findings.add(event)
         memory.findings = findings
         return findings.prompts.get(session.title), set(findings.secrets)

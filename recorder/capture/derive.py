@@ -1,6 +1,6 @@
 """Brings the index up to date with a session's log."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
@@ -22,33 +22,41 @@ from recorder.timeline.turns import build_turns
 MAX_TEXT = 16_000_000
 """Of a longer text, the index has the first and the last half of this many characters."""
 
+Enough = Callable[[int], bool]
+"""Whether to stop for now, after this many bytes."""
 
-def derive(index: Index, recording: Recording, prices: Prices) -> Progress:
-    """Read what the index has not seen. Returns the session's running counts."""
-    identity = recording.identity
+
+def derive(
+    index: Index, recording: Recording, prices: Prices, enough: Enough | None = None
+) -> tuple[Progress, bool]:
+    """Read what the index has not seen, in one transaction. Also tells whether that was all."""
+    identity, read_to = recording.identity, recording.size
     with index.writing():
         rows = index.of(recording.id)
         if not identity or identity.agent not in AGENTS:
-            rows.save(None, recording.size, b"")
-            return Progress()
+            rows.save(None, read_to, b"")
+            return Progress(), True
         progress = msgspec.msgpack.decode(rows.reading, type=Progress) if rows.reading else None
-        if not progress or rows.read_to > recording.size or is_outdated(recording, progress):
+        if not progress or rows.read_to > read_to or is_outdated(recording, progress):
+            if progress:
+                enough = None  # A window must not see a timeline shrink and grow again.
             rows.clear()
             progress = Progress(identity)
-        project = project_of(identity)
-        reading = Reading(recording, AGENTS[identity.agent], progress)
-        entries = rows.entries()
-        for label, record in recording.records(rows.read_to):
-            events, said = _condensed(reading.events(label, record.data), project)
-            changed = entries.add(events)
-            rows.add_texts(text for text in said if text.key in changed)
-            progress.last_record = record.start, record.end
+        project, entries, taken = project_of(identity), rows.entries(), 0
+        for size, events in Reading(recording, AGENTS[identity.agent], progress).further():
+            keyed, said = _condensed(events, project)
+            changed = entries.add(keyed)
+            rows.add_texts([text for text in said if text.key in changed])
+            taken += size
+            if enough and taken and progress.last_record[1] < recording.known_to and enough(taken):
+                read_to = progress.last_record[1]
+                break
         if (groups := entries.save()) is not None:
             rows.replace_turns(entries.held_from, build_turns(groups, prices))
         names = recording.id, identity.agent, identity.agent_session_id
         summary = summarise(names, project, rows.outlines(), entries.presence)
-        rows.save(summary, recording.size, msgspec.msgpack.encode(progress))
-    return progress
+        rows.save(summary, read_to, msgspec.msgpack.encode(progress))
+    return progress, read_to == recording.size
 
 
 def _condensed(

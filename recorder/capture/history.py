@@ -8,10 +8,11 @@ from recorder.agents.base import Source
 from recorder.capture import spool
 from recorder.capture.archive import Archive
 from recorder.capture.erasing import oldest_to_keep, tidy
-from recorder.capture.intake import Intake
+from recorder.capture.intake import Between, Intake
 from recorder.capture.sources import Address, address_of_source, signature
 from recorder.store.vault import stored_sessions
 from recorder.text import count
+from recorder.timeline.prices import load_price_list
 
 IMPORT_PROGRESS = "import progress"
 """The note in the index from which windows read how far an import is."""
@@ -38,31 +39,36 @@ def import_history(archive: Archive, advance: Callable[[int, int], None]) -> Imp
         with archive.writing():
             let_live_through()
     pending = _changed_sources(archive, intake)
-    held_since = time.monotonic()
-    for done, source in enumerate(pending):
-        advance(done, len(pending))
+    if pending and not archive.is_complete:
+        load_price_list()  # Now, or live steps would wait behind the lock meanwhile.
+    done = 0
+    while done < len(pending):
         with archive.writing():
-            progress = intake.take(source, between=let_live_through)
-            let_live_through()
-        if progress:
-            _mention(archive, source, progress.unreadable, progress.unknown)
-        if time.monotonic() - held_since > _TURN_SECONDS:
+            until = time.monotonic() + _TURN_SECONDS
+            while done < len(pending) and time.monotonic() < until:
+                advance(done, len(pending))
+                if progress := intake.take(pending[done], between=let_live_through):
+                    _mention(archive, pending[done], progress.unreadable, progress.unknown)
+                let_live_through()
+                done += 1
+        if done < len(pending):
             time.sleep(0.02)
-            held_since = time.monotonic()
-    complete_index(archive, intake)
+    complete_index(archive, intake, let_live_through)
     tidy(archive)
     advance(len(pending), len(pending))
     changed = live | {address_of_source(source) for source in pending}
     return Imported(sum(bool(archive.index.session(a.id)) for a in changed), intake.failures)
 
 
-def complete_index(archive: Archive, intake: Intake) -> None:
+def complete_index(archive: Archive, intake: Intake, between: Between | None = None) -> None:
     """Index whatever the vault holds and the index lacks, also of files that are long gone."""
     progress = archive.index.progress()
     for id, size in stored_sessions(archive.folders.vault).items():
         if size != progress.get(id, (0, ""))[0]:
             with archive.writing():
-                intake.reindex(id)
+                intake.reindex(id, between)
+                if between:
+                    between()
     if not archive.is_complete:
         archive.mark_complete()
 

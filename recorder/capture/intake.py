@@ -25,7 +25,12 @@ from recorder.store.vault import BATCH_BYTES, HookLabel, Identity, Recording
 from recorder.timeline.prices import Prices
 
 _HOOKS_AT_ONCE = 200
+_COMMIT_BYTES = 4 << 20
+"""While no hook waits. Committing after each batch would make an import 7% slower."""
+
 _OUR_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
+
+Between = Callable[[], None]
 
 
 class Intake:
@@ -62,8 +67,8 @@ class Intake:
         known = self._archive.index.signature(address.id).split()
         return [source for source in sources if signature(source)[1] not in known]
 
-    def take(self, source: Source, between: Callable[[], None] | None = None) -> Progress | None:
-        """Copy and index a session's files. `between` runs after each batch that has a sequel."""
+    def take(self, source: Source, between: Between | None = None) -> Progress | None:
+        """Copy and index a session's files. `between` lets live work through a long one."""
         address, progress = address_of_source(source), None
         if self._archive.marks.is_paused:
             return None
@@ -73,11 +78,10 @@ class Intake:
                 return None
             for _ in self._copy(source, recording):
                 if between:
-                    self.index(recording)
                     between()
                     recording.refresh()
             if recording.size:
-                progress = self.index(recording)
+                progress = self.index(recording, between)
                 if failures == self.failures:
                     self._sign(address, mark)
         return progress
@@ -106,15 +110,25 @@ class Intake:
             self.index(recording)
         return ""
 
-    def index(self, recording: Recording) -> Progress:
+    def index(self, recording: Recording, between: Between | None = None) -> Progress:
         from recorder.capture.derive import derive  # Deferred: 15 ms.
 
-        return derive(self._archive.index, recording, self._prices)
+        def enough(taken: int) -> bool:
+            return taken >= _COMMIT_BYTES or bool(spool.deliveries(self._archive.folders.spool))
 
-    def reindex(self, id: str) -> None:
+        while True:
+            progress, is_all = derive(
+                self._archive.index, recording, self._prices, between and enough
+            )
+            if is_all or not between:
+                return progress
+            between()
+            recording.refresh()
+
+    def reindex(self, id: str, between: Between | None = None) -> None:
         if not self._archive.marks.is_forgotten(id):
             with self._carrying_on(f"Session {id}"):
-                self.index(self._archive.recording(id))
+                self.index(self._archive.recording(id), between)
 
     def _sign(self, address: Address, mark: str) -> None:
         """One mark is kept for each home folder that can hold the session."""

@@ -28,6 +28,8 @@ class Progress(msgspec.Struct, omit_defaults=True):
     streams: dict[str, _Stream] = {}
     attachments: set[str] = set()
     """Files that a reader asked for. If one changes, what was made from it is out of date."""
+    attached_to: int = 0
+    """How much of the log they were taken from."""
     unreadable: int = 0
     unknown: int = 0
     hooked_at: float = 0
@@ -39,7 +41,15 @@ class Reading:
         self._agent = agent
         self.progress = progress
 
-    def events(self, label: AnyLabel, data: bytes) -> Iterator[Event]:
+    def further(self) -> Iterator[tuple[int, list[Event]]]:
+        """Each record that `progress` has not been through: its size, and its whole events."""
+        self.progress.attached_to = self._recording.known_to
+        for label, record in self._recording.records(self.progress.last_record[1]):
+            events = list(self._events(label, data := record.data))
+            self.progress.last_record = record.start, record.end
+            yield len(data), events
+
+    def _events(self, label: AnyLabel, data: bytes) -> Iterator[Event]:
         if isinstance(label, Chunk):
             yield from self._chunk(label, data)
         elif isinstance(label, HookLabel):
@@ -128,13 +138,5 @@ def is_outdated(recording: Recording, progress: Progress) -> bool:
         return True
     return bool(progress.attachments) and any(
         isinstance(label, Chunk) and label.file in progress.attachments
-        for label, _ in recording.records(end)
+        for label, _ in recording.records(progress.attached_to)
     )
-
-
-def further_events(recording: Recording, agent: Agent, progress: Progress) -> Iterator[Event]:
-    """Every event that `progress` has not been through, with its whole text."""
-    reading = Reading(recording, agent, progress)
-    for label, record in recording.records(progress.last_record[1]):
-        yield from reading.events(label, record.data)
-        progress.last_record = record.start, record.end

@@ -19,10 +19,13 @@ SCHEMA = """
 CREATE TABLE texts (number INTEGER PRIMARY KEY, session INTEGER, at REAL, keys BLOB, block BLOB);
 CREATE INDEX texts_by_session ON texts (session, at);
 CREATE VIRTUAL TABLE words USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii);
-INSERT INTO words (words, rank) VALUES ('automerge', 0), ('crisismerge', 48)
+INSERT INTO words (words, rank) VALUES ('automerge', 16)
 """
 
 _BLOCK_CHARACTERS = 24_000
+_LEVEL = -1
+"""A sixth more bytes than level 1, and much quicker to read back."""
+
 _MAX_TOKENS = 24
 _ASCII = bytes(range(128))
 _BLANKED = _ASCII + b" " * 128
@@ -56,7 +59,7 @@ class Texts:
     def add(self, session: int, texts: Iterable[Text]) -> None:
         for block in _blocks(texts):
             keys = b"".join({_mark(text.key): 0 for text in block})
-            row = session, max(text.at for text in block), keys, compress(_encode(block), 1)
+            row = session, max(text.at for text in block), keys, compress(_encode(block), _LEVEL)
             number = self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
             self._db.execute(
                 "INSERT INTO words (rowid, text) VALUES (?, ?)", (number, _words(block))
@@ -115,15 +118,16 @@ def _blocks(texts: Iterable[Text]) -> Iterator[list[Text]]:
 
 def _words(block: list[Text]) -> bytes:
     """ASCII words, and every other character as a word of its own, since Chinese has no spaces."""
-    bodies = [
-        body.encode() if (body := text.body).isascii() else body.replace("İ", "i").encode()
-        for text in block
-    ]
-    text = b"\n".join(bodies)
-    if text.isascii():
-        return text
-    others = set(fold("".join(set(text.translate(None, _ASCII).decode()))))
-    return text.translate(_BLANKED) + " ".join(["", *sorted(others)]).encode()
+    plain, others = [], b""
+    for text in block:
+        if text.body.isascii():
+            plain.append(text.body.encode())
+        else:
+            mixed = text.body.replace("İ", "i").encode()
+            plain.append(mixed.translate(_BLANKED))
+            others += mixed.translate(None, _ASCII)
+    signs = set(fold("".join(set(others.decode()))))
+    return b" ".join([*plain, " ".join(sorted(signs)).encode()])
 
 
 def _mark(key: str) -> bytes:

@@ -128,6 +128,11 @@ class Recording:
         return self._log.stat().st_size if self._log.exists() else 0
 
     @property
+    def known_to(self) -> int:
+        """The end of the last sound record that this object has taken note of."""
+        return self._known.end
+
+    @property
     def files(self) -> list[str]:
         return sorted(self._known.files)
 

@@ -2,13 +2,17 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Any, Protocol
+from functools import cache
+from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
 
 from recorder.events import Reply
 from recorder.model import Usage, Value
 from recorder.settings import Price
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
 
 _DAY = 86400
 _FIELDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
@@ -38,7 +42,7 @@ class Prices:
         """`notes` keeps the library's answers, since importing it takes half a second."""
         self._own = own
         self._notes = notes
-        self._known: dict[str, Tiers] = {}
+        self._tiers = cache(self._noted_tiers)
 
     def of(self, reply: Reply) -> float | None:
         """US dollars, or None for a model without a price."""
@@ -49,17 +53,17 @@ class Prices:
             return reply.usd
         tiers = self._tiers(reply.model, int(reply.at // _DAY), reply.fast)
         prompt = usage.input + usage.cache_read + usage.cache_write_5m + usage.cache_write_1h
-        reached = [tier for tier in tiers if prompt > tier.above or not tier.above]
-        return _cost(usage, reached[-1]) if reached else None
+        for tier in reversed(tiers):
+            if prompt > tier.above or not tier.above:
+                return _cost(usage, tier)
+        return None
 
-    def _tiers(self, model: str, day: int, fast: bool) -> Tiers:
+    def _noted_tiers(self, model: str, day: int, fast: bool) -> Tiers:
         key = f"price {day} {fast} {model}"
-        if key not in self._known:
-            if (noted := self._notes.note(key)) is None:
-                noted = msgspec.msgpack.encode(_look_up(model, day, fast))
-                self._notes.set_note(key, noted)
-            self._known[key] = msgspec.msgpack.decode(noted, type=Tiers)
-        return self._known[key]
+        if (noted := self._notes.note(key)) is None:
+            noted = msgspec.msgpack.encode(_look_up(model, day, fast))
+            self._notes.set_note(key, noted)
+        return msgspec.msgpack.decode(noted, type=Tiers)
 
 
 def _cost(usage: Usage, tier: Tier) -> float:
@@ -77,18 +81,26 @@ def _cost(usage: Usage, tier: Tier) -> float:
     return per_million / 1e6 + usage.web_searches * tier.web_search
 
 
-def _look_up(model: str, day: int, fast: bool) -> Tiers:
+def load_price_list() -> None:
+    """It takes most of a second, and otherwise happens when a price is first needed."""
+    _model("")
+
+
+@cache
+def _model(name: str) -> "ModelInfo | None":
     import genai_prices  # Deferred: see Prices.
 
     try:
-        listed = genai_prices.calc_price(
-            genai_prices.Usage(),
-            _CLOUD_DRESS.sub("", model),
-            genai_request_timestamp=datetime.fromtimestamp(day * _DAY, UTC),
-            price_context={"speed": "fast"} if fast else None,
-        ).model_price
+        return genai_prices.calc_price(genai_prices.Usage(), _CLOUD_DRESS.sub("", name)).model
     except LookupError:
+        return None
+
+
+def _look_up(name: str, day: int, fast: bool) -> Tiers:
+    if not (model := _model(name)):
         return ()
+    moment = datetime.fromtimestamp(day * _DAY, UTC)
+    listed = model.get_prices(moment, {"speed": "fast"} if fast else None)
     rates = [getattr(listed, f"{name}_mtok", None) for name in _FIELDS]
     if rates[0] is None or rates[1] is None:
         return ()
