@@ -1,9 +1,7 @@
 """Files that are closed to other users under any umask, and whole after any crash."""
 
-import glob
 import os
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,7 +29,9 @@ def open_private(path: Path, flags: int = os.O_APPEND) -> BinaryIO:
 
 
 def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}{_DRAFT}")
+    from tempfile import mkstemp  # Deferred: 6 ms, and most commands write nothing.
+
+    descriptor, temporary = mkstemp(dir=path.parent, prefix=f".{path.name}{_DRAFT}")
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(data)
@@ -49,8 +49,9 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: boo
 
 def remove_drafts_of(path: Path) -> None:
     """Those that a killed `write_atomically` left."""
-    for draft in path.parent.glob(f".{glob.escape(path.name)}{_DRAFT}*"):
-        draft.unlink(missing_ok=True)
+    for draft in path.parent.glob(f".*{_DRAFT}*"):
+        if draft.name.startswith(f".{path.name}{_DRAFT}"):
+            draft.unlink(missing_ok=True)
 
 
 def sync_folder(path: Path) -> None:
@@ -73,9 +74,11 @@ def lock_at(path: Path) -> "BaseFileLock":
 def open_database(path: Path, schema: str) -> sqlite3.Connection:
     """A connection in autocommit mode. SQLite gives its side files the mode of the main one."""
     if not path.exists():
+        from tempfile import TemporaryDirectory
+
         # Built aside and linked in, so that nobody sees a database without its tables.
         # Closing any descriptor of a database in use would also drop this process's locks on it.
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".new-") as folder:
+        with TemporaryDirectory(dir=path.parent, prefix=".new-") as folder:
             draft = Path(folder, path.name)
             open_private(draft).close()
             database = sqlite3.connect(draft)

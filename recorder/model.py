@@ -215,6 +215,32 @@ class Totals(Value, frozen=True):
         return [model for model, _ in self.usage]
 
 
+class Outline(Value, frozen=True):
+    """A turn without its steps: enough to sum a session up."""
+
+    order: float
+    started_at: float
+    ended_at: float
+    totals: Totals
+    end: End
+    """How it ended or, while it is open, how it would if the agent were gone."""
+    is_open: bool
+    prompt: str = ""
+    typed: bool = False
+    api_status: int | None = None
+    needs_you_at: float | None = None
+    """When the latest step that needs the person began."""
+    is_question: bool = False
+    background_at: float | None = None
+    """When the latest open step that can outlive the turn began."""
+    inherited: bool = False
+
+
+class Turn(Value, frozen=True):
+    outline: Outline
+    steps: tuple[Step, ...]
+
+
 class Presence(Value, frozen=True):
     """What tells whether an agent still lives."""
 

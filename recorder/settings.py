@@ -1,21 +1,18 @@
 """Where our files are, and what config.toml says."""
 
 import os
-from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
 from typing import Annotated
 
 import msgspec
-import platformdirs
 
 from recorder.errors import Problem
 from recorder.files import private_folder, write_atomically
 from recorder.model import Project
 
 
-@dataclass(frozen=True)
-class Folders:
+class Folders(msgspec.Struct, frozen=True):
     """The one place that knows the layout on disk."""
 
     data: Path
@@ -30,6 +27,8 @@ class Folders:
     def default(cls) -> "Folders":
         if root := os.environ.get("STEPREEL_HOME"):
             return cls.under(Path(root).expanduser().absolute())
+        import platformdirs  # Deferred: 10 ms.
+
         places = platformdirs.PlatformDirs("stepreel", appauthor=False)
         return cls(places.user_data_path, places.user_config_path, places.user_cache_path)
 

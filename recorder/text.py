@@ -22,33 +22,35 @@ STOPPED = {
 }
 
 _KIND_MARKS = {"prompt": "›", "message": " ", "inherited": "…"}
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])")
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-_SURROGATES = re.compile("[\ud800-\udfff]")
+
+# Most text needs none of these, so they are compiled on first use.
+_ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])"
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+_SURROGATES = "[\ud800-\udfff]"
 
 
 def without_escapes(text: str) -> str:
     """The text without colour and other terminal sequences."""
-    return _ESCAPES.sub("", text) if "\x1b" in text else text
+    return re.sub(_ESCAPES, "", text) if "\x1b" in text else text
 
 
 def well_formed(text: str) -> str:
     """The text with a replacement character for each half of a surrogate pair."""
-    return _SURROGATES.sub("\ufffd", text)
+    return text if text.isascii() else re.sub(_SURROGATES, "\ufffd", text)
 
 
 def printable(text: str) -> str:
     """The text without anything that a terminal would act on. Tabs and line feeds stay."""
-    return well_formed(_CONTROLS.sub("", without_escapes(text)))
+    if text.replace("\n", " ").replace("\t", " ").isprintable():
+        return text
+    return well_formed(re.sub(_CONTROLS, "", without_escapes(text)))
 
 
 def one_line(text: str, limit: int = 300) -> str:
     """The start of the text as one printable line."""
     if len(text) <= limit and text.isprintable() and "  " not in text:
         return text.strip()
-    start = text.lstrip()[: limit * 4]
-    plain = start.replace("\n", " ").isprintable()  # Much quicker than the patterns.
-    line = " ".join((start if plain else printable(start)).split())
+    line = " ".join(printable(text.lstrip()[: limit * 4]).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 

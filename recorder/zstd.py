@@ -10,8 +10,6 @@ else:
 
 __all__ = ["compress", "decompress", "zstd"]
 
-decompress = zstd.decompress
-
 _compressor = cache(zstd.ZstdCompressor)
 """Setting one up takes as long as compressing 20 kB. Each has a lock, so threads can share it."""
 
@@ -19,3 +17,12 @@ _compressor = cache(zstd.ZstdCompressor)
 def compress(data: bytes, level: int) -> bytes:
     """One whole frame."""
     return _compressor(level).compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
+
+
+def decompress(frame: bytes) -> bytes:
+    """Of one frame. For a small one, this takes half the time of the library's loop over many."""
+    decompressor = zstd.ZstdDecompressor()
+    data = decompressor.decompress(frame)
+    if not decompressor.eof:
+        raise zstd.ZstdError("The frame is cut short.")
+    return data

@@ -6,8 +6,9 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from recorder.actions.hooks import rules_are_cached
 from recorder.agents.claude_code import ClaudeCode

@@ -19,11 +19,10 @@ from recorder.capture.erasing import tidy
 from recorder.capture.history import IMPORT_PROGRESS, complete_index
 from recorder.capture.intake import Intake
 from recorder.errors import Problem, Upgraded, explain
-from recorder.model import Session, Step
+from recorder.model import Session, Step, Turn
 from recorder.processes import start_detached
 from recorder.settings import Folders
-from recorder.timeline.sessions import nested, steps_of
-from recorder.timeline.turns import Turn
+from recorder.timeline.shown import nested, steps_of
 
 if TYPE_CHECKING:
     from recorder.capture.follow import Follower

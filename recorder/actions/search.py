@@ -35,10 +35,11 @@ def search(
     query: str,
     *,
     each: int,
+    sessions: int | None = None,
     within: str | None = None,
     is_stale: Callable[[], bool] = lambda: False,
 ) -> Iterator[Hit]:
-    """Steps that have every term, the newest first, and at most `each` of one session."""
+    """Steps that have every term, the newest first: at most `each` of so many `sessions`."""
     if not (terms := terms_in(query)):
         return
     found: Counter[str] = Counter()
@@ -46,11 +47,12 @@ def search(
     for id, number in index.texts.candidates(" ".join(terms)):
         if is_stale():
             return
-        if found[id] == each or within not in (None, id):
+        is_full = found[id] == each if id in found else len(found) == sessions
+        if is_full or within not in (None, id):
             continue
         for text in reversed(index.texts.block(number)):
             folded = fold(text.body)
-            if any(place_of(term, folded) < 0 for term in terms):
+            if terms[0] not in folded or any(place_of(term, folded) < 0 for term in terms):
                 continue
             # A hook and the transcript give the same answer under different keys.
             mark = id, text.body.strip() if text.part == "answer" else text.key

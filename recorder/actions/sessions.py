@@ -1,28 +1,25 @@
-"""Lists, finds, shows and exports recorded sessions."""
+"""Lists, finds and shows recorded sessions.
+
+What writes is imported only when there is news, which saves the reading commands 30 ms.
+"""
 
 import os
 import shlex
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 from recorder.agents import AGENTS
 from recorder.capture import spool
 from recorder.capture.archive import Archive
-from recorder.capture.history import complete_index
-from recorder.capture.intake import Intake
-from recorder.capture.projects import project_at
+from recorder.capture.lookout import Lookout
 from recorder.capture.sources import Address
 from recorder.errors import Problem
-from recorder.files import open_private, private_folder
 from recorder.model import Session, Step
 from recorder.processes import still_runs
-from recorder.store.vault import HookLabel
 from recorder.text import count, one_line
-from recorder.timeline.sessions import as_of, steps_of
+from recorder.timeline.shown import as_of, steps_of
 
 T = TypeVar("T")
 
@@ -34,16 +31,25 @@ _RECENT_SECONDS = 3600
 
 def catch_up(archive: Archive) -> None:
     """Take in what live sessions have added, so that a command's answer is current."""
-    intake = Intake(archive)
     if not archive.is_complete:
-        complete_index(archive, intake)
-    now = time.time()
-    recent = [s for s in archive.index.sessions() if now - s.presence.seen_at < _RECENT_SECONDS]
-    live = {*map(address_of, recent), *intake.unannounced()}
-    changed = [address for address in live if intake.changed_sources(address)]
+        from recorder.capture.history import complete_index
+        from recorder.capture.intake import Intake
+
+        complete_index(archive, Intake(archive))
+    lookout = Lookout(archive)
+    recent = archive.index.seen_since(time.time() - _RECENT_SECONDS)
+    live = {*map(address_of, recent), *lookout.unannounced()}
+    changed = [address for address in live if lookout.changed_sources(address)]
     if changed or spool.deliveries(archive.folders.spool):
-        with suppress(TimeoutError), archive.writing(_PATIENCE_SECONDS):
-            intake.refresh({*changed, *intake.drain()})
+        _take_in(archive, changed)
+
+
+def _take_in(archive: Archive, changed: list[Address]) -> None:
+    from recorder.capture.intake import Intake
+
+    with suppress(TimeoutError), archive.writing(_PATIENCE_SECONDS):
+        intake = Intake(archive)
+        intake.refresh({*changed, *intake.drain()})
 
 
 def address_of(session: Session) -> Address:
@@ -79,6 +85,8 @@ def find(archive: Archive, name: str) -> Session:
     """By an id's start, the agent's own id, or `last`. It is brought up to date first."""
     sessions = newest_first(archive)
     if name == "last":
+        from recorder.capture.projects import project_at
+
         here = project_at(os.getcwd()).root
         matches = ([s for s in sessions if s.project.root == here] or sessions)[:1]
     else:
@@ -90,10 +98,8 @@ def find(archive: Archive, name: str) -> Session:
         )
     if len(matches) > 1:
         raise Problem(f"{name!r} matches {count(len(matches), 'session')}. Give more of the id.")
-    intake, address = Intake(archive), address_of(matches[0])
-    if intake.changed_sources(address):
-        with suppress(TimeoutError), archive.writing(_PATIENCE_SECONDS):
-            intake.refresh([address])
+    if Lookout(archive).changed_sources(address := address_of(matches[0])):
+        _take_in(archive, [address])
     return as_of_now(archive.index.session(matches[0].id) or matches[0])
 
 
@@ -112,38 +118,3 @@ def with_steps(archive: Archive, id: str) -> tuple[Session, list[Step]]:
         raise Problem("That session is not in the index. Run `stepreel sync`.")
     session = as_of_now(stored)
     return session, steps_of(session, [turn for turn in turns if turn])
-
-
-def export(archive: Archive, session: Session, folder: Path) -> list[Path]:
-    """Write the newest copy of each of the agent's files, and the hook payloads."""
-    recording = archive.recording(session.id)
-
-    def payloads() -> Iterator[bytes]:
-        for label, record in recording.records():
-            if isinstance(label, HookLabel):
-                data = record.data
-                yield data if data.endswith(b"\n") else data + b"\n"
-
-    contents: dict[Path, Callable[[], Iterator[bytes]]]
-    contents = {folder / name: partial(recording.content, name) for name in recording.files}
-    if next(payloads(), None):
-        contents[folder / "hooks.jsonl"] = payloads
-    for path, content in contents.items():
-        if path.exists() and not _holds_the_start(path, content()):
-            raise Problem(f"{path} exists and holds something else. Export to another folder.")
-    for path, content in contents.items():
-        private_folder(path.parent)
-        with open_private(path, os.O_TRUNC) as file:
-            file.writelines(content())
-    for name in recording.files:
-        if not recording.is_whole(name):
-            archive.tell(f"The vault's copy of {name} is damaged, so part of it is missing.")
-    return list(contents)
-
-
-def _holds_the_start(path: Path, content: Iterator[bytes]) -> bool:
-    """Whether writing the content over the file would lose nothing."""
-    with path.open("rb") as file:
-        return all(piece.startswith(file.read(len(piece))) for piece in content) and not file.read(
-            1
-        )

@@ -1,18 +1,45 @@
 """One module or package per agent. Nothing outside this package knows an agent's format.
 
-Each imports its readers only when they are needed, which saves most commands 40 ms.
+An agent is imported when it is first asked for, and its readers only when they are needed.
+That saves most commands 50 ms.
 """
 
-from recorder.agents.base import Agent
-from recorder.agents.claude_code import ClaudeCode
-from recorder.agents.codex import Codex
-from recorder.agents.gemini_cli import GeminiCli
-from recorder.agents.harness import Harness
-from recorder.agents.opencode import OpenCode
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
 
-PROGRAMS: dict[str, Agent] = {
-    agent.name: agent for agent in (ClaudeCode(), Codex(), GeminiCli(), OpenCode())
+from recorder.agents.base import Agent
+
+_PROGRAMS = {
+    "claude-code": "claude_code.ClaudeCode",
+    "codex": "codex.Codex",
+    "gemini-cli": "gemini_cli.GeminiCli",
+    "opencode": "opencode.OpenCode",
 }
+
+
+class _Registry(Mapping[str, Agent]):
+    def __init__(self, classes: dict[str, str]) -> None:
+        self._classes = classes
+
+    def __getitem__(self, name: str) -> Agent:
+        return _agent(self._classes[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._classes)
+
+    def __len__(self) -> int:
+        return len(self._classes)
+
+
+@cache
+def _agent(place: str) -> Agent:
+    module, _, name = place.partition(".")
+    agent: Agent = getattr(import_module(f"{__name__}.{module}"), name)()
+    return agent
+
+
+PROGRAMS = _Registry(_PROGRAMS)
 """The agents that keep files of their own."""
 
-AGENTS = PROGRAMS | {Harness.name: Harness()}
+AGENTS = _Registry(_PROGRAMS | {"harness": "harness.Harness"})

@@ -1,7 +1,6 @@
 """What stepreel needs from an agent."""
 
 import re
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
@@ -123,7 +122,9 @@ class Agent(ABC):
         """None for a file that is only kept, or read as an attachment."""
 
     def is_installed(self, home: Path) -> bool:
-        return home.is_dir() or shutil.which(self.program) is not None
+        from shutil import which  # Deferred: 4 ms.
+
+        return home.is_dir() or which(self.program) is not None
 
     def source(self, home: Path, session_id: str) -> Source | None:
         return next((s for s in self.sources(home) if s.session_id == session_id), None)

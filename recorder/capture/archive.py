@@ -18,11 +18,12 @@ from recorder.settings import Folders, load_config
 from recorder.store.format import open_data_folder
 from recorder.store.index import Index, delete_index
 from recorder.store.marks import Marks
-from recorder.store.vault import Recording
 from recorder.zstd import zstd
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+    from recorder.store.vault import Recording
 
 Tell = Callable[[str], None]
 """Passes on something that the person should know, and that stops nothing."""
@@ -57,7 +58,9 @@ class Archive:
     def close(self) -> None:
         self.index.close()
 
-    def recording(self, id: str) -> Recording:
+    def recording(self, id: str) -> "Recording":
+        from recorder.store.vault import Recording  # Deferred: most commands read only the index.
+
         return Recording(self.folders.vault, id)
 
     def homes(self, agent: str) -> list[Path]:

@@ -9,6 +9,7 @@ from recorder.capture.projects import project_of
 from recorder.capture.reading import Progress, Reading, is_outdated
 from recorder.events import Call, Event, Message, Prompt, Reply, Result, ToolFact
 from recorder.model import Project, Verb
+from recorder.store.entries import Entries
 from recorder.store.index import Index
 from recorder.store.texts import Part, Text
 from recorder.store.vault import Recording
@@ -42,7 +43,7 @@ def derive(
                 enough = None  # A window must not see a timeline shrink and grow again.
             rows.clear()
             progress = Progress(identity)
-        project, entries, taken = project_of(identity), rows.entries(), 0
+        project, entries, taken = project_of(identity), Entries(rows), 0
         for size, events in Reading(recording, AGENTS[identity.agent], progress).further():
             keyed, said = _condensed(events, project)
             changed = entries.add(keyed)

@@ -4,22 +4,18 @@ The order is always: fsync the vault, commit the index, remove the spool file.
 Everything here needs the writer's lock.
 """
 
-import errno
-import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import suppress
 
 from recorder.agents import AGENTS
 from recorder.agents.base import Source
 from recorder.capture import pauses, spool
 from recorder.capture.archive import Archive
+from recorder.capture.lookout import Lookout
 from recorder.capture.projects import project_at, project_of
 from recorder.capture.reading import Progress
-from recorder.capture.receipts import receipts
 from recorder.capture.sources import UNASSIGNED, Address, address_of_source, signature
-from recorder.errors import Problem, explain
 from recorder.settings import covers
 from recorder.store.vault import BATCH_BYTES, HookLabel, Identity, Recording
 from recorder.timeline.prices import Prices
@@ -28,16 +24,14 @@ _HOOKS_AT_ONCE = 200
 _COMMIT_BYTES = 4 << 20
 """While no hook waits. Committing after each batch would make an import 7% slower."""
 
-_OUR_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
 
 Between = Callable[[], None]
 
 
-class Intake:
+class Intake(Lookout):
     def __init__(self, archive: Archive) -> None:
-        self._archive = archive
+        super().__init__(archive)
         self._prices = Prices(archive.config.prices, archive.index)
-        self.failures = 0
 
     def drain(self) -> set[Address]:
         """Take in what the spool holds now. Returns the sessions that it named."""
@@ -57,15 +51,6 @@ class Intake:
         for address in addresses:
             for source in self.changed_sources(address):
                 self.take(source)
-
-    def changed_sources(self, address: Address) -> list[Source]:
-        """This one needs no lock."""
-        marks = self._archive.marks
-        if marks.is_paused or marks.is_forgotten(address.id):
-            return []
-        sources = self._sources(address)
-        known = self._archive.index.signature(address.id).split()
-        return [source for source in sources if signature(source)[1] not in known]
 
     def take(self, source: Source, between: Between | None = None) -> Progress | None:
         """Copy and index a session's files. `between` lets live work through a long one."""
@@ -156,29 +141,6 @@ class Intake:
                     delivery.path.unlink(missing_ok=True)
         return set(grouped)
 
-    def _sources(self, address: Address) -> list[Source]:
-        if not (agent := AGENTS.get(address.agent)):
-            return []
-        found = []
-        for home in self._archive.homes(agent.name):
-            with self._carrying_on(agent.title):
-                found.append(agent.source(home, address.session_id))
-        return [source for source in found if source]
-
-    def all_sources(self) -> Iterator[Source]:
-        """This one needs no lock."""
-        for agent in AGENTS.values():
-            for home in self._archive.homes(agent.name):
-                with self._carrying_on(agent.title):
-                    yield from agent.sources(home)
-
-    def unannounced(self) -> Iterator[Address]:
-        """The last few sessions of installed agents whose hooks may not fire. It needs no lock."""
-        for receipt in receipts(self._archive.folders):
-            if agent := AGENTS.get(receipt.agent):
-                with self._carrying_on(agent.title):
-                    yield from (Address(agent.name, id) for id in agent.recent(Path(receipt.home)))
-
     def _recording(
         self, address: Address, sources: list[Source] | None, folder: str
     ) -> Recording | None:
@@ -199,21 +161,6 @@ class Intake:
             return None
         recording.identify(identity)
         return recording
-
-    @contextmanager
-    def _carrying_on(self, what: str) -> Iterator[None]:
-        """One bad file or payload must not block the rest. Trouble with our own disk stops all."""
-        try:
-            yield
-        except sqlite3.Error:
-            raise
-        except Exception as error:
-            if isinstance(error, OSError) and error.errno in _OUR_DISK:
-                raise
-            self.failures += 1
-            # An unforeseen error's message could quote the transcript.
-            cause = explain(error) if isinstance(error, OSError | Problem) else type(error).__name__
-            self._archive.tell(f"{what} could not be taken in: {cause}")
 
 
 def _label(delivery: spool.Delivery) -> HookLabel:

@@ -1,8 +1,8 @@
 """Tells whether an index was made by the same readers and prices as this process has."""
 
-import hashlib
 import os
 from importlib.util import find_spec
+from zlib import crc32
 
 import msgspec
 
@@ -16,27 +16,36 @@ _DERIVING = (
 )
 
 
-def _installed() -> bytes:
-    package, digest = os.path.dirname(os.path.dirname(__file__)), hashlib.sha256()
+def _installed() -> int:
+    package, checksum = os.path.dirname(os.path.dirname(__file__)), 0
     for name in _DERIVING:
-        place = os.path.join(package, name)
-        below = (os.path.join(top, file) for top, _, files in os.walk(place) for file in files)
-        for source in sorted(file for file in [place, *below] if file.endswith(".py")):
-            with open(source, "rb") as file:
-                digest.update(file.read())
+        for source in _sources(f"{package}/{name}"):
+            with open(source, "rb", buffering=0) as file:
+                checksum = crc32(file.readall(), checksum)
     # The name of its metadata folder holds the version, and is quicker to get.
     if (library := find_spec("genai_prices")) and library.origin:
         beside = os.listdir(os.path.dirname(os.path.dirname(library.origin)))
-        digest.update(repr(sorted(n for n in beside if n.startswith("genai_prices-"))).encode())
-    return digest.digest()
+        names = sorted(name for name in beside if name.startswith("genai_prices-"))
+        checksum = crc32(repr(names).encode(), checksum)
+    return checksum
+
+
+def _sources(place: str) -> list[str]:
+    if place.endswith(".py"):
+        return [place]
+    with os.scandir(place) as found:
+        inside = [e.path for e in found if e.name.endswith(".py") or e.is_dir()]
+    return [
+        s for path in sorted(inside) if not path.endswith("__pycache__") for s in _sources(path)
+    ]
 
 
 _LOADED = _installed()
 
 
 def recipe(config: Config) -> bytes:
-    """A digest of all that the index depends on besides the vault."""
-    return hashlib.sha256(_LOADED + msgspec.json.encode(config.prices, order="sorted")).digest()
+    """Changes with all that the index depends on besides the vault."""
+    return msgspec.json.encode([_LOADED, config.prices], order="sorted")
 
 
 def was_upgraded() -> bool:

@@ -1,12 +1,10 @@
 """Names sessions, and tells whether their files have changed."""
 
-import hashlib
 import os
 from contextlib import suppress
 from typing import NamedTuple
 
 from recorder.agents.base import Source
-from recorder.store.vault import session_id
 
 
 class Address(NamedTuple):
@@ -15,7 +13,10 @@ class Address(NamedTuple):
 
     @property
     def id(self) -> str:
-        return session_id(*self)
+        """Ours, and part of the stored format. No text of an agent's names one of our folders."""
+        from hashlib import sha256  # Deferred: it loads OpenSSL, which takes 6 ms.
+
+        return sha256(f"{self.agent}\0{self.session_id}".encode()).hexdigest()[:12]
 
 
 UNASSIGNED = Address("unassigned", "")
@@ -28,7 +29,9 @@ def address_of_source(source: Source) -> Address:
 
 def signature(source: Source) -> tuple[float, str]:
     """When a session's files last changed, and a digest that changes with them."""
-    newest, digest = 0.0, hashlib.blake2b(digest_size=8)
+    from hashlib import blake2b
+
+    newest, digest = 0.0, blake2b(digest_size=8)
     if source.extract:
         newest = source.extract.modified
         digest.update(source.extract.mark.encode())

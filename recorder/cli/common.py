@@ -81,7 +81,10 @@ def print_text(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    print_text(json.dumps(value, indent=2))
+    """In ASCII, so that no character acts on a terminal."""
+    from msgspec.json import format  # `json` itself is five times slower when it indents.
+
+    print_text(format(json.dumps(value), indent=2))
 
 
 def console(*, stderr: bool = False) -> "Console":

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from recorder.model import Session
 
 _BAR_WIDTH = 24
+_SCREENFUL = 20
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -27,7 +29,13 @@ _BAR_WIDTH = 24
 @click.option(
     "--matches", type=click.IntRange(1), default=1, metavar="N", help="Show up to N a session."
 )
-def search(words: tuple[str, ...], as_json: bool, matches: int) -> None:
+@click.option(
+    "--limit",
+    type=click.IntRange(0),
+    metavar="N",
+    help=f"Show the newest N sessions, or all for 0. Default: {_SCREENFUL}, or all with --json.",
+)
+def search(words: tuple[str, ...], as_json: bool, matches: int, limit: int | None) -> None:
     """Search the prompts, commands, answers and output of all sessions.
 
     A step matches if it has every word, or a word that starts so. "Double quotes" make a phrase.
@@ -35,31 +43,31 @@ def search(words: tuple[str, ...], as_json: bool, matches: int) -> None:
     Example: stepreel search discount rounding
     """
     from recorder.actions import search as searching
-    from recorder.actions.sessions import as_of_now, title_of
-    from recorder.text import one_line
+    from recorder.actions.sessions import as_of_now
+
+    if limit is None and not as_json:
+        limit = _SCREENFUL
 
     def find(archive: "Archive") -> list[tuple["Session", list["Hit"]]]:
         hits: dict[str, list[Hit]] = {}
-        for hit in searching.search(archive.index, " ".join(words), each=matches):
+        one_more = limit + 1 if limit else None
+        for hit in searching.search(
+            archive.index, " ".join(words), each=matches, sessions=one_more
+        ):
             hits.setdefault(hit.session_id, []).append(hit)
         sessions = filter(None, map(archive.index.session, hits))
         return [(as_of_now(session), hits[session.id]) for session in sessions]
 
     found = common.ask(find)
+    shown = found[: limit or None]
     if as_json:
-        common.print_json([session_json(s) | {"matches": _hits_json(hits)} for s, hits in found])
-        return
-    lines, styled = [], sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    for session, hits in found:
-        about = local_time(session.ended_at), one_line(session.project.name, 30)
-        lines.append("  ".join([session.id[:8], *about, one_line(title_of(session), 80)]))
-        for hit in hits:
-            pieces = (click.style(p, bold=True) if on and styled else p for p, on in hit.snippet)
-            lines.append(f"  {hit.part:>6}: {''.join(pieces)}")
-    if lines:
-        common.print_text("\n".join(lines))
+        common.print_json([session_json(s) | {"matches": _hits_json(hits)} for s, hits in shown])
+    elif shown:
+        common.print_text("\n".join(line for pair in shown for line in _hits_text(*pair)))
     else:
         tell("Nothing matches.")
+    if len(found) > len(shown):
+        tell("Older sessions match too. `--limit 0` shows them all.")
 
 
 @click.command()
@@ -92,6 +100,18 @@ def stats(as_json: bool, wanted: "Filter") -> None:
         common.print_table(table)
         click.echo()
     common.print_text(f"{found.total.line}. {counting.NOTE}")
+
+
+def _hits_text(session: "Session", hits: list["Hit"]) -> Iterator[str]:
+    from recorder.actions.sessions import title_of
+    from recorder.text import one_line
+
+    styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    about = local_time(session.ended_at), one_line(session.project.name, 30)
+    yield "  ".join([session.id[:8], *about, one_line(title_of(session), 80)])
+    for hit in hits:
+        pieces = (click.style(p, bold=True) if on and styled else p for p, on in hit.snippet)
+        yield f"  {hit.part:>6}: {''.join(pieces)}"
 
 
 def _hits_json(hits: list["Hit"]) -> list[dict[str, str]]:

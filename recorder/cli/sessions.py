@@ -59,7 +59,7 @@ def show(session: str, as_json: bool) -> None:
     """
     from recorder import text
     from recorder.actions import sessions
-    from recorder.timeline.sessions import nested
+    from recorder.timeline.shown import nested
 
     found, steps = common.ask(
         lambda archive: sessions.with_steps(archive, sessions.find(archive, session).id)
@@ -92,10 +92,10 @@ def export(session: str, folder: Path) -> None:
 
     Example: stepreel export last ./raw
     """
-    from recorder.actions import sessions
+    from recorder.actions import exporting, sessions
 
     archive = open_archive()
-    for path in sessions.export(archive, sessions.find(archive, session), folder):
+    for path in exporting.export(archive, sessions.find(archive, session), folder):
         click.echo(path)
 
 

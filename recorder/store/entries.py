@@ -5,7 +5,6 @@ make an import a tenth slower. Each row lists checksums of the keys that it hold
 prompts that they name. One that matches by chance only makes an earlier turn be built again.
 """
 
-import sqlite3
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
@@ -15,18 +14,10 @@ from zlib import crc32
 import msgspec
 
 from recorder.events import Event
+from recorder.store.index import IndexedSession
 from recorder.timeline.entries import PRESENCE, Entry, has_place, merge, opens_turn
 from recorder.timeline.groups import Group, group
 from recorder.zstd import compress, decompress
-
-SCHEMA = """
-CREATE TABLE entries (
-    session INTEGER,
-    start REAL,                         -- NULL for the entries that have no place
-    prompt TEXT, marks BLOB, entries BLOB
-);
-CREATE INDEX entries_by_start ON entries (session, start);
-"""
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(dict[str, Entry]).decode
@@ -35,9 +26,8 @@ _decode = msgspec.msgpack.Decoder(dict[str, Entry]).decode
 class Entries:
     """One session's, during one transaction. It holds them from the earliest turn in question."""
 
-    def __init__(self, database: sqlite3.Connection, session: int) -> None:
-        self._db = database
-        self._session = session
+    def __init__(self, session: IndexedSession) -> None:
+        self._run = session.run
         self._rows = self._run(
             "SELECT start, prompt, marks FROM entries"
             " WHERE session = ? AND start IS NOT NULL ORDER BY start"
@@ -112,9 +102,6 @@ class Entries:
     ) -> None:
         row = start, prompt, array("I", _marks(names)), compress(_encode(held), 1)
         self._run("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", *row)
-
-    def _run(self, query: str, *values: object) -> sqlite3.Cursor:
-        return self._db.execute(query, (self._session, *values))
 
 
 def _marks(names: Iterable[str]) -> Iterator[int]:

@@ -9,9 +9,8 @@ from typing import Any
 import msgspec
 
 from recorder.files import open_database, transaction
-from recorder.model import Session, Step
-from recorder.store import entries, texts
-from recorder.timeline.turns import Outline, Turn
+from recorder.model import Outline, Session, Step, Turn
+from recorder.store import texts
 
 _SCHEMA = """
 CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -19,6 +18,7 @@ CREATE TABLE sessions (
     number INTEGER PRIMARY KEY,
     id TEXT UNIQUE,
     revision INTEGER DEFAULT 0,
+    seen_at REAL,                       -- its agent's last sign of life
     summary BLOB,                       -- NULL while nothing has happened in it
     rank REAL,                          -- when it last did something; infinite while it is open
     read_to INTEGER DEFAULT 0,          -- how much of its log is in here
@@ -26,7 +26,14 @@ CREATE TABLE sessions (
     reading BLOB DEFAULT x''            -- what its readers need in order to go on
 );
 CREATE INDEX sessions_by_revision ON sessions (revision);
+CREATE INDEX sessions_by_sign ON sessions (seen_at);
 CREATE INDEX sessions_by_rank ON sessions (rank);
+CREATE TABLE entries (
+    session INTEGER,
+    start REAL,                         -- NULL for the entries that have no place
+    prompt TEXT, marks BLOB, entries BLOB
+);
+CREATE INDEX entries_by_start ON entries (session, start);
 CREATE TABLE turns (session INTEGER, start REAL, revision INTEGER, outline BLOB, steps BLOB);
 CREATE INDEX turns_by_start ON turns (session, start);
 """
@@ -46,7 +53,7 @@ def delete_index(path: Path) -> None:
 
 class Index:
     def __init__(self, path: Path) -> None:
-        self._db = open_database(path, _SCHEMA + entries.SCHEMA + texts.SCHEMA)
+        self._db = open_database(path, _SCHEMA + texts.SCHEMA)
         self.texts = texts.Texts(self._db)
         self._db.execute("PRAGMA synchronous = NORMAL")
         self._db.execute("PRAGMA cache_size = -8000")
@@ -74,6 +81,10 @@ class Index:
 
     def sessions(self) -> list[Session]:
         rows = self._db.execute("SELECT summary FROM sessions WHERE summary IS NOT NULL")
+        return [_session(row[0]) for row in rows]
+
+    def seen_since(self, moment: float) -> list[Session]:
+        rows = self._db.execute("SELECT summary FROM sessions WHERE seen_at > ?", (moment,))
         return [_session(row[0]) for row in rows]
 
     def open_and_newest(self, number: int) -> list[Session]:
@@ -175,37 +186,36 @@ class IndexedSession:
         self._number, self.read_to, self.reading = database.execute(query, (id,)).fetchone()
 
     def clear(self) -> None:
-        self._run("DELETE FROM entries WHERE session = ?")
-        self._run("DELETE FROM turns WHERE session = ?")
+        self.run("DELETE FROM entries WHERE session = ?")
+        self.run("DELETE FROM turns WHERE session = ?")
         texts.Texts(self._db).clear(self._number)
         self.read_to, self.reading = 0, b""
-
-    def entries(self) -> entries.Entries:
-        return entries.Entries(self._db, self._number)
 
     def add_texts(self, said: Iterable[texts.Text]) -> None:
         texts.Texts(self._db).add(self._number, said)
 
     def replace_turns(self, start: float, turns: list[Turn]) -> None:
-        self._run("DELETE FROM turns WHERE session = ? AND start >= ?", start)
+        self.run("DELETE FROM turns WHERE session = ? AND start >= ?", start)
         for turn in turns:
             row = turn.outline.order, self._revision, _encode(turn.outline), _encode(turn.steps)
-            self._run("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", *row)
+            self.run("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", *row)
 
     def outlines(self) -> list[Outline]:
-        rows = self._run("SELECT outline FROM turns WHERE session = ? ORDER BY start, rowid")
+        rows = self.run("SELECT outline FROM turns WHERE session = ? ORDER BY start, rowid")
         return [_outline(row[0]) for row in rows]
 
     def save(self, summary: Session | None, read_to: int, reading: bytes) -> None:
-        self._run(
+        self.run(
             "UPDATE sessions SET revision = ?2, summary = ?3, read_to = ?4, reading = ?5,"
-            " rank = ?6 WHERE number = ?1",
+            " rank = ?6, seen_at = ?7 WHERE number = ?1",
             self._revision,
             _encode(summary) if summary else None,
             read_to,
             reading,
             summary and (float("inf") if summary.state.is_open else summary.ended_at),
+            summary and summary.presence.seen_at,
         )
 
-    def _run(self, query: str, *values: object) -> sqlite3.Cursor:
+    def run(self, query: str, *values: object) -> sqlite3.Cursor:
+        """The query's first parameter is the session's number."""
         return self._db.execute(query, (self._number, *values))

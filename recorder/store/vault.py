@@ -82,11 +82,6 @@ AnyLabel = Identity | Chunk | HookLabel
 _labels = msgspec.json.Decoder(AnyLabel)
 
 
-def session_id(agent: str, agent_session_id: str) -> str:
-    """Our id for a session. No text of an agent's ever names one of our folders."""
-    return hashlib.sha256(f"{agent}\0{agent_session_id}".encode()).hexdigest()[:12]
-
-
 def stored_sessions(vault: Path) -> dict[str, int]:
     """The size of each session's log."""
     sizes = {}

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from recorder.events import Ending, Fact, Message, Origin, Prompt, Reply
-from recorder.model import End, Status, Step, Totals, Usage, Value
+from recorder.model import End, Outline, Status, Step, Totals, Turn, Usage
 from recorder.timeline.calls import QUESTIONS, ToolCall, tool_calls
 from recorder.timeline.entries import key_of
 from recorder.timeline.groups import Group, Placed
@@ -24,32 +24,6 @@ _ENDINGS = {
 }
 
 F = TypeVar("F", bound=Fact)
-
-
-class Outline(Value, frozen=True):
-    """A turn without its steps: enough to sum a session up."""
-
-    order: float
-    started_at: float
-    ended_at: float
-    totals: Totals
-    end: End
-    """How it ended or, while it is open, how it would if the agent were gone."""
-    is_open: bool
-    prompt: str = ""
-    typed: bool = False
-    api_status: int | None = None
-    needs_you_at: float | None = None
-    """When the latest step that needs the person began."""
-    is_question: bool = False
-    background_at: float | None = None
-    """When the latest open step that can outlive the turn began."""
-    inherited: bool = False
-
-
-class Turn(Value, frozen=True):
-    outline: Outline
-    steps: tuple[Step, ...]
 
 
 def build_turns(groups: list[Group], prices: Prices) -> list[Turn]:

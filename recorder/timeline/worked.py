@@ -3,9 +3,7 @@
 from itertools import pairwise
 
 from recorder.timeline.calls import ToolCall
-
-SILENCE_SECONDS = 15 * 60
-"""An agent that records nothing for this long is not working. Its longest command takes ten."""
+from recorder.timeline.shown import SILENCE_SECONDS
 
 
 def worked_seconds(moments: list[float], calls: list[ToolCall]) -> float:

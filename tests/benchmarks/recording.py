@@ -98,16 +98,23 @@ def nothing_new(bench):
 
 def search_command(bench):
     machine = bench.history(200)
-    commands = [["--version"], *(["search", words] for words in ("error", "the file", "zzyzx"))]
-    base, *searches = medians(15, *(lambda c=c: cost(machine, STEPREEL, *c).wall for c in commands))
-    over = [(seconds - base) * 1e3 for seconds in searches]
-    row(
-        "`search`, over `--version`",
-        max(over),
-        100,
-        " ms",
-        f"the slowest of 3 queries; the quickest {min(over):.0f} ms",
+    # Finding the usual data folder takes a library, which STEPREEL_HOME would spare.
+    usual = machine.home / ".local/share/stepreel"
+    if not usual.exists():
+        usual.parent.mkdir(parents=True, exist_ok=True)
+        usual.symlink_to(machine.folders.data)
+
+    def wall(*arguments):
+        return lambda: cost(machine, STEPREEL, *arguments, STEPREEL_HOME="").wall * 1e3
+
+    searches = [wall("search", words) for words in ("error", "the file", "zzyzx")]
+    base, *screenful, whole = medians(
+        31, wall("--version"), *searches, wall("search", "--json", "the file")
     )
+    quickest = f"the slowest of 3 queries; the quickest {min(screenful) - base:.0f} ms"
+    row("`search`, over `--version`", max(screenful) - base, 100, " ms", quickest)
+    found = len(machine.json("search", "--json", "the file"))
+    row("The same with `--json`", whole - base, 100, " ms", f"all {found} sessions that match")
 
 
 def append(bench):

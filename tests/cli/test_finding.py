@@ -1,5 +1,6 @@
 """search and stats."""
 
+import re
 import time
 
 import pytest
@@ -48,6 +49,36 @@ def test_search_prints_sessions_newest_first_with_the_matching_words(machine):
     ]
     assert "output: a -needle b" in machine.run("search", "needle").stdout
     assert machine.json("search", "--json", "nothing") == []
+
+
+def test_search_prints_a_screenful_and_says_when_there_is_more(machine):
+    for number in range(22):
+        session = Transcript(machine, f"Task {number}.", at=LONG_AGO + number * 99)
+        session.bash("ls", "needle").bash("ls", "x " * 20_000).bash("ls", "needle too")
+    machine.sync()
+    for options, sessions in (
+        ([], 20),
+        (["--limit=2"], 2),
+        (["--limit=22"], 22),
+        (["--limit=0"], 22),
+    ):
+        done = machine.run("search", "needle", "--matches=2", *options)
+        assert re.findall(r"Task (\d+)", done.stdout) == [str(21 - n) for n in range(sessions)]
+        assert done.stdout.count("needle") == 2 * sessions
+        assert ("`--limit 0`" in done.stderr) == (sessions < 22)
+    assert len(machine.json("search", "needle", "--json")) == 22
+    assert len(machine.json("search", "needle", "--json", "--limit=3")) == 3
+
+
+def test_a_search_with_nothing_new_loads_neither_the_writer_nor_other_agents(machine):
+    red_to_green(machine, "needle")
+    machine.run("install", "claude-code")
+    machine.sync()
+    loaded = machine.run("search", "needle", PYTHONVERBOSE="1").stderr
+    modules = set(re.findall(r"^import '([\w.]+)'", loaded, re.MULTILINE))
+    assert "recorder.agents.claude_code" in modules
+    heavy = {"recorder.capture.intake", "recorder.timeline.turns", "recorder.agents.codex"}
+    assert not modules & {*heavy, "filelock", "rich", "genai_prices"}
 
 
 def test_what_a_hook_and_the_transcript_both_say_is_found_once(machine):

@@ -5,6 +5,7 @@ from functools import reduce
 import pytest
 
 from recorder.events import Call, Ending, Message, Origin, Prompt, Reply, Result, Seen
+from recorder.store.entries import Entries
 from recorder.store.index import Index
 from recorder.timeline.entries import key_of, merge
 from recorder.timeline.groups import group
@@ -38,7 +39,7 @@ def test_events_in_any_order_and_batches_give_the_turns_of_all_at_once(tmp_path,
             by_key = {}
             for _ in range(20):
                 rows = index.of(id)
-                entries = rows.entries()
+                entries = Entries(rows)
                 for _ in range(chance.randint(1, 2)):
                     events = [any_event(chance) for _ in range(chance.randint(1, 2))]
                     entries.add([(key_of(event), event) for event in events])
@@ -54,7 +55,7 @@ def test_a_step_in_the_last_turn_leaves_the_earlier_turns_alone(tmp_path):
     prompts = [Prompt(f"p{at}", Origin.FILE, at, order=at) for at in (10, 20, 30)]
     with closing(Index(tmp_path / "index.db")) as index, index.writing():
         for events in prompts, [Call("c", Origin.HOOK, 31, "p30", order=31)]:
-            entries = index.of("id").entries()
+            entries = Entries(index.of("id"))
             entries.add([(event.key, event) for event in events])
             groups = entries.save()
     assert [list(found.members) for found in groups] == [["p30", "c"]]

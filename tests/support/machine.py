@@ -17,7 +17,7 @@ from recorder.actions.reporting import draft_report
 from recorder.capture.archive import Archive
 from recorder.capture.history import import_history
 from recorder.settings import Folders
-from recorder.timeline.sessions import nested
+from recorder.timeline.shown import nested
 from tests.support import needs
 
 SCRIPTS = sysconfig.get_path("scripts")

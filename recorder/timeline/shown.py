@@ -1,0 +1,89 @@
+"""Works out how a session and its steps stand at the time that they are shown."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from recorder.model import OPEN, End, Outline, Session, Status, Step, Turn, Verb
+from recorder.text import count
+
+SILENCE_SECONDS = 15 * 60
+"""An agent that records nothing for this long is not working. Its longest command takes ten."""
+
+
+def as_of(session: Session, now: float, still_runs: Callable[[int, float], bool]) -> Session:
+    """The session with its true state: an agent that is gone is not running."""
+    if not session.state.is_open:
+        return session
+    presence = session.presence
+    if presence.left:
+        alive = False
+    elif presence.pid:
+        alive = still_runs(presence.pid, presence.seen_at)
+    else:
+        alive = now - presence.seen_at < SILENCE_SECONDS
+    return session if alive else replace(session, state=session.end.status, asks=None)
+
+
+def steps_of(session: Session, turns: Sequence[Turn]) -> list[Step]:
+    """The steps, in order of time, of a session that went through `as_of`."""
+    steps = []
+    if inherited := [turn.outline for turn in turns if turn.outline.inherited]:
+        label = f"{count(len(inherited), 'turn')} inherited from an earlier session"
+        steps.append(Step("inherited", "inherited", inherited[0].started_at, label))
+    for turn in turns:
+        going = turn is turns[-1] and turn.outline.is_open
+        steps += [
+            _settled(step, session, turn.outline, going) if step.status in OPEN else step
+            for step in turn.steps
+        ]
+    return steps
+
+
+def _settled(step: Step, session: Session, turn: Outline, going: bool) -> Step:
+    """An open step is over with its turn, or with its agent if it can outlive the turn."""
+    outlives = step.status is Status.WAITING or step.lane
+    if session.state.is_open and step.at >= session.presence.since and (going or outlives):
+        return step
+    cut_short = turn.end in (End.INTERRUPTED, End.DENIED) and step.status is not Status.WAITING
+    why = End.DIED
+    if cut_short:
+        denied = turn.end is End.DENIED and step.status is Status.NEEDS_YOU
+        why = End.DENIED if denied else End.INTERRUPTED
+    action = replace(step.action, stopped=why) if step.action else None
+    return replace(step, status=Status.STOPPED, action=action)
+
+
+def nested(steps: list[Step]) -> list[Step]:
+    """The steps as they are shown: each subagent's under the step that started it."""
+    return list(_nested(steps)) if any(map(attrgetter("lane"), steps)) else steps
+
+
+def _nested(steps: list[Step]) -> Iterator[Step]:
+    lanes: dict[str, list[Step]] = defaultdict(list)
+    for step in steps:
+        lanes[step.lane].append(step)
+    children = _children(steps, lanes)
+    for lane in ["", *lanes]:  # After the main agent, any subagent whose start is not on record.
+        pending = [(step, int(bool(lane))) for step in reversed(lanes.pop(lane, []))]
+        while pending:
+            step, depth = pending.pop()
+            yield replace(step, depth=depth) if depth else step
+            if child := children.get(step.key):
+                pending += [(inner, depth + 1) for inner in reversed(lanes.pop(child, []))]
+
+
+def _children(steps: list[Step], lanes: dict[str, list[Step]]) -> dict[str, str]:
+    """The lane that each step started. Hooks name it only at the end, so until then time tells."""
+    children = {step.key: step.child for step in steps if step.child}
+    linked = {"", *children.values()}
+    starters = [s for s in steps if s.action and s.action.verb is Verb.DELEGATE and not s.child]
+    for lane, inner in lanes.items():
+        for starter in starters if lane not in linked else ():
+            over = starter.seconds is not None and starter.at + starter.seconds < inner[0].at
+            if starter.key not in children and starter.at <= inner[0].at and not over:
+                children[starter.key] = lane
+                break
+    return children
