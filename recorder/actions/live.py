@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 _BUSY_POLL_SECONDS = 0.02
 """For a moment after any activity: another process may be the one that takes it in."""
 
+_IMPORT_NEWS_SECONDS = 0.5
+"""Painting the list for each imported session would take a core, and hold live steps up."""
+
 _GLIMPSED = 60
 _OUTBOX_SECONDS = 3
 _TIDY_SECONDS = 3600
@@ -76,7 +79,8 @@ class Live:
         self._last_trouble = ""
         self._importer: Popen[bytes] | None = None
         self._attention = Attention()
-        self._tidied_at = time.monotonic()
+        self._tidied_at = self._told_at = time.monotonic()
+        self._is_owed = False
         self._forget()
 
     def select(self, id: str) -> None:
@@ -169,11 +173,14 @@ class Live:
                 self._steps = nested(steps_of(selected, self._turns))
             self._selected = selected
             doing = self._progress(index.note(IMPORT_PROGRESS)), archive.marks.is_paused
-        is_same = self._sorted is before and doing == (self._importing, self._paused)
-        if moved or since < 0 or not is_same:
-            self._importing, self._paused = doing
+        self._is_owed |= self._sorted is not before or doing != (self._importing, self._paused)
+        summonses = list(filter(None, map(self._attention.summons, changed)))
+        self._importing, self._paused = doing
+        can_wait = self._importing and time.monotonic() - self._told_at < _IMPORT_NEWS_SECONDS
+        if moved or since < 0 or summonses or (self._is_owed and not can_wait):
+            self._is_owed, self._told_at = False, time.monotonic()
             self._on_news(News(self._sorted, selected, self._steps if selected else [], *doing))
-        for summons in filter(None, map(self._attention.summons, changed)):
+        for summons in summonses:
             self._on_news(summons)
 
     def _take_note(self, stored: dict[str, Session | None]) -> list[Session]:

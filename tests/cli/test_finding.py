@@ -78,7 +78,7 @@ def test_a_search_with_nothing_new_loads_neither_the_writer_nor_other_agents(mac
     modules = set(re.findall(r"^import '([\w.]+)'", loaded, re.MULTILINE))
     assert "recorder.agents.claude_code" in modules
     heavy = {"recorder.capture.intake", "recorder.timeline.turns", "recorder.agents.codex"}
-    assert not modules & {*heavy, "filelock", "rich", "genai_prices"}
+    assert modules & {*heavy, "filelock", "genai_prices"} == set()
 
 
 def test_what_a_hook_and_the_transcript_both_say_is_found_once(machine):

@@ -53,6 +53,7 @@ class MainScreen(Screen[None]):
         self._news = live.glimpse()
         self._filter = Filter()
         self._filtered: tuple[Sequence[Session], Filter] | None = None
+        self._labels: dict[str, tuple[str, str]] = {}
         self._query = ""
         self._landing: Hit | None = None
         self._sessions = SessionList(id="sessions")
@@ -87,7 +88,7 @@ class MainScreen(Screen[None]):
             self._show_selected()
 
     def _show_sessions(self) -> None:
-        every, pane = self._news.sessions, self.query_one("#list")
+        every = self._news.sessions
         if (
             not self._filtered
             or self._filtered[0] is not every
@@ -99,10 +100,16 @@ class MainScreen(Screen[None]):
         if not self._news.is_whole:
             return
         hidden = len(every) - self._sessions.row_count
-        pane.border_title = count(self._sessions.row_count, "session")
         done, total = self._news.importing or (0, 0)
         notes = f"{hidden:,} hidden" * bool(hidden), f"importing {done:,}/{total:,}" * bool(total)
-        pane.border_subtitle = " · ".join(filter(None, notes))
+        title = count(self._sessions.row_count, "session")
+        self._label("#list", title, " · ".join(filter(None, notes)))
+
+    def _label(self, selector: str, title: str, subtitle: str = "") -> None:
+        """Textual repaints a whole pane when its title is set, even to the same words."""
+        if self._labels.get(selector) != (title, subtitle):
+            self._labels[selector], pane = (title, subtitle), self.query_one(selector)
+            pane.border_title, pane.border_subtitle = Content(title), Content(subtitle)
 
     def _show_selected(self) -> None:
         session = self._news.selected if self._sessions.selected else None
@@ -110,7 +117,7 @@ class MainScreen(Screen[None]):
         self.sharing.show(session)
         if not session and self._news.sessions:
             self.query_one(SessionHeader).update("No session fits the filters. Esc clears them.")
-        self.query_one("#session").border_title = Content(_about(session)) if session else ""
+        self._label("#session", _about(session) if session else "")
         is_open = bool(session and session.state.is_open)
         self._timeline.show(session.id if session else "", steps, is_open=is_open)
         self.query_one(ShapeStrip).show(steps)

@@ -38,6 +38,7 @@ class Rows(ScrollView, can_focus=True):
 
     cursor = 0
     row_count = 0
+    _canvas = 0, RichStyle()
 
     def line(self, row: int, number: int) -> Sides:
         """The left and the right side of one of a row's lines. The left gives way."""
@@ -93,9 +94,14 @@ class Rows(ScrollView, can_focus=True):
     def on_blur(self) -> None:
         self.refresh()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Each of these walks the widget's ancestors, which is too slow for every line.
+        self._canvas = self.scrollable_content_region.width, self.rich_style
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         row, number = divmod(y + self.scroll_offset.y, self.ROW_HEIGHT)
-        width, plain = self.scrollable_content_region.width, self.rich_style
+        width, plain = self._canvas
         if row >= self.row_count:
             return Strip.blank(width, plain)
         ground, gutter = "on $foreground 5%" * self.is_heading(row), " "
