@@ -20,6 +20,7 @@ BATCH_BYTES = 1 << 20
 MAX_LINE_BYTES = 64 << 20
 
 _TAIL_BYTES = 4096
+_KEPT_BYTES = 4 << 20
 _REMEMBERED_HOOKS = 256
 
 Spans = Sequence[tuple[int, int]]
@@ -251,7 +252,9 @@ class Recording:
         private_folder(self._log.parent)
         encoded = [(msgspec.json.encode(label), data) for label, data in records]
         written = log.append(self._log, encoded)
-        self._just_written = {record[:3]: record for record in written}
+        if sum(len(record.plain) for record in self._just_written.values()) > _KEPT_BYTES:
+            self._just_written.clear()
+        self._just_written |= {record[:3]: record for record in written}
         for (label, _), record in zip(records, written, strict=True):
             self._note(label, record)
         self._unwritten, self._unwritten_bytes = [], 0
