@@ -11,7 +11,7 @@ else:
 __all__ = ["compress", "decompress", "zstd"]
 
 _compressor = cache(zstd.ZstdCompressor)
-"""Setting one up takes as long as compressing 20 kB. Each has a lock, so threads can share it."""
+"""Setting one up is a large part of compressing a small block. Each has a lock, so threads can share it."""
 
 
 def compress(data: bytes, level: int) -> bytes:
@@ -20,7 +20,7 @@ def compress(data: bytes, level: int) -> bytes:
 
 
 def decompress(frame: bytes) -> bytes:
-    """Of one frame. For a small one, this takes half the time of the library's loop over many."""
+    """Of one frame. The library's own function loops over many, which shows in a search."""
     decompressor = zstd.ZstdDecompressor()
     data = decompressor.decompress(frame)
     if not decompressor.eof:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +45,9 @@ class ShareFlows:
         self._screen.query_one(ShareBar).show(self._statuses.get(id))
         if session and as_of != _title_depends_on(session) and not self._finding_title:
             self._finding_title = True
-            self._screen.run_worker(partial(self._find_title, session))
+            # Not yet a coroutine, which would warn if the window closed before it started.
+            find: Callable[[], Coroutine[None, None, None]] = partial(self._find_title, session)
+            self._screen.run_worker(find)
 
     def start(self, id: str, flow: Callable[[str], Awaitable[None]]) -> None:
         """One thing at a time for each session, in the order that the keys were pressed."""

@@ -1,6 +1,6 @@
 """Lists, finds and shows recorded sessions.
 
-What writes is imported only when there is news, which saves the reading commands 30 ms.
+What writes is imported only when there is news, so that the reading commands start sooner.
 """
 
 import os

@@ -1,7 +1,7 @@
 """One module or package per agent. Nothing outside this package knows an agent's format.
 
-An agent is imported when it is first asked for, and its readers only when they are needed.
-That saves most commands 50 ms.
+An agent is imported when it is first asked for, and its readers only when they are needed,
+so that most commands start sooner.
 """
 
 from collections.abc import Iterator, Mapping

@@ -82,7 +82,7 @@ def print_text(text: str) -> None:
 
 def print_json(value: object) -> None:
     """In ASCII, so that no character acts on a terminal."""
-    from msgspec.json import format  # `json` itself is five times slower when it indents.
+    from msgspec.json import format  # `json` drops its C encoder when it indents.
 
     print_text(format(json.dumps(value), indent=2))
 

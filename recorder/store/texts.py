@@ -24,7 +24,7 @@ INSERT INTO words (words, rank) VALUES ('automerge', 16)
 
 _BLOCK_CHARACTERS = 24_000
 _LEVEL = -1
-"""A sixth more bytes than level 1, and much quicker to read back."""
+"""It takes a sixth more bytes than level 1, and is quicker both ways."""
 
 _MAX_TOKENS = 24
 _ASCII = bytes(range(128))

@@ -42,7 +42,7 @@ class Prices:
         """`notes` keeps the library's answers, since importing it takes half a second."""
         self._own = own
         self._notes = notes
-        self._tiers = cache(self._noted_tiers)
+        self._known: dict[tuple[str, int, bool], Tiers] = {}
 
     def of(self, reply: Reply) -> float | None:
         """US dollars, or None for a model without a price."""
@@ -51,14 +51,16 @@ class Prices:
             return _cost(usage, Tier(0, own))
         if reply.usd is not None:
             return reply.usd
-        tiers = self._tiers(reply.model, int(reply.at // _DAY), reply.fast)
+        kind = reply.model, int(reply.at // _DAY), reply.fast
+        if (tiers := self._known.get(kind)) is None:
+            tiers = self._known[kind] = self._tiers(*kind)
         prompt = usage.input + usage.cache_read + usage.cache_write_5m + usage.cache_write_1h
         for tier in reversed(tiers):
             if prompt > tier.above or not tier.above:
                 return _cost(usage, tier)
         return None
 
-    def _noted_tiers(self, model: str, day: int, fast: bool) -> Tiers:
+    def _tiers(self, model: str, day: int, fast: bool) -> Tiers:
         key = f"price {day} {fast} {model}"
         if (noted := self._notes.note(key)) is None:
             noted = msgspec.msgpack.encode(_look_up(model, day, fast))

@@ -217,3 +217,13 @@ def test_a_duration_that_is_no_number_does_not_reach_the_timeline(machine, durat
     machine.spool(session.hook("PostToolUse", **use), at=session.at)
     machine.sync()
     assert [step.seconds for step in machine.tools()] == [1]
+
+
+@pytest.mark.parametrize("details", [7, True, "text", [{"a": 1}], {"stdout": 7}, {"agentId": []}])
+def test_other_uses_of_our_field_names_lose_no_step(machine, details):
+    session = Transcript(machine, "Go").tool("mcp__shop__find", {}, "found", details=details)
+    session.line("system", subtype="turn_duration", message=details)
+    assert machine.sync().failures == 0
+    assert machine.told == []
+    assert [step.status for step in machine.tools()] == ["done"]
+    assert machine.timeline()[0].end == "answered"

@@ -100,12 +100,12 @@ class Transcript:
             return ()
         place = self._place(record)
         match record.type:
-            case "assistant" | "user" if not record.message:
-                raise Unreadable
             case "assistant" if record.message:
                 return self._assistant(record, record.message, place)
             case "user" if record.message:
                 return self._user(record, record.message, place)
+            case "assistant" | "user":
+                raise Unreadable
             case "attachment":
                 return self._attachment(record, place)
             case "call-started":
