@@ -11,7 +11,7 @@ else:
 __all__ = ["compress", "decompress", "zstd"]
 
 _compressor = cache(zstd.ZstdCompressor)
-"""Setting one up is a large part of compressing a small block. Each has a lock, so threads can share it."""
+"""Setting one up is slow. Each has a lock, so threads can share it."""
 
 
 def compress(data: bytes, level: int) -> bytes:

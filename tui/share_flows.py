@@ -2,11 +2,12 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from textual.screen import Screen
+from textual.worker import Worker
 
 from recorder.actions.live import Retried
 from recorder.capture.archive import Archive
@@ -34,7 +35,7 @@ class ShareFlows:
         self._titles: dict[str, tuple[object, str]] = {}
         self._statuses: dict[str, ShareStatus] = {}
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._finding_title = False
+        self._finding_title: Worker[None] | None = None
 
     def show(self, session: Session | None) -> None:
         """Its report's title, and what became of its last share."""
@@ -44,10 +45,8 @@ class ShareFlows:
         self._screen.query_one(SessionHeader).show(session, title)
         self._screen.query_one(ShareBar).show(self._statuses.get(id))
         if session and as_of != _title_depends_on(session) and not self._finding_title:
-            self._finding_title = True
             # Not yet a coroutine, which would warn if the window closed before it started.
-            find: Callable[[], Coroutine[None, None, None]] = partial(self._find_title, session)
-            self._screen.run_worker(find)
+            self._finding_title = self._screen.run_worker(partial(self._find_title, session))
 
     def start(self, id: str, flow: Callable[[str], Awaitable[None]]) -> None:
         """One thing at a time for each session, in the order that the keys were pressed."""
@@ -130,7 +129,7 @@ class ShareFlows:
             except Problem as problem:
                 title = f"(none: {problem})"
             self._titles[session.id] = _title_depends_on(session), title
-        self._finding_title = False
+        self._finding_title = None
         self.show(self._shown)
 
     def _say(self, id: str, status: ShareStatus) -> None:

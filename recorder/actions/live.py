@@ -177,7 +177,8 @@ class Live:
         summonses = list(filter(None, map(self._attention.summons, changed)))
         self._importing, self._paused = doing
         can_wait = self._importing and time.monotonic() - self._told_at < _IMPORT_NEWS_SECONDS
-        if moved or since < 0 or summonses or (self._is_owed and not can_wait):
+        is_live = moved or summonses or any(session.state.is_open for session in changed)
+        if is_live or since < 0 or (self._is_owed and not can_wait):
             self._is_owed, self._told_at = False, time.monotonic()
             self._on_news(News(self._sorted, selected, self._steps if selected else [], *doing))
         for summons in summonses:
