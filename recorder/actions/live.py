@@ -1,4 +1,7 @@
-"""Follows everything that is going on, for a window or for `watch`."""
+"""Follows everything that is going on, for a window or for `watch`.
+
+What writes is imported late, since it need not come before the first paint.
+"""
 
 import sqlite3
 import threading
@@ -13,15 +16,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from recorder.actions.attention import Attention, Summons
-from recorder.actions.sessions import address_of, as_of_now
+from recorder.actions.sessions import address_of, as_of_now, complete_index
 from recorder.capture.archive import Archive, Tell
-from recorder.capture.erasing import tidy
-from recorder.capture.history import IMPORT_PROGRESS, complete_index
-from recorder.capture.intake import Intake
 from recorder.errors import Problem, Upgraded, explain
 from recorder.model import Session, Step, Turn
 from recorder.processes import start_detached
 from recorder.settings import Folders
+from recorder.store.index import IMPORT_PROGRESS
 from recorder.timeline.shown import nested, steps_of
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ class Live:
             with index.snapshot():
                 sessions = sorted(map(as_of_now, index.open_and_newest(_GLIMPSED)), key=_urgency)
                 first = next(iter(sessions), None)
-                turns = index.last_turns(first.id, _GLIMPSED) if first else []
+                turns = index.last_turns(first.id, steps=2 * _GLIMPSED) if first else []
             steps = nested(steps_of(first, turns)) if first else []
             return News(sessions, first, steps, None, archive.marks.is_paused, is_whole=False)
 
@@ -109,7 +110,6 @@ class Live:
     def run(self) -> None:
         with closing(Archive(self._folders, self._on_notice, self._homes)) as archive:
             archive.mending(self._publish)
-            # Deferred: watchdog need not come before the first paint.
             from recorder.capture.follow import POLL_SECONDS, Follower
 
             with closing(Follower(archive, self._wake)) as follower:
@@ -140,7 +140,7 @@ class Live:
                 "recorder.actions.prepare", "history", *self._folders.arguments
             )
         elif not archive.is_complete:
-            complete_index(archive, Intake(archive))
+            complete_index(archive)
 
     def _tick(self, archive: Archive, follower: "Follower") -> None:
         if archive.reopen_if_replaced() or archive.index.revision < self._revision:
@@ -152,6 +152,8 @@ class Live:
             follower.keep_an_eye_on(address_of(self._sessions[id]))
         follower.take_files()
         if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
+            from recorder.capture.erasing import tidy
+
             self._tidied_at = time.monotonic()
             tidy(archive)
         self._publish(archive)

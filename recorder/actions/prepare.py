@@ -8,10 +8,11 @@ import msgspec
 
 from recorder.capture.archive import Archive
 from recorder.capture.background import log, run
-from recorder.capture.history import IMPORT_PROGRESS, import_history
+from recorder.capture.history import import_history
 from recorder.files import lock_at
 from recorder.report.redact.scanner import token_scanner
 from recorder.settings import Folders
+from recorder.store.index import IMPORT_PROGRESS
 
 
 def import_in_background(folders: Folders) -> None:

@@ -32,16 +32,20 @@ _RECENT_SECONDS = 3600
 def catch_up(archive: Archive) -> None:
     """Take in what live sessions have added, so that a command's answer is current."""
     if not archive.is_complete:
-        from recorder.capture.history import complete_index
-        from recorder.capture.intake import Intake
-
-        complete_index(archive, Intake(archive))
+        complete_index(archive)
     lookout = Lookout(archive)
     recent = archive.index.seen_since(time.time() - _RECENT_SECONDS)
     live = {*map(address_of, recent), *lookout.unannounced()}
     changed = [address for address in live if lookout.changed_sources(address)]
     if changed or spool.deliveries(archive.folders.spool):
         _take_in(archive, changed)
+
+
+def complete_index(archive: Archive) -> None:
+    from recorder.capture import history
+    from recorder.capture.intake import Intake
+
+    history.complete_index(archive, Intake(archive))
 
 
 def _take_in(archive: Archive, changed: list[Address]) -> None:

@@ -4,12 +4,14 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import msgspec
 
 from recorder.agents.records import Unreadable, decode
-from recorder.events import Event
+
+if TYPE_CHECKING:
+    from recorder.events import Event
 
 SESSION_ID = re.compile(r"(?!agent-)\w[\w-]{0,127}", re.ASCII)
 """Nothing else is looked for on the disk, so a payload cannot lead us out of an agent's folder."""
@@ -74,7 +76,7 @@ Attachments = Callable[[str], bytes | None]
 class Reader(Protocol):
     """Turns the lines of one file into events."""
 
-    def read(self, line: bytes) -> Iterable[Event]:
+    def read(self, line: bytes) -> Iterable["Event"]:
         """Raises `Unreadable` or `UnknownRecord`, and goes on working afterwards."""
 
     def state(self) -> bytes:
@@ -154,5 +156,5 @@ class Agent(ABC):
             return None
         return Sender(address.session_id, address.cwd if isinstance(address.cwd, str) else "")
 
-    def read_hook(self, hook: Hook) -> Iterable[Event]:
+    def read_hook(self, hook: Hook) -> Iterable["Event"]:
         return ()

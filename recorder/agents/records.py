@@ -2,12 +2,14 @@
 
 import json
 from datetime import UTC, datetime
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 
-from recorder.events import Origin
 from recorder.text import well_formed
+
+if TYPE_CHECKING:
+    from recorder.events import Origin
 
 T = TypeVar("T")
 
@@ -27,7 +29,7 @@ ExitCode = Annotated[int, msgspec.Meta(ge=-(1 << 40), le=1 << 40)]
 class Place(NamedTuple):
     """The fields that every event has after its key."""
 
-    origin: Origin
+    origin: "Origin"
     at: float
     turn: str = ""
     lane: str = ""

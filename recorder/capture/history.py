@@ -14,9 +14,6 @@ from recorder.store.vault import stored_sessions
 from recorder.text import count
 from recorder.timeline.prices import load_price_list
 
-IMPORT_PROGRESS = "import progress"
-"""The note in the index from which windows read how far an import is."""
-
 _TURN_SECONDS = 1.0
 """The lock is not fair, so after holding it this long the import stands back for a moment."""
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ CREATE TABLE sessions (
     reading BLOB DEFAULT x''            -- what its readers need in order to go on
 );
 CREATE INDEX sessions_by_revision ON sessions (revision);
-CREATE INDEX sessions_by_sign ON sessions (seen_at);
+CREATE INDEX sessions_by_sign ON sessions (seen_at, id);
 CREATE INDEX sessions_by_rank ON sessions (rank);
 CREATE TABLE entries (
     session INTEGER,
@@ -42,6 +42,9 @@ _encode = msgspec.msgpack.Encoder().encode
 _outline = msgspec.msgpack.Decoder(Outline).decode
 _steps = msgspec.msgpack.Decoder(tuple[Step, ...]).decode
 _session = msgspec.msgpack.Decoder(Session).decode
+
+IMPORT_PROGRESS = "import progress"
+"""The note from which windows read how far an import is."""
 
 _UNSCRUBBED = "unscrubbed"
 
@@ -123,13 +126,18 @@ class Index:
             Turn(_outline(outline), _steps(steps)) if steps else None for outline, steps in rows
         ]
 
-    def last_turns(self, id: str, number: int) -> list[Turn]:
-        rows = self._db.execute(
+    def last_turns(self, id: str, steps: int) -> list[Turn]:
+        """As few as hold this many steps."""
+        turns: list[Turn] = []
+        query = (
             "SELECT outline, steps FROM turns JOIN sessions ON number = session"
-            " WHERE id = ? ORDER BY start DESC, turns.rowid DESC LIMIT ?",
-            (id, number),
+            " WHERE id = ? ORDER BY start DESC, turns.rowid DESC"
         )
-        return [Turn(_outline(outline), _steps(steps)) for outline, steps in rows][::-1]
+        with closing(self._db.execute(query, (id,))) as rows:
+            while steps > 0 and (row := rows.fetchone()):
+                turns.insert(0, Turn(_outline(row[0]), _steps(row[1])))
+                steps -= len(turns[0].steps)
+        return turns
 
     def progress(self) -> dict[str, tuple[int, str]]:
         """How much of each session's log was read, and the signature of its files."""

@@ -95,13 +95,15 @@ class Texts:
         """The session and number of each block that may have all these words, newest first."""
         tokens = (f'"{word}"*' if word else f'"{sign}"' for word, sign in _TOKEN.findall(folded))
         match = " ".join(list(dict.fromkeys(tokens))[:_MAX_TOKENS])
-        having = "AND +texts.number IN (SELECT rowid FROM words(?))" if match else ""
-        return self._db.execute(
-            "SELECT id, texts.number FROM texts INDEXED BY texts_by_session"
-            " JOIN sessions ON sessions.number = session"
-            f" WHERE summary IS NOT NULL {having} ORDER BY at DESC, 2 DESC",
+        having = "WHERE +number IN (SELECT rowid FROM words(?))" if match else ""
+        # Both are answered from an index alone, which halves the time of a join.
+        ids = dict(self._db.execute("SELECT number, id FROM sessions WHERE seen_at IS NOT NULL"))
+        blocks = self._db.execute(
+            f"SELECT session, number FROM texts INDEXED BY texts_by_session {having}"
+            " ORDER BY at DESC, 2 DESC",
             (match,) if match else (),
-        ).fetchall()
+        )
+        return [(ids[session], number) for session, number in blocks if session in ids]
 
 
 def _blocks(texts: Iterable[Text]) -> Iterator[list[Text]]:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from recorder.agents.base import Agent, Attachments, Hook, HookSettings, Reader, Source
 from recorder.agents.claude_code import layout
 from recorder.agents.folders import from_environment
-from recorder.events import Event
+
+if TYPE_CHECKING:
+    from recorder.events import Event
 
 
 class ClaudeCode(Agent):
@@ -37,7 +40,7 @@ class ClaudeCode(Agent):
     def start_folder(self, source: Source) -> str:
         return layout.start_folder(source)
 
-    def read_hook(self, hook: Hook) -> Iterable[Event]:
+    def read_hook(self, hook: Hook) -> Iterable["Event"]:
         from recorder.agents.claude_code import hooks
 
         return hooks.read(hook)
