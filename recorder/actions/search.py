@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
+from recorder.model import Value
 from recorder.store.index import Index
 from recorder.store.texts import Part, Text, fold
 from recorder.text import printable, well_formed
@@ -16,7 +16,7 @@ Snippet = list[tuple[str, bool]]
 """The pieces of one printable line, and whether each is a word that was asked for."""
 
 
-class Hit(NamedTuple):
+class Hit(Value, frozen=True):
     session_id: str
     step: str
     part: Part

@@ -7,8 +7,10 @@ so that most commands start sooner.
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from recorder.agents.base import Agent
+if TYPE_CHECKING:
+    from recorder.agents.base import Agent
 
 _PROGRAMS = {
     "claude-code": "claude_code.ClaudeCode",
@@ -18,11 +20,11 @@ _PROGRAMS = {
 }
 
 
-class _Registry(Mapping[str, Agent]):
+class _Registry(Mapping[str, "Agent"]):
     def __init__(self, classes: dict[str, str]) -> None:
         self._classes = classes
 
-    def __getitem__(self, name: str) -> Agent:
+    def __getitem__(self, name: str) -> "Agent":
         return _agent(self._classes[name])
 
     def __iter__(self) -> Iterator[str]:
@@ -33,7 +35,7 @@ class _Registry(Mapping[str, Agent]):
 
 
 @cache
-def _agent(place: str) -> Agent:
+def _agent(place: str) -> "Agent":
     module, _, name = place.partition(".")
     agent: Agent = getattr(import_module(f"{__name__}.{module}"), name)()
     return agent
@@ -43,3 +45,6 @@ PROGRAMS = _Registry(_PROGRAMS)
 """The agents that keep files of their own."""
 
 AGENTS = _Registry(_PROGRAMS | {"harness": "harness.Harness"})
+
+ANNOUNCED = frozenset({"claude-code", "gemini-cli"})
+"""Those whose hooks name every session. The others are asked for their `recent` ones."""

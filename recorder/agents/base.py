@@ -17,7 +17,7 @@ SESSION_ID = re.compile(r"(?!agent-)\w[\w-]{0,127}", re.ASCII)
 """Nothing else is looked for on the disk, so a payload cannot lead us out of an agent's folder."""
 
 
-class Extract(NamedTuple):
+class Extract(msgspec.Struct, frozen=True):
     """A session's rows in a store that is not ours to copy whole, as a file of JSON lines."""
 
     file: str
@@ -38,21 +38,21 @@ class Source(NamedTuple):
     extract: Extract | None = None
 
 
-class Hook(NamedTuple):
+class Hook(msgspec.Struct, frozen=True):
     event: str
     at: float
     pid: int | None
     payload: bytes
 
 
-class Sender(NamedTuple):
+class Sender(msgspec.Struct, frozen=True):
     """The session that a hook payload belongs to."""
 
     session_id: str
     folder: str
 
 
-class HookSettings(NamedTuple):
+class HookSettings(msgspec.Struct, frozen=True):
     file: Path
     events: tuple[str, ...]
     catch_up_on: frozenset[str]

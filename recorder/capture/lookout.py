@@ -5,13 +5,16 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from recorder.agents import AGENTS
-from recorder.agents.base import Source
+from recorder.agents import AGENTS, ANNOUNCED
 from recorder.capture.archive import Archive
 from recorder.capture.receipts import receipts
 from recorder.capture.sources import Address, signature
 from recorder.errors import Problem, explain
+
+if TYPE_CHECKING:
+    from recorder.agents.base import Source
 
 _OUR_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
 
@@ -21,7 +24,7 @@ class Lookout:
         self._archive = archive
         self.failures = 0
 
-    def changed_sources(self, address: Address) -> list[Source]:
+    def changed_sources(self, address: Address) -> list["Source"]:
         marks = self._archive.marks
         if marks.is_paused or marks.is_forgotten(address.id):
             return []
@@ -29,7 +32,7 @@ class Lookout:
         known = self._archive.index.signature(address.id).split()
         return [source for source in sources if signature(source)[1] not in known]
 
-    def all_sources(self) -> Iterator[Source]:
+    def all_sources(self) -> Iterator["Source"]:
         for agent in AGENTS.values():
             for home in self._archive.homes(agent.name):
                 with self._carrying_on(agent.title):
@@ -38,11 +41,11 @@ class Lookout:
     def unannounced(self) -> Iterator[Address]:
         """The last few sessions of installed agents whose hooks may not fire."""
         for receipt in receipts(self._archive.folders):
-            if agent := AGENTS.get(receipt.agent):
+            if receipt.agent not in ANNOUNCED and (agent := AGENTS.get(receipt.agent)):
                 with self._carrying_on(agent.title):
                     yield from (Address(agent.name, id) for id in agent.recent(Path(receipt.home)))
 
-    def _sources(self, address: Address) -> list[Source]:
+    def _sources(self, address: Address) -> list["Source"]:
         if not (agent := AGENTS.get(address.agent)):
             return []
         found = []

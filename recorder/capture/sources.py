@@ -2,9 +2,10 @@
 
 import os
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from recorder.agents.base import Source
+if TYPE_CHECKING:
+    from recorder.agents.base import Source
 
 
 class Address(NamedTuple):
@@ -23,11 +24,11 @@ UNASSIGNED = Address("unassigned", "")
 """Keeps the payloads that name no session of an agent we know."""
 
 
-def address_of_source(source: Source) -> Address:
+def address_of_source(source: "Source") -> Address:
     return Address(source.agent, source.session_id)
 
 
-def signature(source: Source) -> tuple[float, str]:
+def signature(source: "Source") -> tuple[float, str]:
     """When a session's files last changed, and a digest that changes with them."""
     from hashlib import blake2b
 

@@ -96,7 +96,7 @@ class Texts:
         tokens = (f'"{word}"*' if word else f'"{sign}"' for word, sign in _TOKEN.findall(folded))
         match = " ".join(list(dict.fromkeys(tokens))[:_MAX_TOKENS])
         having = "WHERE +number IN (SELECT rowid FROM words(?))" if match else ""
-        # Both are answered from an index alone, which halves the time of a join.
+        # Unlike a join, these two read no table, only an index of each.
         ids = dict(self._db.execute("SELECT number, id FROM sessions WHERE seen_at IS NOT NULL"))
         blocks = self._db.execute(
             f"SELECT session, number FROM texts INDEXED BY texts_by_session {having}"

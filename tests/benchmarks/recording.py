@@ -105,16 +105,18 @@ def search_command(bench):
         usual.symlink_to(machine.folders.data)
 
     def wall(*arguments):
-        return lambda: cost(machine, STEPREEL, *arguments, STEPREEL_HOME="").wall * 1e3
+        return cost(machine, STEPREEL, *arguments, STEPREEL_HOME="").wall * 1e3
 
-    searches = [wall("search", words) for words in ("error", "the file", "zzyzx")]
-    base, *screenful, whole = medians(
-        31, wall("--version"), *searches, wall("search", "--json", "the file")
-    )
-    quickest = f"the slowest of 3 queries; the quickest {min(screenful) - base:.0f} ms"
-    row("`search`, over `--version`", max(screenful) - base, 100, " ms", quickest)
+    def over(*arguments):
+        """Each run has its own `--version` beside it, since the machine's speed drifts."""
+        return lambda: wall("search", *arguments) - wall("--version")
+
+    queries = [over(words) for words in ("error", "the file", "zzyzx")]
+    *screenful, whole = medians(41, *queries, over("--json", "the file"))
+    quickest = f"the slowest of 3 queries; the quickest {min(screenful):.0f} ms"
+    row("`search`, over `--version`", max(screenful), 100, " ms", quickest)
     found = len(machine.json("search", "--json", "the file"))
-    row("The same with `--json`", whole - base, 100, " ms", f"all {found} sessions that match")
+    row("The same with `--json`", whole, 100, " ms", f"all {found} sessions that match")
 
 
 def append(bench):

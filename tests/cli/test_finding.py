@@ -70,14 +70,14 @@ def test_search_prints_a_screenful_and_says_when_there_is_more(machine):
     assert len(machine.json("search", "needle", "--json", "--limit=3")) == 3
 
 
-def test_a_search_with_nothing_new_loads_neither_the_writer_nor_other_agents(machine):
+def test_a_search_with_nothing_new_loads_neither_the_writer_nor_an_agent(machine):
     red_to_green(machine, "needle")
     machine.run("install", "claude-code")
     machine.sync()
     loaded = machine.run("search", "needle", PYTHONVERBOSE="1").stderr
     modules = set(re.findall(r"^import '([\w.]+)'", loaded, re.MULTILINE))
-    assert "recorder.agents.claude_code" in modules
-    heavy = {"recorder.capture.intake", "recorder.timeline.turns", "recorder.agents.codex"}
+    assert "recorder.store.index" in modules
+    heavy = {"recorder.capture.intake", "recorder.timeline.turns", "recorder.agents.base"}
     assert modules & {*heavy, "filelock", "genai_prices"} == set()
 
 

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from recorder.agents.base import HookSettings
 
 Version = tuple[int, ...]
@@ -44,7 +46,7 @@ def hook_settings(home: Path) -> HookSettings:
         note = f"{cause}, so only the basic events are hooked. Install again after an upgrade."
     settings = HookSettings(home / "settings.json", events, _CATCH_UP_ON, 5, "CLAUDE_PID", note)
     # On Windows it uses Git's bash where there is one.
-    return settings if shutil.which("git") else settings._replace(windows_shell="powershell")
+    return settings if shutil.which("git") else replace(settings, windows_shell="powershell")
 
 
 def _installed_version() -> Version | None:
