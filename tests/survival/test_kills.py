@@ -19,7 +19,7 @@ def everything(machine):
             session.id: sorted(record.data for _, record in archive.recording(session.id).records())
             for session in machine.sessions()
         }
-        hits = sorted(search(archive.index, "needle", each=99))
+        hits = sorted(search(archive.index, "needle", each=99), key=repr)
     stored = {id: [data for data in pieces if data] for id, pieces in stored.items()}
     return [machine.timeline(id) for id in stored], stored, hits
 
