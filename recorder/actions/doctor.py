@@ -14,11 +14,11 @@ import msgspec
 
 from recorder import system
 from recorder.actions import sharing
+from recorder.actions.sessions import complete_index
 from recorder.agents import PROGRAMS
 from recorder.agents.base import Agent
 from recorder.capture import spool
 from recorder.capture.archive import Archive, Tell
-from recorder.capture.history import complete_index
 from recorder.capture.hook_script import script_path, script_text
 from recorder.capture.install import hooked_events
 from recorder.capture.intake import Intake
@@ -76,7 +76,7 @@ def _index(archive: Archive, mend: bool) -> Finding:
         archive.close()
         archive.start_index_afresh()
     if not archive.is_complete:
-        complete_index(archive, Intake(archive))
+        complete_index(archive)
     return Finding(count(len(archive.index.sessions()), "session"))
 
 

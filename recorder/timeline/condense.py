@@ -19,7 +19,7 @@ _HAVE_FINDINGS = (Verb.RUN, Verb.OPEN_PR)
 
 def condense(event: Event, project: Project) -> Event:
     if type(event) is Message or not isinstance(event, ToolFact):
-        return replace(event, body="", label=one_line(event.body)) if event.body else event
+        return _labelled(event)
     invocation = event.invocation
     if type(event) is not Call and isinstance(event, Result):
         if diff := event.diff:
@@ -29,9 +29,14 @@ def condense(event: Event, project: Project) -> Event:
         if invocation and event.key:  # Its call has the rest.
             return replace(event, body="", invocation=None)
     if not invocation:
-        return replace(event, body="", label=one_line(event.body)) if event.body else event
+        return _labelled(event)
     action, label = _named(invocation, project)
     return replace(event, body="", invocation=None, label=one_line(label), action=action)
+
+
+def _labelled(event: Event) -> Event:
+    """An event that names no tool is known by the start of its text."""
+    return replace(event, body="", label=one_line(event.body)) if event.body else event
 
 
 def _named(invocation: Invocation, project: Project) -> tuple[Action, str]:
@@ -41,9 +46,9 @@ def _named(invocation: Invocation, project: Project) -> tuple[Action, str]:
     paths = tuple([place for place in places if place and place != "."])
     if verb is Verb.RUN:
         action = name_command(subject).action
-        return replace(
-            action, paths=paths
-        ) if paths and action.verb is Verb.READ else action, subject
+        if paths and action.verb is Verb.READ:
+            action = replace(action, paths=paths)
+        return action, subject
     if verb is Verb.STEP:
         return Action(verb, title=subject), subject
     action = Action(verb, paths=paths, tool=invocation.tool if verb is Verb.TOOL else "")
