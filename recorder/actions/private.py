@@ -51,7 +51,7 @@ def opening_and_secrets(archive: Archive, session: Session) -> tuple[Prompt | No
         findings, memory.findings = memory.findings, None  # A read that fails leaves nothing.
         if not findings or is_outdated(recording, findings.progress):
             findings = _Findings(Progress(recording.identity))
-        for _, events in Reading(recording, AGENTS[session.agent], findings.progress).further():
+        for _, _, events in Reading(recording, AGENTS[session.agent], findings.progress).further():
             for event in events:
                 findings.add(event)
         memory.findings = findings

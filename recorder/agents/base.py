@@ -26,6 +26,8 @@ class Extract(msgspec.Struct, frozen=True):
     """It changes whenever the rows do."""
     lines: Callable[[Container[str]], Iterator[tuple[str, bytes]]]
     """Each row with a stamp for its version, apart from the stamps that it is given."""
+    covers: tuple[str, ...] = ()
+    """Stamps for whole spans of rows. They hold once the lines are kept, and spare a look."""
 
 
 class Source(NamedTuple):

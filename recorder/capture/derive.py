@@ -12,7 +12,7 @@ from recorder.model import Project, Verb
 from recorder.store.entries import Entries
 from recorder.store.index import Index
 from recorder.store.texts import Part, Text
-from recorder.store.vault import Recording
+from recorder.store.vault import Chunk, Recording
 from recorder.text import without_escapes
 from recorder.timeline.condense import condense
 from recorder.timeline.entries import key_of
@@ -44,10 +44,12 @@ def derive(
             rows.clear()
             progress = Progress(identity)
         project, entries, taken = project_of(identity), Entries(rows), 0
-        for size, events in Reading(recording, AGENTS[identity.agent], progress).further():
+        for label, size, events in Reading(recording, AGENTS[identity.agent], progress).further():
             keyed, said = _condensed(events, project)
             changed = entries.add(keyed)
             rows.add_texts([text for text in said if text.key in changed])
+            if isinstance(label, Chunk) and label.stamps:
+                rows.add_stamps(label.stamps)
             taken += size
             if enough and taken and progress.last_record[1] < recording.known_to and enough(taken):
                 read_to = progress.last_record[1]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from recorder.agents import AGENTS
-from recorder.agents.base import Source
+from recorder.agents.base import Extract, Source
 from recorder.capture import pauses, spool
 from recorder.capture.archive import Archive
 from recorder.capture.lookout import Lookout
@@ -68,7 +68,7 @@ class Intake(Lookout):
             if recording.size:
                 progress = self.index(recording, between)
                 if failures == self.failures:
-                    self._sign(address, mark)
+                    self._sign(source, mark)
         return progress
 
     def _copy(self, source: Source, recording: Recording) -> Iterator[None]:
@@ -77,9 +77,16 @@ class Intake(Lookout):
             with self._carrying_on(name), suppress(FileNotFoundError):
                 yield from recording.copy(name, source.home / name, blanks.get(name, ()))
         recording.flush()
-        if extract := source.extract:
-            news = extract.lines(recording.stamps(extract.file))
-            yield from recording.add_lines(extract.file, news)
+        if source.extract:
+            yield from self._copy_rows(source.extract, recording)
+
+    def _copy_rows(self, extract: Extract, recording: Recording) -> Iterator[None]:
+        index, file = self._archive.index, extract.file
+        if not recording.is_whole(file):
+            index.set_signature(recording.id, "")  # Its stamps cannot tell how far this got.
+            return recording.add_lines(file, extract.lines(()), anew=True)
+        known = index.stamps(recording.id, recording.size) or recording.stamps(file)
+        return recording.add_lines(file, extract.lines(known))
 
     def add_lines(self, address: Address, folder: str, files: dict[str, list[bytes]]) -> str:
         """Keep what a harness sent, or say why that session is not recorded."""
@@ -115,11 +122,15 @@ class Intake(Lookout):
             with self._carrying_on(f"Session {id}"):
                 self.index(self._archive.recording(id), between)
 
-    def _sign(self, address: Address, mark: str) -> None:
+    def _sign(self, source: Source, mark: str) -> None:
         """One mark is kept for each home folder that can hold the session."""
-        known = self._archive.index.signature(address.id).split()
-        keep = len(self._archive.homes(address.agent)) if known else 1
-        self._archive.index.set_signature(address.id, " ".join([mark, *known][:keep]))
+        index, id = self._archive.index, address_of_source(source).id
+        known = index.signature(id).split()
+        keep = len(self._archive.homes(source.agent)) if known else 1
+        with index.writing():
+            index.set_signature(id, " ".join([mark, *known][:keep]))
+            if source.extract:  # Not in the vault, where they could outlast damage to their rows.
+                index.of(id).add_stamps(source.extract.covers)
 
     def _take_hooks(self, batch: list[spool.Delivery]) -> set[Address]:
         grouped: dict[Address, list[tuple[spool.Delivery, bytes, str]]] = {}

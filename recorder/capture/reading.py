@@ -41,13 +41,13 @@ class Reading:
         self._agent = agent
         self.progress = progress
 
-    def further(self) -> Iterator[tuple[int, list[Event]]]:
-        """Each record that `progress` has not been through: its size, and its whole events."""
+    def further(self) -> Iterator[tuple[AnyLabel, int, list[Event]]]:
+        """Each record that `progress` has not been through: its label, size and whole events."""
         self.progress.attached_to = self._recording.known_to
         for label, record in self._recording.records(self.progress.last_record[1]):
             events = list(self._events(label, data := record.data))
             self.progress.last_record = record.start, record.end
-            yield len(data), events
+            yield label, len(data), events
 
     def _events(self, label: AnyLabel, data: bytes) -> Iterator[Event]:
         if isinstance(label, Chunk):

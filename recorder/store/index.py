@@ -1,7 +1,7 @@
 """The index. Everything in it is derived from the vault, so deleting it loses nothing."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,7 @@ CREATE TABLE entries (
 CREATE INDEX entries_by_start ON entries (session, start);
 CREATE TABLE turns (session INTEGER, start REAL, revision INTEGER, outline BLOB, steps BLOB);
 CREATE INDEX turns_by_start ON turns (session, start);
+CREATE TABLE stamps (session INTEGER, stamp TEXT, PRIMARY KEY (session, stamp)) WITHOUT ROWID;
 """
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -150,6 +151,12 @@ class Index:
     def set_signature(self, id: str, signature: str) -> None:
         self._db.execute("UPDATE sessions SET signature = ? WHERE id = ?", (signature, id))
 
+    def stamps(self, id: str, log_size: int) -> Container[str] | None:
+        """Those in a session's log, if all of it is in here and its last copy went well."""
+        query = "SELECT number FROM sessions WHERE id = ? AND read_to = ? AND signature != ''"
+        number = self._value(query, id, log_size)
+        return _Stamps(self._db, number) if number else None
+
     def erase(self, id: str) -> None:
         """Its row stays, empty, so that windows learn of it. `scrub` must follow."""
         with self.writing():
@@ -183,6 +190,16 @@ class Index:
         return row[0] if row else None
 
 
+class _Stamps:
+    def __init__(self, database: sqlite3.Connection, session: int) -> None:
+        self._db = database
+        self._session = session
+
+    def __contains__(self, stamp: object) -> bool:
+        query = "SELECT 1 FROM stamps WHERE session = ? AND stamp = ?"
+        return bool(self._db.execute(query, (self._session, stamp)).fetchone())
+
+
 class IndexedSession:
     """One session's rows, during one transaction."""
 
@@ -196,11 +213,16 @@ class IndexedSession:
     def clear(self) -> None:
         self.run("DELETE FROM entries WHERE session = ?")
         self.run("DELETE FROM turns WHERE session = ?")
+        self.run("DELETE FROM stamps WHERE session = ?")
         texts.Texts(self._db).clear(self._number)
         self.read_to, self.reading = 0, b""
 
     def add_texts(self, said: Iterable[texts.Text]) -> None:
         texts.Texts(self._db).add(self._number, said)
+
+    def add_stamps(self, stamps: Iterable[str]) -> None:
+        rows = ((self._number, stamp) for stamp in stamps)
+        self._db.executemany("INSERT OR IGNORE INTO stamps VALUES (?, ?)", rows)
 
     def replace_turns(self, start: float, turns: list[Turn]) -> None:
         self.run("DELETE FROM turns WHERE session = ? AND start >= ?", start)

@@ -152,11 +152,15 @@ class Recording:
                     return
 
     def stamps(self, file: str) -> set[str]:
-        chunks = (label for label, _ in self.records() if isinstance(label, Chunk))
-        return {stamp for chunk in chunks if chunk.file == file for stamp in chunk.stamps}
+        """Those of a file's newest generation. The index has them sooner."""
+        if not (cursor := self._known.files.get(file)):
+            return set()
+        labels = (label for label, _ in self.records(cursor.first_record))
+        chunks = (label for label in labels if isinstance(label, Chunk) and label.file == file)
+        return {stamp for chunk in chunks for stamp in chunk.stamps}
 
     def is_whole(self, file: str) -> bool:
-        return self._known.files[file].whole
+        return file not in self._known.files or self._known.files[file].whole
 
     def damage(self) -> tuple[list[str], int]:
         """Reads the whole log. Gives the files with a part missing, and the bytes passed over."""
@@ -190,15 +194,23 @@ class Recording:
         self.flush()
 
     def add_lines(
-        self, file: str, lines: Iterable[tuple[str, bytes]], received: float = 0
+        self,
+        file: str,
+        lines: Iterable[tuple[str, bytes]],
+        received: float = 0,
+        *,
+        anew: bool = False,
     ) -> Iterator[None]:
         """Add stamped lines to a file that only the vault has, pausing after each full batch."""
         for batch in _batches(lines):
             cursor = self._known.files.get(file)
-            offset = cursor.last.offset + cursor.last.size if cursor else 0
+            generation, offset = _end(cursor) if cursor else (1, 0)
+            if anew:
+                generation, offset, anew = generation + 1, 0, False
             data = b"".join(line + b"\n" for _, line in batch)
             stamps = tuple(stamp for stamp, _ in batch if stamp)
-            chunk = Chunk(file, 1, offset, len(data), "", "", stamps=stamps, received=received)
+            place = file, generation, offset, len(data)
+            chunk = Chunk(*place, "", "", stamps=stamps, received=received)
             self._unwritten.append((chunk, data))
             self.flush()
             if len(data) >= BATCH_BYTES:
