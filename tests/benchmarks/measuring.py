@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recorder.report.redact.scanner import token_scanner
-from tests.support import needs
+from tests.support import needs, repeats
 from tests.support.machine import SCRIPTS, Machine
 
 STEPREEL = str(Path(SCRIPTS, "stepreel"))
@@ -32,6 +32,7 @@ class Bench:
     def __init__(self, folder):
         self._folder = folder
         self._machines = {}
+        self._repeated = {}
 
     def machine(self, name, fill=None):
         """With the hook installed. It is made once, and `fill` gives it its history."""
@@ -53,6 +54,15 @@ class Bench:
         if synced:
             cost(machine, STEPREEL, "sync")
         return machine
+
+    def repeated(self, agent, megabytes):
+        """One session of another agent, already recorded."""
+        name = f"{agent}-{megabytes}"
+        if name not in self._repeated:
+            self._repeated[name] = repeats.repeated(self.machine(name), agent)
+            self._repeated[name].grow_to(megabytes)
+            cost(self.machine(name), STEPREEL, "sync")
+        return self._repeated[name]
 
     def close(self):
         for machine in self._machines.values():

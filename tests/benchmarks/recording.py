@@ -7,7 +7,7 @@ import time
 
 from recorder.store.index import delete_index
 from tests.benchmarks.measuring import STEPREEL, cost, medians, row
-from tests.support import needs
+from tests.support import needs, repeats
 from tests.support.claude import Transcript
 
 _PEER_ALONE = {
@@ -138,6 +138,18 @@ def append(bench):
     )
 
 
+def append_to_others(bench):
+    def one_more_turn(session):
+        session.add_turn()
+        return cost(session.machine, STEPREEL, "sync").wall
+
+    for agent in repeats.AGENTS:
+        sessions = [bench.repeated(agent, size) for size in (50, 0)]
+        large, small = medians(9, *(lambda s=session: one_more_turn(s) for session in sessions))
+        detail = f"{large:.2f} and {small:.2f} s"
+        row(f"The same for one more turn of `{agent}`", large / small, 2, "×", detail)
+
+
 def large_history(bench):
     machines = (start_afresh(bench.history(size, synced=False)) for size in (200, 2000))
     small, large = (cost(machine, STEPREEL, "sync") for machine in machines)
@@ -152,4 +164,4 @@ def large_history(bench):
     row("Its memory, to 200 MB's", large.mebibytes / small.mebibytes, 1.1, "×", peaks)
 
 
-ALL = hook, first_import, nothing_new, search_command, append, large_history
+ALL = hook, first_import, nothing_new, search_command, append, append_to_others, large_history

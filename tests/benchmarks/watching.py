@@ -132,6 +132,17 @@ def idle(bench):
             busy, memory = at_rest(screen)
         row(f"Idle {what}", busy, 1, "% of a core")
         row("Its memory", memory, most, " MiB")
+    session = bench.repeated("opencode", 50)
+    with on_screen(session.machine, STEPREEL, "watch") as screen:
+        screen.shows("Watching")
+        session.add_turn()  # Now it is live, and is polled.
+        screen.rest(15)
+        row(
+            "Idle `watch` beside a live 50 MB OpenCode session",
+            at_rest(screen)[0],
+            1,
+            "% of a core",
+        )
 
 
 def share(bench):
