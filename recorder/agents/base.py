@@ -28,6 +28,8 @@ class Extract(msgspec.Struct, frozen=True):
     """Each row with a stamp for its version, apart from the stamps that it is given."""
     covers: tuple[str, ...] = ()
     """Stamps for whole spans of rows. They hold once the lines are kept, and spare a look."""
+    kept_in: tuple[str, ...] = ()
+    """The store's files. A write to the rows changes one of them."""
 
 
 class Source(NamedTuple):

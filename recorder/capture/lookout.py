@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from recorder.agents import AGENTS, ANNOUNCED
 from recorder.capture.archive import Archive
 from recorder.capture.receipts import receipts
-from recorder.capture.sources import Address, signature
+from recorder.capture.sources import Address, address_of_source, signature
 from recorder.errors import Problem, explain
 
 if TYPE_CHECKING:
@@ -25,12 +25,15 @@ class Lookout:
         self.failures = 0
 
     def changed_sources(self, address: Address) -> list["Source"]:
+        return list(filter(self.has_changed, self.wanted_sources(address)))
+
+    def wanted_sources(self, address: Address) -> list["Source"]:
         marks = self._archive.marks
-        if marks.is_paused or marks.is_forgotten(address.id):
-            return []
-        sources = self._sources(address)
-        known = self._archive.index.signature(address.id).split()
-        return [source for source in sources if signature(source)[1] not in known]
+        return [] if marks.is_paused or marks.is_forgotten(address.id) else self._sources(address)
+
+    def has_changed(self, source: "Source") -> bool:
+        known = self._archive.index.signature(address_of_source(source).id).split()
+        return signature(source)[1] not in known
 
     def all_sources(self) -> Iterator["Source"]:
         for agent in AGENTS.values():

@@ -12,7 +12,6 @@ import pytest
 from recorder.agents.opencode import database
 from recorder.store import log
 from recorder.store.index import delete_index
-from tests.support.claude import LONG_AGO
 from tests.support.repeats import repeated
 
 TURNS = 80
@@ -125,17 +124,3 @@ def test_rows_that_were_lost_in_the_middle_of_the_vault_are_mended(machine, sess
     delete_index(machine.folders.index)
     machine.sync()
     assert machine.timeline() == before
-
-
-def test_a_database_at_rest_is_summed_once_and_again_after_a_write(machine, session, monkeypatch):
-    def mark():
-        os.utime(session.file, (LONG_AGO, LONG_AGO))
-        return next(database.sources(session.file.parent)).extract.mark
-
-    monkeypatch.setattr(database, "_TRUST_SECONDS", 1e12)
-    before, opened, connect = mark(), [], sqlite3.connect
-    monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: opened.append(a) or connect(*a, **k))
-    assert next(database.sources(session.file.parent)).extract.mark == before
-    assert not opened
-    set_first_green_run(session, "completed", 5)
-    assert mark() != before

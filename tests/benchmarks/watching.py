@@ -10,6 +10,7 @@ import psutil
 
 from tests.benchmarks.measuring import STEPREEL, cost, medians, on_screen, p95, row
 from tests.benchmarks.recording import start_afresh
+from tests.support import repeats
 from tests.support.claude import LONG_AGO, Transcript
 from tests.support.machine import wait_until
 
@@ -113,13 +114,15 @@ def search_as_typed(bench):
     )
 
 
-def idle(bench):
-    def at_rest(screen):
-        process = psutil.Process(screen.process.pid)
-        before = sum(process.cpu_times()[:2])
-        screen.rest(20)
-        return (sum(process.cpu_times()[:2]) - before) / 20 * 100, process.memory_info().rss / 2**20
+def _at_rest(screen, seconds):
+    process = psutil.Process(screen.process.pid)
+    before = sum(process.cpu_times()[:2])
+    screen.rest(seconds)
+    busy = (sum(process.cpu_times()[:2]) - before) / seconds * 100
+    return busy, process.memory_info().rss / 2**20
 
+
+def idle(bench):
     machine = bench.history(200)
     for what, owner, command, words, most in (
         ("`watch`", machine, [STEPREEL, "watch"], "Watching", 80),
@@ -129,20 +132,21 @@ def idle(bench):
         with on_screen(owner, *command) as screen:
             screen.shows(words)
             screen.rest(8)
-            busy, memory = at_rest(screen)
+            busy, memory = _at_rest(screen, 20)
         row(f"Idle {what}", busy, 1, "% of a core")
         row("Its memory", memory, most, " MiB")
-    session = bench.repeated("opencode", 50)
-    with on_screen(session.machine, STEPREEL, "watch") as screen:
-        screen.shows("Watching")
-        session.add_turn()  # Now it is live, and is polled.
-        screen.rest(15)
-        row(
-            "Idle `watch` beside a live 50 MB OpenCode session",
-            at_rest(screen)[0],
-            1,
-            "% of a core",
-        )
+
+
+def idle_beside_a_live_session(bench):
+    for agent in repeats.AGENTS:
+        session = bench.repeated(agent, 50)
+        with on_screen(session.machine, STEPREEL, "watch") as screen:
+            screen.shows("Watching")
+            screen.rest(8)
+            session.add_turn()  # Now it is live, and is polled.
+            screen.rest(15)
+            busy, _ = _at_rest(screen, 70)  # Long enough for one search that nothing prompted.
+        row(f"Idle `watch` beside a live 50 MB session of {agent}", busy, 1, "% of a core")
 
 
 def share(bench):
@@ -159,4 +163,4 @@ def share(bench):
     row("The first time", first, 2.5, " s", "it starts the local host")
 
 
-ALL = hook_to_screen, first_paint, search_as_typed, idle, share
+ALL = hook_to_screen, first_paint, search_as_typed, idle, idle_beside_a_live_session, share

@@ -11,8 +11,8 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Container, Iterator
-from contextlib import closing, contextmanager, suppress
-from functools import lru_cache, partial
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,12 +27,6 @@ _SETTLE_MS = 10_000
 """A running command's row is rewritten as it prints. It is copied this often, and once at rest."""
 
 _SPAN_ROWS = 512
-_REST_SECONDS = 2
-"""File times are coarse, so a second write this soon may leave them as they were."""
-
-_TRUST_SECONDS = 60
-"""Windows can hold back the time of a file that is open."""
-
 _SPANS = f"""
 SELECT rowid / {_SPAN_ROWS}, count(*), total(time_updated % 1000003), max(time_updated)
 FROM {{table}} WHERE {{key}} IN ({{family}}) GROUP BY 1 ORDER BY 1
@@ -62,9 +56,6 @@ class _Span(NamedTuple):
         return " ".join(map(str, self))
 
 
-_Look = list[tuple[list[str], list[_Span]]]
-
-
 def path(home: Path) -> Path:
     return home / (os.environ.get("OPENCODE_DB") or "opencode.db")
 
@@ -72,13 +63,11 @@ def path(home: Path) -> Path:
 def sources(home: Path, only: str = "") -> Iterator[Source]:
     if not path(home).is_file():
         return
-    looks = _looks_at(path(home), _state(home))
-    if only not in looks:
-        with _opened(home) as database:
-            families = _families(database)
-            wanted = {only: families[only]} if only in families else {} if only else families
-            looks[only] = [(family, _spans(database, family)) for family in wanted.values()]
-    yield from (_source(home, *look) for look in looks[only])
+    with _opened(home) as database:
+        families = _families(database)
+        wanted = {only: families[only]} if only in families else {} if only else families
+        looks = [(family, _spans(database, family)) for family in wanted.values()]
+    yield from (_source(home, *look) for look in looks)
 
 
 def recent(home: Path) -> set[str]:
@@ -87,24 +76,6 @@ def recent(home: Path) -> set[str]:
     with _opened(home) as database:
         query = "SELECT coalesce(parent_id, id) FROM session ORDER BY time_updated DESC LIMIT ?"
         return {id for (id,) in database.execute(query, (_RECENT,))}
-
-
-@lru_cache(maxsize=2)
-def _looks_at(file: Path, state: object) -> dict[str, _Look]:
-    """What was seen of the database in this state. An idle window asks every second."""
-    return {}
-
-
-def _state(home: Path) -> object:
-    """It is equal to an earlier one only if nothing was written since."""
-    state: list[object] = [time.monotonic() // _TRUST_SECONDS]
-    for side in ("", "-wal"):
-        with suppress(FileNotFoundError):
-            status = os.stat(f"{path(home)}{side}")
-            if abs(time.time() - status.st_mtime) < _REST_SECONDS:
-                return object()
-            state += status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return tuple(state)
 
 
 @contextmanager
@@ -148,7 +119,9 @@ def _source(home: Path, family: list[str], spans: list[_Span]) -> Source:
     newest = max((span.updated for span in spans), default=0)
     mark, lines = f"{spans} {_is_settled(newest)}", partial(_lines, home, family, spans)
     at_rest = tuple(span.stamp for span in spans if _is_settled(span.updated))
-    return Source(AGENT, family[0], home, (), Extract(FILE, newest / 1000, mark, lines, at_rest))
+    kept_in = str(path(home)), f"{path(home)}-wal"
+    extract = Extract(FILE, newest / 1000, mark, lines, at_rest, kept_in)
+    return Source(AGENT, family[0], home, (), extract)
 
 
 def _is_settled(updated: float) -> bool:

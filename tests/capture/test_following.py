@@ -1,0 +1,138 @@
+"""When a window or `watch` searches for a live session's files, and when it leaves them alone."""
+
+import sqlite3
+import threading
+import time
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from recorder.capture import watchlist
+from recorder.capture.follow import Follower
+from recorder.capture.lookout import Lookout
+from recorder.capture.sources import address_of_source
+from tests.support.machine import wait_until
+from tests.support.repeats import AGENTS, repeated
+
+
+class Following:
+    """A follower of one live session, on a clock that only the test moves."""
+
+    def __init__(self, archive, follower, monkeypatch):
+        self.archive, self.follower = archive, follower
+        self.now = self.worked = self.cost = self.searches = 0
+        clock = SimpleNamespace(monotonic=lambda: self.now, thread_time=lambda: self.worked)
+        monkeypatch.setattr(watchlist, "time", clock)
+        search = Lookout.wanted_sources
+
+        def counted(lookout, address):
+            self.searches += 1
+            self.worked += self.cost
+            return search(lookout, address)
+
+        monkeypatch.setattr(Lookout, "wanted_sources", counted)
+        (source,) = Lookout(archive).all_sources()
+        self.address = address_of_source(source)
+
+    def poll(self, times=1):
+        """Returns how many searches that took. Any file events have time to arrive."""
+        before = self.searches
+        for _ in range(times):
+            time.sleep(0.02)
+            self.follower.take_files()
+        return self.searches - before
+
+    def settle(self):
+        self.follower.keep_an_eye_on(self.address)
+        assert self.poll(6)
+
+    @property
+    def recorded(self):
+        return self.archive.recording(self.address.id).size
+
+
+@pytest.fixture
+def follow(machine, monkeypatch):
+    def start(*, events):
+        machine.sync()
+        if not events:
+            monkeypatch.setattr(Follower, "on_any_event", lambda *_: None)
+        followers.append(Follower(archive, threading.Event()))
+        return Following(archive, followers[0], monkeypatch)
+
+    followers = []
+    with machine.archive() as archive:
+        yield start
+        followers[0].close()
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_quiet_session_is_left_alone_until_it_is_written_to(machine, follow, agent):
+    session = repeated(machine, agent)
+    following = follow(events=False)
+    following.settle()
+    assert following.poll(5) == 0
+    before = following.recorded
+    session.add_turn()
+    following.poll()
+    assert following.recorded > before
+
+
+def test_reading_a_database_in_use_does_not_lead_to_another_read(machine, follow, monkeypatch):
+    session = repeated(machine, "opencode")
+    with closing(sqlite3.connect(session.file)) as theirs:
+        assert theirs.execute("PRAGMA journal_mode = WAL").fetchone() == ("wal",)
+        theirs.execute("SELECT count(*) FROM session").fetchone()
+        following = follow(events=True)
+        before = following.recorded
+        session.add_turn()
+        wait_until(lambda: following.poll() and following.recorded > before)
+        following.poll(10)
+        opened, connect = [], sqlite3.connect
+        monkeypatch.setattr(
+            sqlite3, "connect", lambda *a, **k: opened.append(a) or connect(*a, **k)
+        )
+        (log,) = session.file.parent.glob("*.db-wal")
+        log.chmod(0o600)  # Root's reads do the like. Others get the same event from this.
+        following.poll(10)
+        assert not opened
+
+
+def test_a_quiet_session_is_still_searched_now_and_then_until_it_is_over(machine, follow):
+    repeated(machine, "codex")
+    following = follow(events=False)
+    following.settle()
+    searches = []
+    for following.now in 9, 11, 20, 22, 16 * 60:
+        searches.append(following.poll())
+    assert searches == [0, 1, 0, 1, 0]
+
+
+def test_a_costly_search_is_followed_by_a_rest_and_misses_nothing(machine, follow):
+    session = repeated(machine, "opencode")
+    following = follow(events=False)
+    following.settle()
+    following.cost = 0.5
+    session.add_turn()
+    assert following.poll() == 1
+    before = following.recorded
+    session.add_turn()
+    following.now = 4.4
+    assert following.poll() == 0
+    following.now = 4.6
+    assert following.poll() == 1
+    assert following.recorded > before
+
+
+def test_a_write_that_met_a_held_lock_is_taken_at_the_next_poll(machine, follow):
+    session = repeated(machine, "codex")
+    following = follow(events=False)
+    following.settle()
+    before = following.recorded
+    session.add_turn()
+    with machine.archive() as other, other.writing():
+        following.poll()
+    assert following.recorded == before
+    following.poll()
+    assert following.recorded > before
