@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from recorder.model import Value
 from recorder.store.index import Index
@@ -21,7 +21,8 @@ class Hit(Value, frozen=True):
     step: str
     part: Part
     at: float
-    snippet: Snippet
+    line: str
+    """Printable, from a little before the first term."""
 
 
 def terms_in(query: str) -> list[str]:
@@ -59,7 +60,7 @@ def search(
             if mark not in seen:
                 seen.add(mark)
                 found[id] += 1
-                yield Hit(id, text.key, text.part, text.at, _snippet(text, folded, terms))
+                yield Hit(id, text.key, text.part, text.at, _line(text, folded, terms[0]))
                 if found[id] == each:
                     break
 
@@ -74,15 +75,15 @@ def place_of(term: str, folded: str, start: int = 0) -> int:
     return place
 
 
-def _snippet(text: Text, folded: str, terms: list[str]) -> Snippet:
-    first = place_of(terms[0], folded)
+def _line(text: Text, folded: str, term: str) -> str:
+    first = place_of(term, folded)
     line_start = folded.rfind("\n", 0, first) + 1
-    start, end = max(first - _BEFORE, line_start), first + len(terms[0]) + _AFTER
+    start, end = max(first - _BEFORE, line_start), first + len(term) + _AFTER
     line = " ".join(printable(text.body[start:end]).split())
-    return marked("…" * (start > line_start) + line, terms)
+    return "…" * (start > line_start) + line
 
 
-def marked(line: str, terms: list[str]) -> Snippet:
+def marked(line: str, terms: Sequence[str]) -> Snippet:
     folded, spans = fold(line), []
     for term in terms:
         place = place_of(term, folded)

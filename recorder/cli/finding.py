@@ -45,15 +45,14 @@ def search(words: tuple[str, ...], as_json: bool, matches: int, limit: int | Non
     from recorder.actions import search as searching
     from recorder.actions.sessions import as_of_now
 
+    query = " ".join(words)
     if limit is None and not as_json:
         limit = _SCREENFUL
 
     def find(archive: "Archive") -> list[tuple["Session", list["Hit"]]]:
         hits: dict[str, list[Hit]] = {}
         one_more = limit + 1 if limit else None
-        for hit in searching.search(
-            archive.index, " ".join(words), each=matches, sessions=one_more
-        ):
+        for hit in searching.search(archive.index, query, each=matches, sessions=one_more):
             hits.setdefault(hit.session_id, []).append(hit)
         sessions = filter(None, map(archive.index.session, hits))
         return [(as_of_now(session), hits[session.id]) for session in sessions]
@@ -63,7 +62,7 @@ def search(words: tuple[str, ...], as_json: bool, matches: int, limit: int | Non
     if as_json:
         common.print_json([session_json(s) | {"matches": _hits_json(hits)} for s, hits in shown])
     elif shown:
-        common.print_text("\n".join(line for pair in shown for line in _hits_text(*pair)))
+        common.print_text("\n".join(line for pair in shown for line in _hits_text(*pair, query)))
     else:
         tell("Nothing matches.")
     if len(found) > len(shown):
@@ -102,28 +101,21 @@ def stats(as_json: bool, wanted: "Filter") -> None:
     common.print_text(f"{found.total.line}. {counting.NOTE}")
 
 
-def _hits_text(session: "Session", hits: list["Hit"]) -> Iterator[str]:
+def _hits_text(session: "Session", hits: list["Hit"], query: str) -> Iterator[str]:
+    from recorder.actions.search import marked, terms_in
     from recorder.actions.sessions import title_of
     from recorder.text import one_line
 
-    styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    terms = terms_in(query) if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else []
     about = local_time(session.ended_at), one_line(session.project.name, 30)
     yield "  ".join([session.id[:8], *about, one_line(title_of(session), 80)])
     for hit in hits:
-        pieces = (click.style(p, bold=True) if on and styled else p for p, on in hit.snippet)
+        pieces = (click.style(p, bold=True) if on else p for p, on in marked(hit.line, terms))
         yield f"  {hit.part:>6}: {''.join(pieces)}"
 
 
 def _hits_json(hits: list["Hit"]) -> list[dict[str, str]]:
-    return [
-        {
-            "step": hit.step,
-            "at": iso(hit.at),
-            "in": hit.part,
-            "text": "".join(piece for piece, _ in hit.snippet),
-        }
-        for hit in hits
-    ]
+    return [{"step": h.step, "at": iso(h.at), "in": h.part, "text": h.line} for h in hits]
 
 
 def _sum_json(part: "Sum") -> dict[str, Any]:

@@ -7,6 +7,7 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from watchdog.events import FileModifiedEvent
 
 from recorder.capture import watchlist
 from recorder.capture.follow import Follower
@@ -94,7 +95,8 @@ def test_reading_a_database_in_use_does_not_lead_to_another_read(machine, follow
             sqlite3, "connect", lambda *a, **k: opened.append(a) or connect(*a, **k)
         )
         (log,) = session.file.parent.glob("*.db-wal")
-        log.chmod(0o600)  # Root's reads do the like. Others get the same event from this.
+        # What watchdog 6 reports when root reads the database, which sets the log's owner again.
+        following.follower.on_any_event(FileModifiedEvent(str(log)))
         following.poll(10)
         assert not opened
 

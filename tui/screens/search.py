@@ -14,7 +14,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from recorder import text
-from recorder.actions.search import Hit, search
+from recorder.actions.search import Hit, marked, search, terms_in
 from recorder.actions.sessions import title_of
 from recorder.capture.archive import Archive
 from recorder.errors import Problem
@@ -36,9 +36,10 @@ class Hits(Rows, can_focus=False):
     CLICKS_TO_OPEN = 1
 
     found: Found = ()
+    _terms: Sequence[str] = ()
 
-    def show(self, found: Found) -> None:
-        self.cursor = 0
+    def show(self, found: Found, words: str) -> None:
+        self.cursor, self._terms = 0, terms_in(words)
         self.extend(found)
         self.show_cursor()
 
@@ -49,7 +50,7 @@ class Hits(Rows, can_focus=False):
     def line(self, row: int, number: int) -> Sides:
         session, hit = self.found[row]
         if number == 0:
-            return [(piece, "match" * asked) for piece, asked in hit.snippet], []
+            return [(piece, "match" * asked) for piece, asked in marked(hit.line, self._terms)], []
         about = filter(None, [hit.part, session.project.name, title_of(session)])
         return [(f"  {' · '.join(about)}", "muted")], [(text.age(time.time() - hit.at), "muted")]
 
@@ -120,7 +121,7 @@ class Search(Dialog[Hit]):
 
     def _show(self, asked: tuple[str, str | None], found: Found) -> None:
         self._answered = asked
-        self.query_one(Hits).show(found)
+        self.query_one(Hits).show(found, words=asked[0])
         if self._wants_to_land:
             self.action_land()
 
