@@ -2,11 +2,12 @@
 
 import json
 import shutil
+import statistics
 import sys
 import time
 
 from recorder.store.index import delete_index
-from tests.benchmarks.measuring import STEPREEL, cost, medians, row
+from tests.benchmarks.measuring import STEPREEL, Cost, cost, medians, row
 from tests.support import needs, repeats
 from tests.support.claude import Transcript
 
@@ -151,8 +152,13 @@ def append_to_others(bench):
 
 
 def large_history(bench):
-    machines = (start_afresh(bench.history(size, synced=False)) for size in (200, 2000))
-    small, large = (cost(machine, STEPREEL, "sync") for machine in machines)
+    def imported(megabytes):
+        return cost(start_afresh(bench.history(megabytes, synced=False)), STEPREEL, "sync")
+
+    # One short run is too noisy to divide by, so the long one has three on either side.
+    runs = [imported(size) for size in (200, 200, 200, 2000, 200, 200, 200)]
+    large = runs.pop(3)
+    small = Cost(*map(statistics.median, zip(*runs, strict=True)))
     row(
         "Import of 2 GB, time to 200 MB's",
         large.wall / small.wall,

@@ -85,7 +85,7 @@ def first_paint(bench):
         machine = bench.machine(fill.__name__, fill)
         cost(machine, STEPREEL, "sync")
         ours, empty = medians(
-            11,
+            61,  # One start varies by a fifth, which is more than the room under the target.
             lambda machine=machine: painted(machine, "Last"),
             lambda machine=machine: painted(machine, "painted", sys.executable, "-c", _EMPTY_APP),
         )
