@@ -90,28 +90,29 @@ class ShareFlows:
             self._say(id, ShareStatus("Nothing was uploaded."))
 
     async def take_back(self, id: str) -> None:
-        def newest() -> str:
-            from recorder.actions import sharing
+        from recorder.actions import sharing
+        from tui.screens.take_back import TakeBack
 
-            for share in sharing.all_shares(self._errands.folders):
-                if share.session == id and not share.taken_back:
-                    return sharing.outcome(sharing.unshare(self._errands.folders, share))
+        folders = self._errands.folders
+        shares = await off_screen(lambda: sharing.all_shares(folders))
+        if not (newest := next((s for s in shares if s.session == id and not s.taken_back), None)):
             raise Problem("This session has no link to take back.")
-
-        self._say(id, ShareStatus("Taking it back…"))
-        self._say(id, ShareStatus(await off_screen(newest)))
+        if await self._screen.app.push_screen_wait(TakeBack(newest)):
+            self._say(id, ShareStatus("Taking it back…"))
+            taken = await off_screen(lambda: sharing.unshare(folders, newest))
+            self._say(id, ShareStatus(sharing.outcome(taken)))
 
     async def _send(self, offer: "Offer", visibility: "Visibility") -> None:
         from recorder.actions import sharing
 
-        id = offer.session.id
+        id, folders = offer.session.id, self._errands.folders
         self._say(id, ShareStatus("Uploading…"))
-        link = (
-            await off_screen(lambda: sharing.send(self._errands.folders, offer, visibility))
-        ).url
+        sent = await off_screen(lambda: sharing.send(folders, offer, visibility))
+        link = sent.url
         reach = " It opens on this machine only: w shares wider." * (offer.destination == "local")
         if visibility == "private":
-            reach = " L, then o, shows it to you."
+            caveats = await off_screen(lambda: sharing.caveats(folders, sent))
+            reach = f" L, then o, shows it to you.{caveats}"
         self._say(id, ShareStatus(f"{visibility.capitalize()}.{reach}", link))
         copied = await clipboard.copy(self._screen.app, link)
         self._say(id, ShareStatus(f"{visibility.capitalize()}. {copied}.{reach}", link))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import count as counting
+from typing import get_args
 
 from msgspec.structs import replace
 
@@ -26,6 +27,7 @@ from recorder.share.outbox import Outbox
 from recorder.text import one_line
 
 LOCAL_REACH = "This link opens on this machine only."
+VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class Offer:
 
     session: Session
     draft: Draft
-    report: Report
+    reports: dict[Visibility, Report]
+    """They differ in their ref if one visibility has a link already."""
     content: str
     destination: str
     account: str
@@ -63,7 +66,7 @@ def preview(archive: Archive, id: str, *, strict: bool) -> tuple[Report, Draft]:
     """The report that a first share would send now. It needs no token."""
     session, draft = draft_report(archive, id, strict=strict)
     with closing(Ledger(archive.folders.shares)) as ledger:
-        return _signed(ledger, draft, session, destination="", account="")[1], draft
+        return _signed(ledger, draft, session, destination="", account="")[1]["unlisted"], draft
 
 
 def prepare(archive: Archive, id: str, *, to: str | None, strict: bool) -> Offer:
@@ -79,15 +82,15 @@ def offer_of(folders: Folders, material: Material, edits: Edits, to: str | None)
     with closing(Outbox(folders)) as outbox:
         account = outbox.accounts.account_at(destination, named=to is not None)
         draft = material.draft(edits)
-        content, report = _signed(outbox.ledger, draft, session, destination, account)
+        content, reports = _signed(outbox.ledger, draft, session, destination, account)
         first = destination != LOCAL and not outbox.ledger.note(f"approved {destination}")
-    return Offer(session, draft, report, content, destination, account, to is None, first)
+    return Offer(session, draft, reports, content, destination, account, to is None, first)
 
 
 def _signed(
     ledger: Ledger, draft: Draft, session: Session, destination: str, account: str
-) -> tuple[str, Report]:
-    """The content's first ref, and the report under a ref that revives no dead link."""
+) -> tuple[str, dict[Visibility, Report]]:
+    """The content's first ref, and by visibility the report under a ref that changes no link."""
 
     def in_generation(number: int) -> Report:
         return signed(
@@ -101,40 +104,68 @@ def _signed(
     content = in_generation(0).task.ref
     twins = [share for share in ledger.shares() if share.content == content]
     here = [share for share in twins if share.destination == destination]
-    for share in here:
-        if share.wanted != "gone" and share.account == account:
-            return content, ledger.report(share)
     # A try that never arrived uses no ref up.
     spent = {share.ref for share in here if share.tried_at or share.wanted == "gone"}
-    reports = map(in_generation, counting(sum(share.wanted == "gone" for share in twins)))
-    return content, next(report for report in reports if report.task.ref not in spent)
+    unused = map(in_generation, counting(sum(share.wanted == "gone" for share in twins)))
+    new = next(report for report in unused if report.task.ref not in spent)
+    linked = {
+        share.wanted: ledger.report(share)
+        for share in here
+        if share.account == account and (share.is_closing or share.standing in (None, share.wanted))
+    }
+    return content, {v: replace(linked.get(v, new), visibility=v) for v in VISIBILITIES}
 
 
-def check_possible(folders: Folders, offer: Offer, visibility: Visibility) -> None:
-    if offer.destination == GIST:
-        key = GIST, offer.report.task.ref
-        earlier = [s for s in all_shares(folders) if (s.destination, s.ref) == key and s.id]
-        gist.check_possible(visibility, earlier[0].standing if earlier else None)
+def check_possible(destination: str, visibility: Visibility) -> None:
+    if destination == GIST:
+        gist.check_possible(visibility)
 
 
 def send(folders: Folders, offer: Offer, visibility: Visibility) -> Share:
     """The person has approved. Raises unless the destination confirms everything."""
-    check_possible(folders, offer, visibility)
-    share = Share(
+    check_possible(offer.destination, visibility)
+    reports = offer.reports
+    with closing(Outbox(folders)) as outbox:
+        outbox.ledger.set_note(f"approved {offer.destination}", "yes")
+        while True:
+            report = reports[visibility]
+            share = outbox.send(_new_share(offer, report), report)
+            if share.wanted == visibility:
+                return _confirmed(share)
+            # That link has another audience by now, and keeps it. The report gets a new one.
+            _, reports = _signed(
+                outbox.ledger, offer.draft, offer.session, offer.destination, offer.account
+            )
+
+
+def _new_share(offer: Offer, report: Report) -> Share:
+    return Share(
         destination=offer.destination,
-        ref=offer.report.task.ref,
+        ref=report.task.ref,
         content=offer.content,
         session=offer.session.id,
         agent_session_id=offer.session.agent_session_id,
-        title=offer.report.task.title,
+        title=report.task.title,
         account=offer.account,
         by_default=offer.by_default,
         created_at=time.time(),
-        wanted=visibility,
+        wanted=report.visibility,
     )
-    with closing(Outbox(folders)) as outbox:
-        outbox.ledger.set_note(f"approved {offer.destination}", "yes")
-        return _confirmed(outbox.send(share, offer.report))
+
+
+def caveats(folders: Folders, share: Share) -> str:
+    """Who else can read a session whose report was just shared as private."""
+    if share.standing != "private":
+        return ""
+    others = [s for s in all_shares(folders) if s.session == share.session]
+    still_open = [s.url for s in others if s.standing in ("unlisted", "public")]
+    earlier = f" An earlier link stays open: {' '.join(still_open)}" if still_open else ""
+    return staff_note(share.destination) + earlier
+
+
+def staff_note(destination: str) -> str:
+    """To follow a sentence which says that a report is private."""
+    return " OpenVibe's staff can still open a private report." * (destination == OPENVIBE)
 
 
 def all_shares(folders: Folders) -> list[Share]:
@@ -209,14 +240,14 @@ def _confirmed(share: Share) -> Share:
 
 def outcome(share: Share) -> str:
     """How a share stands, exactly, in a sentence or three."""
-    host = host_of(share.destination)
+    host, staff = host_of(share.destination), staff_note(share.destination)
     if share.taken_back:
         return {
             "deleted": f"Deleted from {host}: {share.url}",
-            "closed": f"Made private, since {host} cannot delete reports: {share.url}",
+            "closed": f"Made private, since {host} cannot delete reports: {share.url}{staff}",
         }.get(share.standing or "", f"Cancelled: the report never reached {host}.")
     if share.stage == "done":
-        return f"Shared as {share.standing}: {share.url}"
+        return f"Shared as {share.standing}: {share.url}" + staff * (share.standing == "private")
     if share.id and share.standing:
         now = f"The report is {share.standing} at {share.url}"
         now += "." if share.standing == share.wanted else f", not {_aim(share)}."
@@ -226,6 +257,8 @@ def outcome(share: Share) -> str:
     else:
         now = "Nothing was uploaded."
     then = "It is queued: `stepreel sync`, `watch` and the window try again."
+    if share.wanted == "gone":
+        now = f"The take-back is pending. {now}"
     return " ".join([share.error, now, *([then] if share.stage == "queued" else [])]).strip()
 
 

@@ -52,8 +52,6 @@ def share(session: str, visibility: "Visibility", to: str | None, strict: bool, 
 
     Example: stepreel share last --to gist
     """
-    from msgspec.structs import replace
-
     from recorder.actions import sessions, sharing
     from recorder.report.render import as_json
     from recorder.share.destinations import LOCAL, host_of
@@ -61,19 +59,21 @@ def share(session: str, visibility: "Visibility", to: str | None, strict: bool, 
     archive = open_archive()
     offer = sharing.prepare(archive, sessions.find(archive, session).id, to=to, strict=strict)
     host = host_of(offer.destination)
-    tell(f"Session {offer.session.id[:8]}: {offer.report.task.title}")
-    sharing.check_possible(archive.folders, offer, visibility)
+    tell(f"Session {offer.session.id[:8]}: {offer.draft.report.task.title}")
+    sharing.check_possible(offer.destination, visibility)
     if offer.must_ask(visibility) and not yes:
         need = "A public report" if visibility == "public" else f"The first share to {host}"
         _need_terminal(need)
-        click.echo(as_json(replace(offer.report, visibility=visibility)), err=True)
+        click.echo(as_json(offer.reports[visibility]), err=True)
         tell(offer.draft.withheld_line)
         click.confirm(f"Upload this to {host} as {visibility}?", abort=True, err=True)
     elif offer.draft.withheld:
         tell(offer.draft.withheld_line)
-    click.echo(sharing.send(archive.folders, offer, visibility).url)
+    sent = sharing.send(archive.folders, offer, visibility)
+    click.echo(sent.url)
     if visibility == "private":
-        tell("It is private, so the link opens for nobody. `stepreel open` shows it to you.")
+        caveats = sharing.caveats(archive.folders, sent)
+        tell(f"It is private, so the link does not open. `stepreel open` shows it to you.{caveats}")
     elif offer.destination == LOCAL:
         tell(f"{sharing.LOCAL_REACH} For others, use --to gist, openvibe or a host's URL.")
 
@@ -95,7 +95,9 @@ def shares(as_json: bool) -> None:
     elif not listed:
         tell("Nothing is shared.")
     for item in () if as_json else listed:
-        facts = [local_time(item.created_at), item.destination, item.standing or "not uploaded"]
+        standing: str = item.standing or "not uploaded"
+        standing += ", take-back pending" * (item.wanted == "gone")
+        facts = [local_time(item.created_at), item.destination, standing]
         lines = [
             item.url or "(no link yet)",
             "  " + " · ".join([*facts, item.session[:8], item.title]),

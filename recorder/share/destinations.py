@@ -53,6 +53,9 @@ class Destination(Protocol):
     def find(self, report: Report, tried_at: float) -> Remote | None:
         """The stored copy of an upload whose reply was lost."""
 
+    def visibility(self, remote: Remote) -> Visibility | None:
+        """Who can open it now, or None if it is gone. It may have been changed on the site."""
+
     def set_visibility(self, remote: Remote, visibility: Visibility) -> None:
         """Returns only once the destination confirms it."""
 

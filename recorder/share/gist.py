@@ -71,9 +71,16 @@ class Gists:
                 return None
         raise Refused("There are too many recent gists to search.", maybe_done=True)
 
+    def visibility(self, remote: Remote) -> Visibility | None:
+        reply = self._client.ask("GET", f"/gists/{remote.id}", or_else=(404,))
+        if reply.status == 404:
+            return None
+        return "public" if self._client.read(reply, _Gist).public else "unlisted"
+
     def set_visibility(self, remote: Remote, visibility: Visibility) -> None:
-        gist = self._client.read(self._client.ask("GET", f"/gists/{remote.id}"), _Gist)
-        check_possible(visibility, "public" if gist.public else "unlisted")
+        if not (standing := self.visibility(remote)):
+            raise Refused("GitHub no longer has that gist.")
+        check_possible(visibility, standing)
 
     def withdraw(self, remote: Remote) -> Literal["deleted"]:
         route = f"/gists/{remote.id}"

@@ -58,7 +58,9 @@ class Client:
             # A proxy must not see loopback traffic, which is not encrypted.
             trust_env=not is_loopback(address),
             # Loading the authorities takes 40 ms. Plain http gets a context that trusts none.
-            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if address.startswith("http:") else True,
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            if address.startswith("http:")
+            else httpx.create_ssl_context(),
         )
 
     def close(self) -> None:

@@ -52,6 +52,18 @@ class Share(msgspec.Struct, frozen=True, kw_only=True):
     def taken_back(self) -> bool:
         return self.wanted == "gone" and self.stage == "done"
 
+    @property
+    def is_closing(self) -> bool:
+        """The person wants it out of sight, and the destination has not confirmed that."""
+        hiding = self.wanted == "gone" or (self.wanted == "private" and bool(self.tried_at))
+        return hiding and self.stage != "done"
+
+
+def _share_in(stored: str) -> Share:
+    """Format 1 may hold a take-back that was given up. It is taken up again."""
+    share = msgspec.json.decode(stored, type=Share)
+    return msgspec.structs.replace(share, stage="queued") if share.is_closing else share
+
 
 class Ledger:
     def __init__(self, path: Path) -> None:
@@ -91,10 +103,10 @@ class Ledger:
     def shares(self) -> list[Share]:
         """Newest first."""
         rows = self._db.execute("SELECT share FROM shares ORDER BY rowid DESC")
-        return [msgspec.json.decode(share, type=Share) for (share,) in rows]
+        return [_share_in(share) for (share,) in rows]
 
     def current(self, share: Share) -> Share:
-        return msgspec.json.decode(self._column("share", share), type=Share)
+        return _share_in(self._column("share", share))
 
     def report(self, share: Share) -> Report:
         """Exactly what the person approved."""

@@ -31,19 +31,22 @@ class Outbox:
         self.ledger.close()
 
     def send(self, share: Share, report: Report) -> Share:
-        """Upload a new share, or an earlier one again. Its stage tells how that went."""
+        """Upload a new share. Its stage tells how that went.
+
+        An earlier one with the same ref keeps its audience, which the result's `wanted` gives.
+        """
         with lock_at(self._lock_file):
             key = share.destination, share.ref
-            earlier = [s for s in self.ledger.shares() if (s.destination, s.ref) == key]
-            if not earlier or not (earlier[0].tried_at or earlier[0].wanted == "gone"):
+            earlier = next((s for s in self.ledger.shares() if (s.destination, s.ref) == key), None)
+            if not earlier or not (earlier.tried_at or earlier.wanted == "gone"):
                 self.ledger.add(share, report)
                 return self._finish(share)
-            if earlier[0].wanted == "gone":
-                raise Problem(
-                    "This report was taken back meanwhile. Share it again for a new link."
-                )
-            again = replace(earlier[0], by_default=share.by_default)
-            return self._finish(self._wanting(again, share.wanted), upload=True)
+            if earlier.wanted != share.wanted:
+                return earlier
+            if earlier.stage == "done":
+                return self._looked_up(earlier)
+            again = replace(earlier, by_default=share.by_default)
+            return self._finish(self._wanting(again, share.wanted))
 
     def change(self, share: Share, wanted: Wanted) -> Share:
         with lock_at(self._lock_file):
@@ -69,7 +72,7 @@ class Outbox:
                 yield tried
 
     def _held_back(self, share: Share, default: str) -> Share | None:
-        if share.id or share.wanted == "gone" or (share.wanted == "private" and share.tried_at):
+        if share.id or share.is_closing:
             return None
         if share.by_default and share.destination != default:
             why = "The default destination has changed since, so it is not sent."
@@ -78,6 +81,12 @@ class Outbox:
         else:
             return None
         return self.ledger.save(replace(share, stage="refused", error=f"{why} Share it again."))
+
+    def _looked_up(self, share: Share) -> Share:
+        with self.accounts.connect(share, attended=True) as destination:
+            share = self.ledger.current(share)
+            now = destination.visibility(Remote(share.id, share.url))
+        return self.ledger.save(replace(share, wanted=now or "gone", standing=now or "deleted"))
 
     def _wanting(self, share: Share, wanted: Wanted) -> Share:
         return self.ledger.save(
@@ -88,7 +97,7 @@ class Outbox:
         """The seconds left of a `Retry-After`."""
         return max(float(self.ledger.note(f"pause {share.destination}") or 0) - time.time(), 0)
 
-    def _finish(self, share: Share, *, upload: bool = False, attended: bool = True) -> Share:
+    def _finish(self, share: Share, *, attended: bool = True) -> Share:
         if share.wanted == "gone" and not share.tried_at:
             return self.ledger.save(replace(share, stage="done", standing="cancelled", error=""))
         if pause := self._pause(share):
@@ -96,23 +105,25 @@ class Outbox:
             return self.ledger.save(replace(share, error=error))
         try:
             with self.accounts.connect(share, attended=attended) as destination:
-                share = self._carry_out(self.ledger.current(share), destination, upload)
-        except Later as later:
-            share = self.ledger.current(share)
-            if later.wait:
-                self.ledger.set_note(f"pause {share.destination}", str(time.time() + later.wait))
-            back_off = min(
-                FIRST_RETRY_SECONDS * 2 ** min(share.attempts, 20), LONGEST_RETRY_SECONDS
-            )
-            retry_at = time.time() + back_off * random.uniform(0.75, 1)
-            share = replace(share, attempts=share.attempts + 1, retry_at=retry_at, error=str(later))
-        except Problem as refusal:
-            share = replace(self.ledger.current(share), stage="refused", error=str(refusal))
-            if isinstance(refusal, Refused) and refusal.standing:
-                share = replace(share, standing=refusal.standing)
+                share = self._carry_out(self.ledger.current(share), destination)
+        except Problem as failure:
+            share = self._after(failure, self.ledger.current(share))
         return self.ledger.save(share)
 
-    def _carry_out(self, share: Share, destination: Destination, upload: bool) -> Share:
+    def _after(self, failure: Problem, share: Share) -> Share:
+        share = replace(share, error=str(failure))
+        if isinstance(failure, Refused) and failure.standing:
+            share = replace(share, standing=failure.standing)
+        if isinstance(failure, Later) and failure.wait:
+            self.ledger.set_note(f"pause {share.destination}", str(time.time() + failure.wait))
+        # A token or a certificate can be put right, and the link must close once it is.
+        if not (isinstance(failure, Later) or share.is_closing):
+            return replace(share, stage="refused")
+        back_off = min(FIRST_RETRY_SECONDS * 2 ** min(share.attempts, 20), LONGEST_RETRY_SECONDS)
+        retry_at = time.time() + back_off * random.uniform(0.75, 1)
+        return replace(share, attempts=share.attempts + 1, retry_at=retry_at)
+
+    def _carry_out(self, share: Share, destination: Destination) -> Share:
         report = self.ledger.report(share)
         remote = Remote(share.id, share.url) if share.id else None
         if share.wanted == "gone":
@@ -122,7 +133,7 @@ class Outbox:
             share = self.ledger.save(replace(share, id=remote.id, url=remote.url))
             return replace(share, stage="done", standing=destination.withdraw(remote), error="")
         visibility = share.wanted
-        if upload or not remote:
+        if not remote:
             remote = self._upload(share, replace(report, visibility=visibility), destination)
             share = self.ledger.current(share)
         destination.set_visibility(remote, visibility)

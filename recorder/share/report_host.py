@@ -11,6 +11,7 @@ from recorder.share.http import Client
 
 _MINE = "/api/v1/me/session-reports"
 _AUDIENCE: dict[Visibility, str] = {"public": "public", "unlisted": "link", "private": "private"}
+_VISIBILITY = {audience: visibility for visibility, audience in _AUDIENCE.items()}
 _LISTED_DAYS = 30
 _LISTED_REPORTS = 200
 
@@ -33,6 +34,10 @@ class _Listing(msgspec.Struct):
 
 class _Sharing(msgspec.Struct):
     audience: str
+
+
+def _sharing_route(remote: Remote) -> str:
+    return f"/api/v1/session-report/{remote.id}/share"
 
 
 class ReportHost:
@@ -73,6 +78,16 @@ class ReportHost:
         )
         return self._write(blank)
 
+    def visibility(self, remote: Remote) -> Visibility | None:
+        reply = self._client.ask("GET", _sharing_route(remote), or_else=(404,))
+        if reply.status != 404:
+            # One that is open to chosen people only is private to whoever has just the link.
+            return _VISIBILITY.get(self._client.read(reply, _Sharing).audience, "private")
+        self.check_token()
+        if not self._is_gone(f"/api/v1/session-reports/{remote.id}"):
+            raise self._not_ours()
+        return None
+
     def set_visibility(self, remote: Remote, visibility: Visibility) -> None:
         if not self._set_audience(remote, _AUDIENCE[visibility]):
             raise self._not_ours()
@@ -95,13 +110,13 @@ class ReportHost:
 
     def _set_audience(self, remote: Remote, audience: str) -> bool:
         """False if the token's owner has no such report."""
-        route = f"/api/v1/session-report/{remote.id}/share"
+        route = _sharing_route(remote)
         if self._client.ask("PUT", route, {"audience": audience}, or_else=(404,)).status == 404:
             self.check_token()  # This route says 404 for a bad token too.
             return False
         now = self._client.read(self._client.ask("GET", route), _Sharing).audience
         if now != audience:
-            seen = next((word for word, name in _AUDIENCE.items() if name == now), None)
+            seen = _VISIBILITY.get(now)
             raise Refused(
                 f"{self._client.name} left it {seen or 'shared with others'}.", standing=seen
             )

@@ -156,7 +156,8 @@ def share(bench):
         first, later = screen.shows("/s/rps_", screen.type("s")), []
         for _ in range(7):
             screen.rest(0.5)
-            screen.shows("Deleted", screen.type("u"))
+            screen.shows("Take this link back?", screen.type("u"))
+            screen.shows("Deleted", screen.type("y"))
             screen.rest(0.5)
             later.append(screen.shows("Unlisted", screen.type("s")))
     row("`s` to link, 5 MB session", statistics.median(later), 0.5, " s", "a new link each time")

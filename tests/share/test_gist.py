@@ -36,11 +36,11 @@ def test_private_and_a_change_of_visibility_are_refused(machine, github):
     assert "cannot be private" in share(machine, "--visibility", "private", ok=False)
     assert github.requests == []
     link = share(machine)
-    assert "cannot be changed" in share(machine, "--visibility", "public", ok=False)
     assert (
         "cannot be changed" in machine.run("visibility", link, "public", "--yes", ok=False).stderr
     )
-    assert [gist["public"] for gist in github.gists.values()] == [False]
+    assert share(machine, "--visibility", "public") != link
+    assert [gist["public"] for gist in github.gists.values()] == [False, True]
 
 
 @pytest.mark.parametrize(("command", "left"), [(["sync"], 1), (["unshare", "last"], 0)])

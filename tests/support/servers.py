@@ -44,6 +44,7 @@ class StandIn:
         self.requests = []
         self.interfere = None
         self.port = 0
+        self.tls = None
 
     def __enter__(self):
         stand_in = self
@@ -71,7 +72,9 @@ class StandIn:
         self._server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
         self._server.handle_error = lambda *arguments: None  # Tests kill clients on purpose.
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        if self.tls:
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 

@@ -43,6 +43,13 @@ async def test_one_key_or_click_shares_and_another_takes_it_back(machine, by):
         assert link in screen_text(pilot.app)
         assert "Fix the discount." in httpx.get(link).text
         await pilot.press("u")
+        await sees(pilot, "Take this link back?", link)
+        await pilot.press("n")
+        await no_longer_sees(pilot, "Take this link back?")
+        assert httpx.get(link).status_code == 200
+        await pilot.press("u")
+        await sees(pilot, "Take this link back?")
+        await pilot.press("y")
         await sees(pilot, "Deleted")
         assert httpx.get(link).status_code == 404
 
@@ -80,6 +87,8 @@ async def test_the_first_share_to_an_outside_host_is_shown_and_later_ones_are_on
             await pilot.press(key)
             await sees(pilot, result)
         await pilot.press("u")
+        await sees(pilot, "Take this link back?", "OpenVibe's staff")
+        await pilot.press("y")
         await sees(pilot, "Made private")
         await pilot.press("s")
         await sees(pilot, "Copied")
@@ -183,6 +192,8 @@ async def test_the_list_of_links_copies_opens_changes_and_takes_back(machine):
             await click_on(pilot, answer)
             await sees(pilot, f"host · {standing}")
         await pilot.press("u")
+        await sees(pilot, "Take this link back?")
+        await pilot.press("enter")
         await sees(pilot, "Deleted from")
     assert httpx.get(link).status_code == 404
 

@@ -1,7 +1,7 @@
 """Shows the exact report before it is sent, and asks where to and for whom."""
 
 import asyncio
-from typing import ClassVar, NamedTuple, get_args
+from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
 from textual import on, work
@@ -13,7 +13,7 @@ from textual.widgets import Button, Static
 
 from recorder.actions import sharing
 from recorder.actions.reporting import Material, save_edits, saved_edits
-from recorder.actions.sharing import Offer
+from recorder.actions.sharing import VISIBILITIES, Offer
 from recorder.capture.archive import Archive
 from recorder.errors import Problem
 from recorder.report import render
@@ -29,7 +29,6 @@ from tui.screens.wording import Composed, Wording
 from tui.tones import MUTED, WRONG
 from tui.widgets.options import Choice
 
-VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
 WHO = {
     "private": "Only you can see it.",
     "unlisted": "Anyone with the link can see it.",
@@ -188,11 +187,13 @@ class Review(Dialog[Approval]):
 
     def _show(self, offer: Offer) -> None:
         visibility = self._visibility
-        report = replace(offer.report, visibility=visibility)
+        report = offer.reports[visibility]
         self.query_one("#report", Static).update(_preview(report, as_sent=True))
         who = WHO[visibility]
         if offer.destination == LOCAL and visibility != "private":
             who = "Its link opens on this machine only."
+        elif visibility == "private":
+            who += sharing.staff_note(offer.destination)
         tone = "$text-warning" if offer.must_ask(visibility) else MUTED
         self._say(f"Goes to {host_of(offer.destination)}. {who} {offer.draft.withheld_line}", tone)
 

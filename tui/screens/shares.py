@@ -21,7 +21,8 @@ from tui import clipboard
 from tui.errands import off_screen
 from tui.screens.dialog import Dialog
 from tui.screens.picker import Picker
-from tui.screens.review import VISIBILITIES, WHO
+from tui.screens.review import WHO
+from tui.screens.take_back import TakeBack
 from tui.tones import MUTED, WRONG
 from tui.widgets.options import Option
 from tui.widgets.rows import Rows, Sides
@@ -54,8 +55,9 @@ class ShareRows(Rows):
             day = time.strftime("%Y-%m-%d", time.localtime(share.created_at))
             where = share.url if share.stage == "done" else sharing.outcome(share)
             return [(f"  {where}", "muted")], [(day, "muted")]
-        state = (share.standing or "") if share.stage == "done" else share.stage
+        state: str = (share.standing or "") if share.stage == "done" else share.stage
         tone = {"public": "needs_you", "queued": "waiting", "refused": "failed"}.get(state, "")
+        state = "take-back pending" if share.wanted == "gone" else state
         return [(share.title, "strong")], [
             (f"{host_of(share.destination)} · ", "muted"),
             (state, tone),
@@ -117,7 +119,9 @@ class Shares(Dialog[bool]):
     async def action_visibility(self) -> None:
         if not (share := self._rows.selected):
             return
-        options = [Option(visibility, visibility, WHO[visibility]) for visibility in VISIBILITIES]
+        options = [
+            Option(visibility, visibility, WHO[visibility]) for visibility in sharing.VISIBILITIES
+        ]
         start = next((n for n, option in enumerate(options) if option.value == share.standing), 0)
         wanted = await self.app.push_screen_wait(Picker("Who may see it?", options, start))
         if wanted == "public":
@@ -127,10 +131,15 @@ class Shares(Dialog[bool]):
         if wanted:
             self._change(share, lambda it: sharing.set_visibility(self._folders, it, wanted))
 
-    def action_take_back(self) -> None:
-        self._change(self._rows.selected, lambda share: sharing.unshare(self._folders, share))
+    @work
+    async def action_take_back(self) -> None:
+        if not (share := self._rows.selected):
+            return
+        agreed = await self.app.push_screen_wait(TakeBack(share))
+        if agreed:
+            self._change(share, lambda it: sharing.unshare(self._folders, it))
 
-    def _change(self, share: Share | None, change: Callable[[Share], Share]) -> None:
+    def _change(self, share: Share, change: Callable[[Share], Share]) -> None:
         self._changed = True
         self._do(share, "Asking the destination…", lambda it: sharing.outcome(change(it)))
 
