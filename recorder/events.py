@@ -7,7 +7,7 @@ Readers fill in what the agent recorded. Fields marked "derived" are filled by
 from enum import IntEnum
 from typing import Literal
 
-from recorder.model import Action, End, Lines, Status, Tests, Usage, Value, Verb
+from recorder.model import Action, End, Lines, PlanChange, Run, Status, Tests, Usage, Value, Verb
 
 
 class Origin(IntEnum):
@@ -26,6 +26,9 @@ class Invocation(Value, frozen=True):
     """`Verb.RUN` means that `subject` is a shell command, and `Verb.STEP` that it is a title."""
     subject: str = ""
     paths: tuple[str, ...] = ()
+    folder: str = ""
+    """Where a command runs, if the agent says."""
+    plan: PlanChange | None = None
 
 
 class Fact(Value, tag=True, frozen=True):
@@ -112,10 +115,10 @@ class Result(ToolFact, frozen=True):
     approved: bool | None = None
     """The person was asked first."""
     lines: Lines | None = None
-    """Derived, like the three below."""
+    """Derived, like those below."""
     tests: Tests | None = None
-    tests_failed: bool | None = None
     links: tuple[str, ...] | None = None
+    runs: tuple[Run, ...] | None = None
 
 
 class Finish(Result, frozen=True):
@@ -127,6 +130,10 @@ class Ending(Fact, frozen=True):
 
     how: End = End.ANSWERED
     api_status: int | None = None
+
+
+class Titled(Fact, frozen=True):
+    """`body` is the agent's own name for the session. It has no place in the timeline."""
 
 
 class Seen(Fact, frozen=True):
@@ -155,6 +162,7 @@ Event = (
     | Result
     | Finish
     | Ending
+    | Titled
     | Seen
     | Arrived
     | Left

@@ -75,12 +75,15 @@ class Verb(StrEnum):
     STAGE = auto()
     VIEW_PR = auto()
     VIEW_CI = auto()
+    VIEW_ISSUE = auto()
     VIEW_CHANGES = auto()
     VIEW_HISTORY = auto()
     SEARCH = auto()
     LIST = auto()
     READ = auto()
+    INSPECT = auto()
     WAIT = auto()
+    PRINT = auto()
     WEB_SEARCH = auto()
     DELEGATE = auto()
     ASK = auto()
@@ -131,6 +134,76 @@ class Usage(Value, frozen=True):
         )
 
 
+class Kind(StrEnum):
+    """What a check is for."""
+
+    TESTS = auto()
+    LINT = auto()
+    TYPES = auto()
+    BUILD = auto()
+    COMMIT = auto()
+    PUSH = auto()
+    DEPLOY = auto()
+
+
+DELIVERY = (Kind.COMMIT, Kind.PUSH, Kind.DEPLOY)
+
+
+class Standing(StrEnum):
+    PASSING = auto()
+    FAILING = auto()
+    STALE = auto()
+    """It passed, and files changed after that."""
+
+
+class Check(Value, frozen=True):
+    """How all runs of one tool stand. It holds no argument and no output."""
+
+    kind: Kind
+    tool: str
+    """From our own list, or empty."""
+    standing: Standing
+    tests: Tests | None = None
+    changed_since: bool = False
+    """Files changed after the run that decides its standing."""
+
+
+class Scope(Value, frozen=True):
+    """Private: what a run of a check takes in."""
+
+    paths: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()
+    """Each narrows it in a way that only an equal filter is known to match."""
+    package: str = ""
+    variant: str = ""
+    """Such as `e2e` or `staging`, which a run without it leaves out."""
+
+
+class Run(Value, frozen=True):
+    """One run of a check, whose result is known."""
+
+    kind: Kind
+    tool: str
+    passed: bool
+    scope: Scope = Scope()
+    tests: Tests | None = None
+    task: str = ""
+    """Private: the task runner's target that it ran under."""
+    faulty: tuple[str, ...] = ()
+    """Private: the files that a linter failed on, if its output is whole."""
+    implied: bool = False
+    """Other work shows that it would pass. That clears a failure, and counts for nothing else."""
+
+
+class PlanChange(Value, frozen=True):
+    """What a call does to the agent's list of things to do."""
+
+    left_open: int | None = None
+    """It replaces the list with one that has so many open items."""
+    adds: int = 0
+    closes: str = ""
+
+
 class Action(Value, frozen=True):
     """The face of a tool call that a report may see. It holds no argument and no output."""
 
@@ -151,6 +224,9 @@ class Action(Value, frozen=True):
     stopped: End | None = None
     title: str = ""
     """What a harness calls its step."""
+    changes: bool = False
+    """It changes files, other than scratch files outside the project."""
+    plan: PlanChange | None = None
 
     def does(self, verb: Verb) -> bool:
         return verb is self.verb or verb in self.also
@@ -173,6 +249,7 @@ class Step(Value, frozen=True):
     child: str = ""
     """The subagent that this step started."""
     depth: int = 0
+    runs: tuple[Run, ...] = ()
 
     @property
     def tests(self) -> Tests | None:
@@ -198,7 +275,7 @@ class Totals(Value, frozen=True):
     tests_failed: bool = False
     """Any run failed."""
     tests: Tests | None = None
-    """The counts of the last run, if it printed any."""
+    """For a session: the counts that stand, if any were printed."""
     usage: tuple[tuple[str, Usage], ...] = ()
     priced_usd: float = 0
     unpriced: bool = False
@@ -234,6 +311,8 @@ class Outline(Value, frozen=True):
     background_at: float | None = None
     """When the latest open step that can outlive the turn began."""
     inherited: bool = False
+    trail: tuple[Run | None, ...] = ()
+    """Its runs of checks in order, with None where files changed."""
 
 
 class Turn(Value, frozen=True):
@@ -269,3 +348,15 @@ class Session(Value, frozen=True):
     presence: Presence
     asks: Literal["permission", "question"] | None = None
     """What it needs the person for, while it does."""
+    checks: tuple[Check, ...] = ()
+    verdict: Standing | None = None
+    """The worst standing of its checks. What a session only found failing does not count."""
+
+    @property
+    def has_failing_tests(self) -> bool:
+        return any(c.kind is Kind.TESTS and c.standing is Standing.FAILING for c in self.checks)
+
+    @property
+    def is_failing(self) -> bool:
+        """Its agent has stopped, and has left a check failing."""
+        return self.verdict is Standing.FAILING and not self.state.is_open

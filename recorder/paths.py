@@ -2,10 +2,21 @@
 
 import ntpath
 import posixpath
+import re
 from functools import lru_cache
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 
 from recorder.model import Project
+
+_SCRATCH = re.compile(
+    r"(?:/private)?/(?:tmp|var/folders|var/tmp|dev)/|.*\$\{?(?i:te?mp)|.*/AppData/Local/Temp/"
+    r"|.*/\.(?:claude|codex|gemini|opencode)/(?:plans|projects|tmp|memories|todos)/"
+)
+
+
+def is_scratch(path: str) -> bool:
+    """Whether it is in a temporary folder, or among an agent's own plans and notes."""
+    return bool(_SCRATCH.match(path.replace("\\", "/")))
 
 
 @lru_cache(maxsize=1024)

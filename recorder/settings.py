@@ -3,7 +3,7 @@
 import os
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -121,6 +121,8 @@ class CaptureConfig(Section, frozen=True):
 
 class ShareConfig(Section, frozen=True):
     destination: str = "local"
+    title: Literal["composed", "typed"] = "composed"
+    open_projects: tuple[str, ...] = ()
     strict: bool = False
     deny: tuple[str, ...] = ()
     never: tuple[str, ...] = ()
@@ -152,7 +154,7 @@ def load_config(folders: Folders) -> Config:
         raise Problem(f"{folders.config_file} is not valid: {reason}. Correct it.") from error
 
 
-def save_setting(folders: Folders, table: str, key: str, value: str | bool) -> None:
+def save_setting(folders: Folders, table: str, key: str, value: str | bool | list[str]) -> None:
     """Set one key, keeping the rest of the file as the person wrote it."""
     import tomlkit  # Deferred: 30 ms, and the file is seldom written.
 
@@ -170,12 +172,15 @@ def _config_text(folders: Folders) -> str:
         return ""
 
 
-def covers(patterns: tuple[str, ...], project: Project) -> bool:
-    """Whether any pattern is the project's name, or a folder at or above where it started."""
+def covers(patterns: tuple[str, ...], project: Project, *, from_above: bool = True) -> bool:
+    """Whether any pattern is the project's name, or a folder at or above where it started.
+
+    Without `from_above`, the only folder that counts is its root.
+    """
     if not patterns or not project.folder:
         return False
     start = PurePath(project.folder)
-    folders = [start, *start.parents]
+    folders = [start, *start.parents] if from_above else [PurePath(project.root)]
     for pattern in patterns:
         # Agents record the real path, while people write the link that they know.
         written = Path(os.path.expanduser(pattern))

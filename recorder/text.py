@@ -1,8 +1,22 @@
 """Makes text safe to show, and puts figures into words."""
 
 import re
+from collections.abc import Sequence
 
-from recorder.model import End, Session, Status, Step, Tests, Totals
+from msgspec.structs import replace
+
+from recorder.model import (
+    Check,
+    End,
+    Kind,
+    Lines,
+    Session,
+    Standing,
+    Status,
+    Step,
+    Tests,
+    Totals,
+)
 
 MARKS = {
     Status.RUNNING: "▶",
@@ -21,6 +35,16 @@ STOPPED = {
     End.SKIPPED: "skipped",
 }
 
+CHECKS = {kind: str(kind) for kind in Kind} | {Kind.TYPES: "type check"}
+
+_DELIVERED = {
+    (Kind.COMMIT, Standing.PASSING): "committed",
+    (Kind.COMMIT, Standing.STALE): "changed since the commit",
+    (Kind.PUSH, Standing.PASSING): "pushed",
+    (Kind.PUSH, Standing.STALE): "changed since the push",
+    (Kind.DEPLOY, Standing.PASSING): "deployed",
+    (Kind.DEPLOY, Standing.STALE): "changed since the deploy",
+}
 _KIND_MARKS = {"prompt": "›", "message": " ", "inherited": "…"}
 
 # Most text needs none of these, so they are compiled on first use.
@@ -97,6 +121,39 @@ def state(status: Status) -> str:
     return f"{MARKS[status]} {status.replace('_', ' ')}"
 
 
+def shown_state(session: Session) -> tuple[Status, str]:
+    """The status whose mark it gets, and its words. One that left a check failing has no tick."""
+    if session.is_failing and session.state is not Status.FAILED:
+        return Status.FAILED, f"{MARKS[Status.FAILED]} failing"
+    return session.state, state(session.state)
+
+
+def check(found: Check) -> str:
+    """Such as "lint stale" or "tests failing (1 failed, 2 passed)"."""
+    words = _DELIVERED.get((found.kind, found.standing), f"{CHECKS[found.kind]} {found.standing}")
+    return f"{words} ({counts(found.tests)})" if found.tests else words
+
+
+def checks(found: Sequence[Check]) -> list[str]:
+    """Failing ones first. Tools of one kind and standing are told as one."""
+    merged: dict[tuple[Kind, Standing], Check] = {}
+    for one in sorted(found, key=lambda one: one.standing is not Standing.FAILING):
+        known = merged.setdefault((one.kind, one.standing), one)
+        if known is not one and one.tests:
+            merged[one.kind, one.standing] = replace(
+                one, tests=one.tests + (known.tests or Tests())
+            )
+    return list(map(check, merged.values()))
+
+
+def lines(changed: Lines) -> str:
+    return f"+{changed.added:,} −{changed.removed:,} lines"
+
+
+def listed(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
 def mark(step: Step) -> str:
     return _KIND_MARKS.get(step.kind, MARKS[step.status])
 
@@ -116,10 +173,11 @@ def step_note(step: Step) -> str:
     return f"exit {action.exit_code}" if action.exit_code else ""
 
 
-def figures(totals: Totals) -> list[str]:
+def figures(session: Session) -> list[str]:
+    totals = session.totals
     parts = [
         f"worked {duration(totals.worked_seconds)}",
-        counts(totals.tests) if totals.tests else "",
+        *checks(session.checks),
         cost(totals) + (" at list price" if totals.priced_usd else ""),
         one_line(", ".join(totals.models)),
     ]
@@ -128,4 +186,4 @@ def figures(totals: Totals) -> list[str]:
 
 def facts(session: Session) -> list[str]:
     project, steps = one_line(session.project.name, 40), count(session.totals.tool_calls, "step")
-    return [*filter(None, [project]), steps, *figures(session.totals)]
+    return [*filter(None, [project]), steps, *figures(session)]

@@ -27,7 +27,7 @@ def rig(machine, tmp_path):
     # A version manager's shim would not find Node from a scratch home.
     environment = {"PATH": needs.OUTER_PATH, "HOME": str(machine.home), **needs.RIG_VARIABLES}
 
-    def run(*options, agent="claude-code"):
+    def run(*options, agent="claude-code", as_scripted=True):
         command = [sys.executable, needs.shared("rigs/run"), agent, home]
         done = subprocess.run(
             [*command, "--path", only_stepreel, *options],
@@ -35,7 +35,7 @@ def rig(machine, tmp_path):
             capture_output=True,
             text=True,
         )
-        assert done.returncode == 0, done.stderr
+        assert (done.returncode == 0) == as_scripted, done.stderr
         return done.stdout, (home / ".rig" / "requests.json").read_text()
 
     run.home = home
@@ -94,6 +94,28 @@ def test_each_other_real_agent_gives_the_failing_and_then_the_passing_run(rig, a
     assert runs == [("failed", {"passed": 2, "failed": 1}), ("passed", {"passed": 3, "failed": 0})]
     assert (len(report["timeline"]), report["outcome"]) == (5, "done")
     assert report["cost_usd"] > 0
+
+
+def test_a_real_session_that_ends_red_is_shared_with_one_key_and_its_page_says_so(rig):
+    tmux = "tmux -u -S ~/window.sock"
+    screen = f"{tmux} capture-pane -p"
+    before = "printf 'def test_refund():\\n    assert False\\n' >test_refund.py; stepreel install"
+    wait = f"for n in $(seq 300); do {screen} | grep -q '{{}}' && break; sleep 0.2; done"
+    get = "import sys, httpx; print(httpx.get(sys.argv[1]).text)"
+    after = (
+        f"{tmux} new-session -d -x 120 -y 30 stepreel; {wait.format('title: Fix')}; "
+        f"{tmux} send-keys s; {wait.format('Unlisted')}; {screen}; echo ====; "
+        f"{sys.executable} -c '{get}' $(stepreel shares | head -1); "
+        f"{tmux} kill-server; stepreel serve --stop"
+    )
+    # The rig expects the scripted fix to turn every test green.
+    output, _ = rig("--before", before, "--after", after, as_scripted=False)
+    window, page = output.split("====")
+    assert "✗ failing" in window
+    assert "✓ done" not in window
+    assert '<h1 dir="auto">Fix in shop: cart.py</h1>' in page
+    assert "✗ Failed" in page
+    assert "The tests failed (pytest: 1 failed, 3 passed)." in page
 
 
 def test_a_window_in_a_real_terminal_follows_the_real_agent_through_a_permission(rig):

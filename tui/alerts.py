@@ -34,7 +34,7 @@ class Alerts:
         if session.asks:
             toast.severity = "warning"
             self._requests[session.id] = toast
-        elif session.state is Status.FAILED:
+        elif session.state is Status.FAILED or session.is_failing:
             toast.severity = "error"
         self._app.post_message(Notify(toast))
         if self._config.bell:

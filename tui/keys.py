@@ -22,7 +22,7 @@ KEYS = {
     "Find": [
         # Ahead of other keys, or the words that follow it at once would be taken for keys.
         replace(_key("slash", "search", "Search all sessions", "Search"), priority=True),
-        _key("f", "filter('failing')", "Only with failing tests"),
+        _key("f", "filter('tests')", "Tests failed, or failing now"),
         _key("p", "filter('project')", "Filter by project"),
         _key("a", "filter('agent')", "Filter by agent"),
         _key("d", "filter('within')", "Filter by date"),

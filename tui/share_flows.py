@@ -71,8 +71,9 @@ class ShareFlows:
     async def share(self, id: str) -> None:
         def prepare(archive: Archive) -> "Offer":
             from recorder.actions import sharing
+            from recorder.actions.reporting import saved_edits
 
-            return sharing.prepare(archive, id, to=None, strict=False)
+            return sharing.prepare(archive, id, saved_edits(archive.folders, id), to=None)
 
         self._say(id, ShareStatus("Building the report…"))
         offer = await self._errands.run(prepare)
@@ -121,7 +122,8 @@ class ShareFlows:
         def find(archive: Archive) -> str:
             from recorder.actions.reporting import Material, saved_edits
 
-            return Material(archive, session.id).title(saved_edits(archive.folders, session.id))
+            edits = saved_edits(archive.folders, session.id)
+            return Material(archive, session.id).draft(edits).report.task.title
 
         await asyncio.sleep(_SETTLE_SECONDS)
         if self._shown and self._shown.id == session.id:
@@ -141,5 +143,5 @@ class ShareFlows:
 
 
 def _title_depends_on(session: Session) -> object:
-    """A later turn can show that a word of the title is a secret."""
+    """It names what was changed, so it is composed again when a turn begins or ends."""
     return session.title, session.turns, session.state.is_open

@@ -47,6 +47,8 @@ class Attention:
             return None
         if not (words := _WORDS.get(session.asks or session.state)):
             return None
+        if session.is_failing and session.state is Status.DONE:
+            words = "has finished with a failing check"
         mark = words, session.turns, session.totals.tool_calls if session.asks else 0
         if self._told.get(session.id) == mark:
             return None

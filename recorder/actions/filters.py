@@ -15,7 +15,8 @@ class Filter(NamedTuple):
     """Its root, which will do in place of the name."""
     within: float | None = None
     """Active in the last so many seconds."""
-    failing: bool = False
+    tests: str | None = None
+    """`failing` now, or `failed` at some time."""
 
     @property
     def since(self) -> float:
@@ -33,5 +34,6 @@ class Filter(NamedTuple):
                 self.project in (None, session.project.name) or self.folder == session.project.root
             )
             and session.ended_at >= since
-            and (session.totals.tests_failed or not self.failing)
+            and (self.tests != "failed" or session.totals.tests_failed)
+            and (self.tests != "failing" or session.has_failing_tests)
         ]

@@ -8,22 +8,22 @@ from pathlib import Path
 from recorder.agents import AGENTS
 from recorder.capture.archive import Archive
 from recorder.capture.reading import Progress, Reading, is_outdated
-from recorder.events import Event, Prompt, ToolFact
+from recorder.events import Event, Titled, ToolFact
 from recorder.model import Session
 from recorder.report.redact.harvest import secrets_in
-from recorder.text import one_line
 
 
 @dataclass
 class _Findings:
     progress: Progress
-    prompts: dict[str, Prompt] = field(default_factory=dict)
+    title: Titled | None = None
     secrets: set[str] = field(default_factory=set)
     seen: set[int] = field(default_factory=set)
 
     def add(self, event: Event) -> None:
-        if isinstance(event, Prompt):
-            self.prompts.setdefault(one_line(event.body), event)
+        if type(event) is Titled and event.body and not event.lane:
+            # The latest, unless the person has named it.
+            self.title = max(event, self.title or event, key=lambda title: title.edition)
         about = event.invocation.subject if isinstance(event, ToolFact) and event.invocation else ""
         # Hooks and transcript mostly say the same.
         if event.body and (mark := hash((event.body, about))) not in self.seen:
@@ -43,8 +43,8 @@ def _memory(vault: Path, id: str) -> _Memory:
     return _Memory()
 
 
-def opening_and_secrets(archive: Archive, session: Session) -> tuple[Prompt | None, set[str]]:
-    """The whole first prompt, and every value that the session treats as a secret."""
+def title_and_secrets(archive: Archive, session: Session) -> tuple[str, set[str]]:
+    """The agent's own title, and every value that the session treats as a secret."""
     memory = _memory(archive.folders.vault, session.id)
     with memory.lock:
         recording = archive.recording(session.id)
@@ -55,4 +55,4 @@ def opening_and_secrets(archive: Archive, session: Session) -> tuple[Prompt | No
             for event in events:
                 findings.add(event)
         memory.findings = findings
-        return findings.prompts.get(session.title), set(findings.secrets)
+        return findings.title.body if findings.title else "", set(findings.secrets)

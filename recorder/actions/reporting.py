@@ -3,83 +3,105 @@
 import getpass
 import re
 import socket
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from recorder.actions.accounting import account_of
 from recorder.actions.inspecting import detail_of
-from recorder.actions.private import opening_and_secrets
-from recorder.actions.sessions import agent_title, with_steps
+from recorder.actions.private import title_and_secrets
+from recorder.actions.sessions import with_turns
 from recorder.capture.archive import Archive
-from recorder.model import Session, Status, Step
-from recorder.report.account import Account, Deed
-from recorder.report.build import Draft, build, report_step, slot_for
+from recorder.errors import Problem
+from recorder.model import Action, Session, Step, Verb
+from recorder.report.account import Deed
+from recorder.report.build import Draft, build, names_for
 from recorder.report.contract import ReportStep
 from recorder.report.edits import Edits
-from recorder.report.headline import headline
+from recorder.report.headline import headline, is_request
+from recorder.report.names import Names
 from recorder.report.redact import Redactor
 from recorder.report.redact.scanner import token_scanner
-from recorder.settings import Folders
+from recorder.report.timeline import report_step
+from recorder.settings import Folders, covers, load_config, save_setting
 from recorder.share.ledger import Ledger
+from recorder.timeline.shown import steps_of
 
 _USER_IN_PATH = re.compile(r"(?:[A-Za-z]:)?[/\\](?:home|Users)[/\\]([^/\\]+)")
+
+
+class OwnWords(NamedTuple):
+    """What the person may take into a report, redacted. Each may be empty."""
+
+    request: str
+    agents_title: str
+    closing: str
 
 
 class Material:
     """A session as of one moment, from which any number of drafts can be built."""
 
     def __init__(self, archive: Archive, id: str) -> None:
-        self.session, self.steps = with_steps(archive, id)
-        self._folders, self._config = archive.folders, archive.config.share
-        self._opening, self._secrets = opening_and_secrets(archive, self.session)
+        self.session, turns = with_turns(archive, id)
+        self.steps = steps_of(self.session, turns)
+        self._folders, self._config = archive.folders, load_config(archive.folders).share
+        self._agents_title, self._secrets = title_and_secrets(archive, self.session)
+        first = next((s for s in self.steps if s.kind == "prompt" and is_request(s.label)), None)
+        self._request = detail_of(archive, id, first).get("prompt", first.label) if first else ""
         last = next((step for step in reversed(self.steps) if not step.lane), None)
         answered = last and last.kind == "message"
         self._answer = detail_of(archive, id, last).get("answer", "") if last and answered else ""
+        self._account = account_of(self.session, turns, self.steps, self._answer)
 
     @property
     def is_always_strict(self) -> bool:
         return self._config.strict
 
-    def draft(self, edits: Edits) -> Draft:
-        edits = self._in_force(edits)
-        return build(self._account(self.steps), self._redactor(edits), edits)
+    @property
+    def is_open(self) -> bool:
+        """The person has said that this project's names are public."""
+        project = self.session.project
+        return not project.is_home and covers(self._config.open_projects, project, from_above=False)
 
-    def title(self, edits: Edits) -> str:
-        """The draft's, which no step has a part in."""
-        edits = self._in_force(edits)
-        return build(self._account([]), self._redactor(edits), edits).report.task.title
+    def set_open(self, is_open: bool) -> None:
+        project, listed = self.session.project, load_config(self._folders).share.open_projects
+        if project.is_home or not project.root:
+            raise Problem("This session is in no project, so it has no names to open.")
+        others = [entry for entry in listed if not covers((entry,), project, from_above=False)]
+        save_setting(self._folders, "share", "open_projects", others + [project.root] * is_open)
+        self._config = load_config(self._folders).share
+
+    def draft(self, edits: Edits) -> Draft:
+        edits, left_out = self._in_force(edits), Counter[str]()
+        redactor = self._redactor(edits)
+        if self._config.title == "typed" and not (edits.strict or edits.title.strip()):
+            opening = self._request or self._account.name
+            title, left_out = headline(opening, self.session.project, redactor)
+            edits = replace(edits, title=title)
+        draft = build(self._account, redactor, edits, is_open=self.is_open)
+        return Draft(draft.report, draft.withheld + left_out)
 
     def lines(self, steps: Iterable[Step], edits: Edits) -> list[ReportStep]:
         """These tool calls as a report would name them, before any folding."""
-        edits = self._in_force(edits)
-        slot = slot_for(self._redactor(edits), edits)
-        return [report_step(deed, slot) for deed in _deeds(steps)]
+        names = self.names(edits)
+        deeds = {deed.key: deed for deed in self._account.deeds}
+        return [report_step(deeds.get(step.key) or _plain(step), names) for step in steps]
 
-    def closing_sentence(self) -> str:
-        """The start of the agent's last answer, by the rules for a title. It may be empty."""
-        return headline(self._answer, self.session.project, self._redactor(Edits()))[0]
+    def names(self, edits: Edits) -> Names:
+        edits = self._in_force(edits)
+        return names_for(self._account, self._redactor(edits), edits, is_open=self.is_open)
+
+    def own_words(self) -> OwnWords:
+        texts, redactor = (self._request, self._agents_title, self._answer), self._redactor(Edits())
+        request, title, closing = (headline(t, self.session.project, redactor)[0] for t in texts)
+        return OwnWords(request, title if is_request(title) and title != request else "", closing)
 
     def _in_force(self, edits: Edits) -> Edits:
         return replace(edits, strict=edits.strict or self._config.strict)
-
-    def _account(self, steps: list[Step]) -> Account:
-        session, opening = self.session, self._opening
-        return Account(
-            agent=agent_title(session),
-            project=session.project,
-            opening=opening.body if opening else "",
-            was_asked=bool(opening and opening.by != "agent"),
-            started_at=session.started_at,
-            ended_at=session.ended_at,
-            state=session.state,
-            end=session.end,
-            api_status=session.api_status,
-            api_errors=sum(s.kind == "ending" and s.status is Status.FAILED for s in steps),
-            totals=session.totals,
-            deeds=tuple(_deeds(steps)),
-        )
 
     def _redactor(self, edits: Edits) -> Redactor:
         return Redactor(
@@ -91,12 +113,22 @@ class Material:
         )
 
 
-def saved_edits(folders: Folders, id: str, *, strict: bool = False) -> Edits:
+def saved_edits(
+    folders: Folders, id: str, *, strict: bool = False, title: str | None = None
+) -> Edits:
+    """With the options of one command laid over them."""
     edits = Edits()
     if folders.shares.exists():
         with closing(Ledger(folders.shares)) as ledger:
             edits = ledger.edits(id)
-    return replace(edits, strict=edits.strict or strict)
+    edits = replace(edits, strict=edits.strict or strict)
+    if title is None:
+        return edits
+    if not title.strip():
+        raise Problem("--title needs some words. Without it, the title is composed.")
+    if edits.strict or load_config(folders).share.strict:
+        raise Problem("This report is strict, so it takes no --title. Drop one of the two.")
+    return replace(edits, title=title)
 
 
 def save_edits(folders: Folders, id: str, edits: Edits) -> None:
@@ -104,13 +136,9 @@ def save_edits(folders: Folders, id: str, edits: Edits) -> None:
         ledger.save_edits(id, edits)
 
 
-def draft_report(archive: Archive, id: str, *, strict: bool = False) -> tuple[Session, Draft]:
-    material = Material(archive, id)
-    return material.session, material.draft(saved_edits(archive.folders, id, strict=strict))
-
-
-def _deeds(steps: Iterable[Step]) -> list[Deed]:
-    return [Deed(step.at, step.status, step.action, step.key) for step in steps if step.action]
+def _plain(step: Step) -> Deed:
+    """For a provisional step that has come back under another key since."""
+    return Deed(step.at, step.status, step.action or Action(Verb.TOOL))
 
 
 def _names(session: Session) -> set[str]:

@@ -16,7 +16,7 @@ from recorder.capture.archive import Archive
 from recorder.capture.lookout import Lookout
 from recorder.capture.sources import Address
 from recorder.errors import Problem
-from recorder.model import Session, Step
+from recorder.model import Session, Step, Turn
 from recorder.processes import still_runs
 from recorder.text import count, one_line
 from recorder.timeline.shown import as_of, steps_of
@@ -116,9 +116,13 @@ def named(things: list[T], name: str, ids: Callable[[T], tuple[str, ...]]) -> li
 
 def with_steps(archive: Archive, id: str) -> tuple[Session, list[Step]]:
     """The session and its steps in order of time, as of one moment."""
+    session, turns = with_turns(archive, id)
+    return session, steps_of(session, turns)
+
+
+def with_turns(archive: Archive, id: str) -> tuple[Session, list[Turn]]:
     with archive.index.snapshot():
         stored, turns = archive.index.session(id), archive.index.turns(id)
     if not stored:
         raise Problem("That session is not in the index. Run `stepreel sync`.")
-    session = as_of_now(stored)
-    return session, steps_of(session, [turn for turn in turns if turn])
+    return as_of_now(stored), [turn for turn in turns if turn]

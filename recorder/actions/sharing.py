@@ -9,7 +9,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from recorder.actions.reporting import Material, draft_report, saved_edits
+from recorder.actions.reporting import Material
 from recorder.actions.sessions import find, named
 from recorder.capture.archive import Archive
 from recorder.errors import Problem
@@ -62,15 +62,15 @@ def destinations(folders: Folders) -> list[str]:
     return list(dict.fromkeys([default_destination(folders), LOCAL, OPENVIBE, GIST, *used]))
 
 
-def preview(archive: Archive, id: str, *, strict: bool) -> tuple[Report, Draft]:
+def preview(archive: Archive, id: str, edits: Edits) -> tuple[Report, Draft]:
     """The report that a first share would send now. It needs no token."""
-    session, draft = draft_report(archive, id, strict=strict)
+    material = Material(archive, id)
+    session, draft = material.session, material.draft(edits)
     with closing(Ledger(archive.folders.shares)) as ledger:
         return _signed(ledger, draft, session, destination="", account="")[1]["unlisted"], draft
 
 
-def prepare(archive: Archive, id: str, *, to: str | None, strict: bool) -> Offer:
-    edits = saved_edits(archive.folders, id, strict=strict)
+def prepare(archive: Archive, id: str, edits: Edits, *, to: str | None) -> Offer:
     return offer_of(archive.folders, Material(archive, id), edits, to)
 
 

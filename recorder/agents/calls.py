@@ -4,7 +4,7 @@ import re
 from typing import Any, TypeVar
 
 from recorder.events import Invocation
-from recorder.model import ON_FILES, Verb
+from recorder.model import ON_FILES, PlanChange, Verb
 
 T = TypeVar("T")
 
@@ -15,13 +15,30 @@ _OPENS_PULL_REQUEST = re.compile(r".+_create_(?:pull|merge)_request")
 _REMEMBERED = 500
 
 
-def invocation_of(tools: Tools, tool: str, given: Any) -> Invocation:
+def invocation_of(tools: Tools, tool: str, given: Any, folder: str = "") -> Invocation:
+    """`folder` is where a command runs, unless it names another."""
     verb, fields = tools.get(tool, (Verb.TOOL, ""))
     if verb is Verb.TOOL and _OPENS_PULL_REQUEST.fullmatch(tool):
         verb, fields = Verb.OPEN_PR, "title"
-    values = map(given.get, fields.split()) if isinstance(given, dict) else ()
-    subject = next((value for value in values if isinstance(value, str)), "")
+    given = given if isinstance(given, dict) else {}
+    subject = _first_text(given, fields)
+    if verb is Verb.RUN:
+        return Invocation(tool, verb, subject, (), _first_text(given, "workdir dir_path") or folder)
+    if verb is Verb.PLAN:
+        return Invocation(tool, verb, subject, plan=_whole_plan(given))
     return Invocation(tool, verb, subject, (subject,) if subject and verb in ON_FILES else ())
+
+
+def _first_text(given: dict[str, Any], fields: str) -> str:
+    return next((value for value in map(given.get, fields.split()) if isinstance(value, str)), "")
+
+
+def _whole_plan(given: dict[str, Any]) -> PlanChange | None:
+    items = given.get("todos", given.get("plan"))
+    if not isinstance(items, list):
+        return None
+    states = [item.get("status") for item in items if isinstance(item, dict)]
+    return PlanChange(left_open=sum(state in ("pending", "in_progress") for state in states))
 
 
 def hunks(unified_diff: Any) -> str:

@@ -7,7 +7,7 @@ import msgspec
 from recorder.agents import AGENTS
 from recorder.capture.projects import project_of
 from recorder.capture.reading import Progress, Reading, is_outdated
-from recorder.events import Call, Event, Message, Prompt, Reply, Result, ToolFact
+from recorder.events import Call, Event, Message, Prompt, Reply, Result, Titled, ToolFact
 from recorder.model import Project, Verb
 from recorder.store.entries import Entries
 from recorder.store.index import Index
@@ -71,6 +71,8 @@ def _condensed(
     for event in events:
         if type(event) is Reply:  # There are many, and they have no text.
             keyed.append((key_of(event), event))
+            continue
+        if type(event) is Titled:
             continue
         short = condense(event, project)
         keyed.append((key := key_of(short), short))

@@ -24,7 +24,11 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--agent", metavar="A", help="Only this agent's.")
     @click.option("--project", metavar="P", help="Only this project's, by name or folder.")
     @click.option("--since", metavar="7d", callback=_seconds, help="Only this recent.")
-    @click.option("--tests", type=click.Choice(["failed"]), help="Only where a test run failed.")
+    @click.option(
+        "--tests",
+        type=click.Choice(["failing", "failed"]),
+        help="Only where tests are failing now, or where any run failed.",
+    )
     @wraps(command)
     def run(
         agent: str | None, project: str | None, since: float | None, tests: str | None, **rest: Any
@@ -35,6 +39,6 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
         if agent is not None and agent not in AGENTS:
             raise click.BadParameter(f"choose from {', '.join(AGENTS)}.", param_hint="--agent")
         folder = str(Path(project).expanduser().resolve()) if project else None
-        command(wanted=Filter(agent, project, folder, since, bool(tests)), **rest)
+        command(wanted=Filter(agent, project, folder, since, tests), **rest)
 
     return run

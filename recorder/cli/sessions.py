@@ -38,7 +38,7 @@ def list_sessions(as_json: bool, wanted: "Filter") -> None:
             table.add_row(
                 session.id[:8],
                 text.age(time.time() - session.ended_at),
-                text.state(session.state),
+                text.shown_state(session)[1],
                 session.agent,
                 text.one_line(session.project.name, 20),
                 f"{session.totals.tool_calls:,}",
@@ -70,7 +70,7 @@ def show(session: str, as_json: bool) -> None:
         return
     lines = [
         sessions.title_of(found),
-        " · ".join([text.state(found.state), sessions.agent_title(found), *text.facts(found)]),
+        " · ".join([text.shown_state(found)[1], sessions.agent_title(found), *text.facts(found)]),
         *([f"Resume: {resume}"] if (resume := sessions.resume_command(found)) else []),
         "",
     ]
@@ -113,6 +113,11 @@ def session_json(session: "Session") -> dict[str, Any]:
         "folder": session.project.root,
         "title": title_of(session),
         "state": session.state,
+        "verdict": session.verdict,
+        "checks": [
+            asdict(check) | {"tests": asdict(check.tests) if check.tests else None}
+            for check in session.checks
+        ],
         "started_at": iso(session.started_at),
         "ended_at": iso(session.ended_at),
         "worked_seconds": round(totals.worked_seconds),

@@ -11,31 +11,39 @@ from recorder.cli.common import iso, json_option, local_time, open_archive, tell
 from recorder.errors import Problem
 
 if TYPE_CHECKING:
-    from recorder.report.contract import Visibility
+    from recorder.capture.archive import Archive
+    from recorder.report.build import Draft
+    from recorder.report.contract import Report, Visibility
     from recorder.share.ledger import Share
 
 _VISIBILITY = click.Choice(["private", "unlisted", "public"], case_sensitive=False)
 
 strict_option = click.option(
-    "--strict", is_flag=True, help="Leave out every typed word, name and link."
+    "--strict", is_flag=True, help="Leave out every name and link, and your own words."
 )
+title_option = click.option("--title", metavar="TEXT", help="Your own title. It is redacted.")
 
 
 @click.command()
 @click.argument("session")
 @click.option("--format", "form", type=click.Choice(["json", "md", "html"]), default="json")
+@title_option
 @strict_option
-def report(session: str, form: str, strict: bool) -> None:
+def report(session: str, form: str, title: str | None, strict: bool) -> None:
     """Print a session's redacted report. Nothing is uploaded.
 
     Example: stepreel report last --format md
     """
     from recorder.actions import sessions, sharing
+    from recorder.actions.reporting import saved_edits
     from recorder.report import render
 
-    built, draft = common.ask(
-        lambda archive: sharing.preview(archive, sessions.find(archive, session).id, strict=strict)
-    )
+    def preview(archive: "Archive") -> tuple["Report", "Draft"]:
+        id = sessions.find(archive, session).id
+        edits = saved_edits(archive.folders, id, strict=strict, title=title)
+        return sharing.preview(archive, id, edits)
+
+    built, draft = common.ask(preview)
     common.print_text(render.FORMATS[form](built).rstrip("\n"))
     if draft.withheld:
         tell(draft.withheld_line)
@@ -45,19 +53,30 @@ def report(session: str, form: str, strict: bool) -> None:
 @click.argument("session")
 @click.option("--visibility", type=_VISIBILITY, default="unlisted", show_default=True)
 @click.option("--to", metavar="DEST", help="local, openvibe, gist or a host's URL.")
+@title_option
 @strict_option
 @yes_option
-def share(session: str, visibility: "Visibility", to: str | None, strict: bool, yes: bool) -> None:
+def share(
+    session: str,
+    visibility: "Visibility",
+    to: str | None,
+    title: str | None,
+    strict: bool,
+    yes: bool,
+) -> None:
     """Upload a session's redacted report, and print its link.
 
     Example: stepreel share last --to gist
     """
     from recorder.actions import sessions, sharing
+    from recorder.actions.reporting import saved_edits
     from recorder.report.render import as_json
     from recorder.share.destinations import LOCAL, host_of
 
     archive = open_archive()
-    offer = sharing.prepare(archive, sessions.find(archive, session).id, to=to, strict=strict)
+    id = sessions.find(archive, session).id
+    edits = saved_edits(archive.folders, id, strict=strict, title=title)
+    offer = sharing.prepare(archive, id, edits, to=to)
     host = host_of(offer.destination)
     tell(f"Session {offer.session.id[:8]}: {offer.draft.report.task.title}")
     sharing.check_possible(offer.destination, visibility)

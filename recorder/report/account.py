@@ -1,8 +1,38 @@
-"""All that a report is built from. There is no field for a command, an output or an answer."""
+"""All that a report is built from. It has no field for a prompt, a command or an output."""
 
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
 
-from recorder.model import Action, End, Project, Status, Totals, Verb
+from recorder.model import Action, Check, End, Kind, Project, Standing, Status, Totals, Verb
+
+_DELIVERS = {Verb.COMMIT: Kind.COMMIT, Verb.PUSH: Kind.PUSH, Verb.DEPLOY: Kind.DEPLOY}
+
+
+class Work(StrEnum):
+    """The closed list of kinds of work, as a title has them."""
+
+    FIX = "Fix"
+    FEATURE = "Feature"
+    TESTS = "Tests"
+    REFACTOR = "Refactor"
+    CLEANUP = "Cleanup"
+    UPGRADE = "Upgrade"
+    SETUP = "Setup"
+    SPEEDUP = "Speed-up"
+    DOCS = "Docs"
+    CHANGE = "Change"
+    REVIEW = "Review"
+    PLANNING = "Planning"
+    INVESTIGATION = "Investigation"
+    CHECKS = "Checks"
+    COMMIT = "Commit"
+    PUSH = "Push"
+    PULL_REQUEST = "Pull request"
+    MERGE = "Merge"
+    DEPLOY = "Deploy"
+    TASK = "Task"
+    DISCUSSION = "Discussion"
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,21 +44,39 @@ class Deed:
     action: Action
     key: str = ""
     """What edits call it. It never enters a report."""
+    changed_files: bool = False
+    passed: tuple[Kind, ...] = ()
+    failed: tuple[Kind, ...] = ()
+    turned_green: tuple[Kind, ...] = ()
+    """The kinds of check whose last failure it cleared."""
 
     def did(self, verb: Verb) -> bool:
+        if verb in _DELIVERS:
+            return _DELIVERS[verb] in self.passed
         return self.status is Status.DONE and self.action.does(verb)
 
-    @property
-    def changed_files(self) -> bool:
-        return self.did(Verb.EDIT) or self.did(Verb.WRITE)
+
+@dataclass(frozen=True)
+class Chapter:
+    """A request, and all that was done until the next."""
+
+    at: float
+    deeds: tuple[Deed, ...]
+    """In the order that they began."""
+    asked: tuple[Work, ...] = ()
+    """The kinds that its prompt has cues for, in order."""
+    worked_seconds: float = 0
+    cost_usd: float | None = None
+    checks: tuple[Check, ...] = ()
+    """Those that it ran, as they stood at its end."""
+    status: Status = Status.DONE
+    requests: int = 1
 
 
 @dataclass(frozen=True)
 class Account:
     agent: str
     project: Project
-    opening: str
-    """What the person typed first. At most its first sentence enters the report."""
     started_at: float
     ended_at: float
     state: Status
@@ -37,7 +85,14 @@ class Account:
     api_errors: int
     """Turns that an API error ended."""
     totals: Totals
-    deeds: tuple[Deed, ...]
-    """In the order that they began."""
-    was_asked: bool = True
-    """Otherwise `opening` is the name that a harness gave the session."""
+    chapters: tuple[Chapter, ...]
+    checks: tuple[Check, ...] = ()
+    verdict: Standing | None = None
+    name: str = ""
+    """What a harness calls the session."""
+    ended_on_question: bool = False
+    open_plan_items: int = 0
+
+    @cached_property
+    def deeds(self) -> tuple[Deed, ...]:
+        return tuple(deed for chapter in self.chapters for deed in chapter.deeds)

@@ -49,7 +49,7 @@ def links_in(text: str) -> tuple[str, ...]:
 
 def typed(words: str, redactor: Redactor, withheld: Counter[str]) -> str:
     """The words as a report may have them, or "" if they seem to hand over a credential."""
-    line = redactor.redact(words)
+    line = redactor.redact_words(words)
     if hands_over(line) and MARK not in line:
         withheld["edit with a credential"] += 1
         return ""

@@ -1,18 +1,23 @@
-"""Shortens a timeline by folding its quietest stretches. The end is never dropped."""
+"""Folds a chapter's routine stretches into one row each, and finds words for them."""
 
 from collections import Counter
 from collections.abc import Sequence
+from enum import IntEnum
 from itertools import groupby
 
-from recorder.model import Status, Verb
+from recorder.model import DELIVERY, Kind, Status, Verb
 from recorder.report.account import Deed
+from recorder.report.headings import files_in_short
+from recorder.report.names import Names
+from recorder.report.titles import step_title
+from recorder.report.work import changed_paths
 from recorder.text import count
 
-_MILESTONES = (Verb.OPEN_PR, Verb.DEPLOY, Verb.MERGE_PR, Verb.PUBLISH)
-_LOOKING = frozenset(
-    {Verb.READ, Verb.SEARCH, Verb.LIST, Verb.VIEW_CHANGES, Verb.VIEW_HISTORY, Verb.WEB_SEARCH}
-)
-_QUIET = _LOOKING | {Verb.PLAN, Verb.LOAD, Verb.CHECK_TASK, Verb.WAIT, Verb.STAGE}
+_MILESTONES = (Verb.OPEN_PR, Verb.DEPLOY, Verb.MERGE_PR, Verb.PUBLISH, Verb.COMMIT, Verb.PUSH)
+_LOOKING = frozenset({Verb.READ, Verb.SEARCH, Verb.LIST, Verb.VIEW_CHANGES, Verb.VIEW_HISTORY})
+_QUIET = _LOOKING | {
+    *(Verb.PLAN, Verb.LOAD, Verb.CHECK_TASK, Verb.WAIT, Verb.STAGE, Verb.INSPECT, Verb.PRINT)
+}
 _NOUNS = {
     Verb.READ: "read",
     Verb.SEARCH: "search",
@@ -20,82 +25,106 @@ _NOUNS = {
     Verb.EDIT: "edit",
     Verb.WRITE: "edit",
     Verb.COMMIT: "commit",
+    Verb.RUN: "command",
+    Verb.DELEGATE: "subagent",
 }
-_SHORT_SESSION = 40
-"""Up to this many steps are all shown. Past it, a reader skips over runs of looking around."""
-
-_QUIET_RUN = 3
-_QUIETEST = 5
-_GOLDEN = 0.6180339887
-"""Steps of equal weight are kept in an order that spreads them evenly over the session."""
 
 
-def by_weight(deeds: Sequence[Deed]) -> list[int]:
-    """The places of the deeds that are worth a line of their own, the worthiest first."""
+class Level(IntEnum):
+    """How much a step tells. At each level, the steps of the levels below it are folded."""
+
+    PINNED = 0
+    MILESTONE = 1
+    TURNING_POINT = 2
+    CHECK = 3
+    WORK = 4
+    ROUTINE = 5
+
+
+def levels(deeds: Sequence[Deed], *, is_last: bool) -> list[Level]:
+    found, was_red = [], dict[Kind, bool]()
+    for deed in deeds:
+        results = dict.fromkeys(deed.passed, False) | dict.fromkeys(deed.failed, True)
+        turns = any(was_red.get(kind, False) != red for kind, red in results.items())
+        was_red |= results
+        found.append(Level.TURNING_POINT if turns and not _is_milestone(deed) else _level(deed))
+    last_runs = {kind: at for at, deed in enumerate(deeds) for kind in deed.passed + deed.failed}
+    for place in last_runs.values():
+        found[place] = Level.PINNED if is_last and deeds[place].failed else Level.MILESTONE
+    for place in _first_failure_and_its_end(deeds):
+        found[place] = Level.PINNED
+    if is_last and deeds and deeds[-1].status is not Status.DONE:
+        found[-1] = Level.PINNED
+    return found
+
+
+def _is_milestone(deed: Deed) -> bool:
+    return any(map(deed.action.does, _MILESTONES))
+
+
+def _level(deed: Deed) -> Level:
+    if _is_milestone(deed):
+        return Level.MILESTONE
+    if deed.passed or deed.failed or deed.action.ran_tests:
+        return Level.CHECK
+    return Level.ROUTINE if deed.action.verb in _QUIET else Level.WORK
+
+
+def _first_failure_and_its_end(deeds: Sequence[Deed]) -> list[int]:
+    """The first step that failed, the first check that did, and the run that turned that green."""
     places = range(len(deeds))
-    failures = [place for place in places if deeds[place].status is Status.FAILED]
-    runs = [place for place in places if deeds[place].action.ran_tests]
-    red = [place for place in runs if deeds[place].status is Status.FAILED]
-    pinned = {*failures[:1], *red[:1], *runs[-1:], *places[-1:], *places[:1]}
-    worth_showing = pinned.union(set(places) - _quiet_runs(deeds))
-    return sorted(
-        worth_showing, key=lambda p: (p not in pinned, _weight(deeds[p]), p * _GOLDEN % 1, p)
-    )
+    pinned = [at for at in places if deeds[at].status is Status.FAILED][:1]
+    pinned += [at for at in places if deeds[at].failed][:1]
+    pinned += [at for at in places if Kind.TESTS in deeds[at].failed][:1]
+    # The failure that it ends may be an earlier chapter's.
+    greens = {kind: at for at in reversed(places) for kind in deeds[at].turned_green}
+    return [*pinned, *greens.values()]
 
 
-def _quiet_runs(deeds: Sequence[Deed]) -> set[int]:
-    if len(deeds) <= _SHORT_SESSION:
-        return set()
-    runs = groupby(range(len(deeds)), key=lambda place: _weight(deeds[place]) == _QUIETEST)
-    quiet = (list(run) for is_quiet, run in runs if is_quiet)
-    return {place for run in quiet if len(run) >= _QUIET_RUN for place in run}
+def stretches(deeds: Sequence[Deed], ranks: list[Level], level: Level) -> list[list[Deed]]:
+    """Each is a row: a step that is shown, repeats of one, or all that lies between two such."""
+
+    def row(place: int) -> object:
+        if ranks[place] > level:
+            return None
+        action = deeds[place].action
+        if ranks[place] is Level.WORK and not action.title:
+            return action.verb, action.program, action.paths, action.tool
+        return place
+
+    return [[deeds[place] for place in run] for _, run in groupby(range(len(deeds)), key=row)]
 
 
-def _weight(deed: Deed) -> int:
-    action = deed.action
-    if any(map(action.does, _MILESTONES)):
-        return 0
-    if action.ran_tests or action.does(Verb.COMMIT):
-        return 1
-    if action.verb in _QUIET:
-        return _QUIETEST if deed.status is Status.DONE else 4
-    return 2 if deed.status is not Status.DONE or deed.changed_files else 3
-
-
-def stretches(deeds: Sequence[Deed], ranking: list[int], limit: int) -> list[Sequence[Deed]]:
-    """At most `limit` stretches. Each is one deed that is shown, or those between two such."""
-    shown = [False] * len(deeds)
-    total = 1
-    for place in ranking:
-        # Showing a deed splits its stretch in up to three.
-        sides = [side for side in (place - 1, place + 1) if 0 <= side < len(deeds)]
-        added = sum(not shown[side] for side in sides)
-        if total + added <= limit:
-            shown[place], total = True, total + added
-    result: list[Sequence[Deed]] = []
-    for is_shown, pairs in groupby(zip(shown, deeds, strict=True), key=lambda pair: pair[0]):
-        group = [deed for _, deed in pairs]
-        result += [[deed] for deed in group] if is_shown else [group]
-    return result
-
-
-def folded_title(deeds: Sequence[Deed]) -> str:
-    verbs = {deed.action.verb for deed in deeds}
-    files = len({deed.action.paths or place for place, deed in enumerate(deeds)})
-    if verbs == {Verb.READ}:
-        return f"Read {count(files, 'file')}"
-    if verbs <= {Verb.EDIT, Verb.WRITE}:
-        return f"Edit {count(files, 'file')}"
-    if verbs <= _QUIET and verbs & _LOOKING:
-        return f"Look through the code ({len(deeds):,} steps)"
-    return f"{len(deeds):,} more steps"
+def folded_title(deeds: Sequence[Deed], names: Names) -> str:
+    checks = [deed for deed in deeds if _is_check(deed)]
+    if any(deed.changed_files for deed in deeds):
+        paths = changed_paths(deeds)
+        files = (files_in_short(paths, names) if paths[1:] else "") if paths else "files"
+        files = files or names.file(paths[0]) or names.files(paths)
+        return f"Edit {files}" + ", and run checks" * bool(checks)
+    reads = [deed.action.paths for deed in deeds if deed.action.verb is Verb.READ]
+    if len(reads) == len(deeds):
+        paths = sorted({path for some in reads for path in some})
+        if not all(reads):
+            return "Read files"
+        return f"Read {names.files(paths)}" if paths[1:] else step_title(deeds[0].action, names)
+    looking = sum(deed.action.verb in _LOOKING for deed in deeds)
+    telling = [deed for deed in deeds if deed.action.verb not in _QUIET]
+    titles = Counter(step_title(d.action, names) for d in checks or telling or deeds)
+    if looking and not telling:
+        return "Look through the code"
+    # The commonest two stand for all, and a command without a name says least.
+    ranked = sorted(titles, key=lambda title: (title == "Run a command", -titles[title]))
+    if ranked == ["Run a command"] and titles[ranked[0]] > 1:
+        ranked = ["Run commands"]
+    first, *others = ["Look through the code"] * (looking * 2 > len(deeds)) + ranked
+    if not others or others[0] == "Run a command":
+        return first + ", and more" * bool(others)
+    return f"{first}, {others[0][0].lower()}{others[0][1:]}" + ", and more" * bool(others[1:])
 
 
 def folded_detail(deeds: Sequence[Deed]) -> str:
-    nouns = Counter(
-        "test run" if deed.action.ran_tests else _NOUNS.get(deed.action.verb, "other step")
-        for deed in deeds
-    )
+    nouns = Counter(map(_noun, deeds))
     ordered = sorted(nouns.most_common(), key=lambda pair: pair[0] == "other step")
     detail = ", ".join(count(number, noun) for noun, number in ordered)
     if set(nouns) == {"other step"}:
@@ -104,3 +133,13 @@ def folded_detail(deeds: Sequence[Deed]) -> str:
         if number := sum(deed.status is status for deed in deeds):
             detail += f"; {number:,} {status}"
     return detail
+
+
+def _is_check(deed: Deed) -> bool:
+    return deed.action.ran_tests or bool({*deed.passed, *deed.failed}.difference(DELIVERY))
+
+
+def _noun(deed: Deed) -> str:
+    if _is_check(deed):
+        return "test run" if deed.action.ran_tests else "check"
+    return _NOUNS.get(deed.action.verb, "other step")

@@ -1,4 +1,4 @@
-"""Makes a title of the first sentence that the person typed, or declines to."""
+"""Makes one sentence of what a person or an agent wrote, for the person to take in or not."""
 
 import re
 from collections import Counter
@@ -22,15 +22,32 @@ _SENTENCE_END = re.compile(
 )
 _CODE_SPAN = re.compile(r"`([^`]*)(?:`|$)")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z_]*(?:\(\))?|[\w./-]+\.[a-z]{1,5}|[\w.-]+/")
-_ADDRESS = re.compile(
-    r"(?a:\b[a-z][a-z0-9+.-]{0,20}://|\bwww\.|\bgit@|\blocalhost:)\S*[^\s.,;:?!)]"
-    r"|(?a:(?<![\w@./-])(?:"
-    r"(?:[\w-]+\.)+(?:com|org|net|io|dev|app|ai|co|cloud|me)(?::\d+|/\S*[^\s.,;:?!)])"
-    r"|(?:[\w-]+\.){2,}(?:com|org|net|io|dev|app|ai|co|cloud|test)"
-    r"|(?:[\w-]+\.)+(?:internal|local|corp|lan|intranet)"
-    r"|\d{1,3}(?:\.\d{1,3}){3})(?![\w-]|\.\w)(?:[:/]\S*[^\s.,;:?!)])?)",
+_LINK = re.compile(
+    r"(?a:\b[a-z][a-z0-9+.-]{0,20}://|\bwww\.|\bgit@|\blocalhost:"
+    r"|\b(?:[\w-]+\.)+(?:com|org|net|io|dev|app|ai|co|cloud|me)/)\S*[^\s.,;:?!)]",
     re.IGNORECASE,
 )
+_MARKDOWN_LINK = re.compile(r"\[([^\]\n]+)\]\([^)\s]+\)")
+_NEW_BLOCK = re.compile(r"[#>*-]+ |\d{1,2}[.)] |```|~~~")
+_LEAD_IN = re.compile(
+    r"(?:(?:hi|hello|hey|good (?:morning|afternoon|evening)|thanks|thank you)"
+    r"(?: (?:there|again|claude|codex|gemini))?\s*[,.!\n]\s*"
+    r"|Implement the following plan:\s+(?=#))+",
+    re.IGNORECASE,
+)
+_ASSENT = frozenset(
+    """
+    ahead again agreed and approved awesome carry continue cool do fine go going good great it keep
+    let's lets lgtm looks nice now ok okay on perfect please proceed resume retry right sounds sure
+    thank thanks that then try y yea yeah yep yes you yup
+    """.split()
+)
+_SMALL_TALK = _ASSENT | frozenset(
+    """
+    afternoon an are attachment claude codex evening gemini hello hey hi how morning no there
+    """.split()
+)
+_WRAPPED_COLUMNS = 50
 _PATH_START = r"(?:~\w*[/\\]|\$\w+/|\.\.[/\\]|/(?=[\w.])|[A-Za-z]:[/\\]|\\\\)"
 _PATH = re.compile(
     rf"""(["'])@?({_PATH_START}[^"']*)\1"""
@@ -46,7 +63,7 @@ _PROGRAMS = (
     "gcloud|curl|wget|ssh|scp|psql|mysql|mongosh|redis-cli|sudo|pytest|grep|sed|rm|ls|openssl"
 )
 _PASTED = re.compile(
-    r"^(?:[$%<{\[(]|#!|#include|//|/\*|@@|\+\+\+|\./|diff --git|Traceback \(|File \"|at \S+ \()"
+    r"^(?:[➜❯$%<{\[(]|#!|#include|//|/\*|@@|\+\+\+|\./|diff --git|Traceback \(|File \"|at \S+ \()"
     r"|^(?:def|class|fn|func|function|const|let|var|public|private|async|for|if) .*(?:[{=;]|\):)"
     r"|^class \w+:|^import [\w.]+(?: as \w+)?;?$|^import .* from ['\"]|^from [\w.]+ import "
     r"|^(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER) .*\b(?:FROM|INTO|SET|TABLE|USER)\b"
@@ -59,15 +76,31 @@ _PASTED = re.compile(
 )
 
 
+def is_assent(prompt: str) -> bool:
+    """Whether it only tells the agent to go on, or picks one of its options by number."""
+    return _ASSENT.issuperset(_words(prompt))
+
+
+def is_request(prompt: str) -> bool:
+    """Small talk is none, and neither is a lone word or command."""
+    is_lone = re.fullmatch(r"/?[\w:-]+[.!?]?", prompt.strip(), re.ASCII)
+    return not (is_lone or _SMALL_TALK.issuperset(_words(prompt)))
+
+
+def _words(prompt: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+(?:'\w+)?", prompt.lower())
+
+
 def headline(opening: str, project: Project, redactor: Redactor) -> tuple[str, Counter[str]]:
     """The title, or "" if in any doubt; and what was left out, by kind."""
     text = visible(printable(opening[:_READ_CHARACTERS])).strip()
-    line = _DECORATION.sub("", " ".join(text.partition("\n")[0].split()))
+    text = text[greeting.end() :] if (greeting := _LEAD_IN.match(text)) else text
+    line = _MARKDOWN_LINK.sub(r"\1", _DECORATION.sub("", _unwrapped(text)))
     sentence = _first_sentence(_FENCE.split(line)[0].strip())
     if not text:
         return "", Counter()
     # A secret can hold a full stop, so what follows the sentence is searched with it.
-    if redactor.holds_secret(line, before=len(sentence)):
+    if redactor.holds_secret(line, before=line.find(sentence) + len(sentence)):
         return "", Counter({"title with a credential": 1})
     left_out: Counter[str] = Counter()
     title = _without_places(_without_code(sentence, left_out), project, left_out)
@@ -81,12 +114,31 @@ def headline(opening: str, project: Project, redactor: Redactor) -> tuple[str, C
         left_out["piece of code"] += 1
     if sum(character.isalpha() for character in title) < 2:
         return "", left_out + Counter({"title without words": 1})
-    return cut(redactor.redact(title).rstrip(":： "), TITLE_UNITS), left_out
+    return cut(redactor.redact_words(title).rstrip(":： "), TITLE_UNITS), left_out
+
+
+def _unwrapped(text: str) -> str:
+    """The first line, and those that only carry it on."""
+    kept, *following = (" ".join(line.split()) for line in text.split("\n"))
+    last = kept
+    for line in () if kept.startswith("#") else following:
+        is_wrapped = len(last) >= _WRAPPED_COLUMNS or line[:1].islower() or last.endswith(",")
+        if not (line and is_wrapped) or last.endswith(":") or _NEW_BLOCK.match(line):
+            break
+        if _PASTED.search(line):
+            break
+        kept, last = f"{kept} {line}", line
+    return kept
 
 
 def _first_sentence(line: str) -> str:
-    ends = (found.end() for found in _SENTENCE_END.finditer(line) if found["end"])
-    return line[: next(ends, None)]
+    """The first that says something."""
+    start = 0
+    for end in (found.end() for found in _SENTENCE_END.finditer(line) if found["end"]):
+        if is_request(line[start:end]) or end == len(line):
+            return line[start:end].strip()
+        start = end
+    return line[start:].strip()
 
 
 def _without_code(sentence: str, left_out: Counter[str]) -> str:
@@ -109,5 +161,5 @@ def _without_places(sentence: str, project: Project, left_out: Counter[str]) -> 
         left_out["path outside the project"] += 1
         return _GAP
 
-    sentence, left_out["link"] = _ADDRESS.subn(_GAP, sentence)
+    sentence, left_out["link"] = _LINK.subn(_GAP, sentence)
     return _PATH.sub(replacement, sentence)

@@ -24,6 +24,7 @@ _OUTPUT_KINDS = {"pr": "Pull request"}
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.")
 _BLOCK_START = re.compile(r"^(\d*)([-+=.)])")
 _MENTION = re.compile(r"(?<!\w)@(?=\w)")
+_HEADING = re.compile(r"Requests? \d")
 _OPEN_STEPS = 12
 """A longer timeline is folded away in Markdown, so that it does not bury a pull request."""
 
@@ -48,6 +49,11 @@ def step_note(step: ReportStep) -> str:
     return ", ".join(filter(None, [_counts(step.tests), step.detail]))
 
 
+def is_heading(step: ReportStep) -> bool:
+    """The contract has no chapters, so a row opens one."""
+    return step.cost_usd is not msgspec.UNSET and bool(_HEADING.match(step.title))
+
+
 def step_line(step: ReportStep) -> str:
     note = step_note(step)
     return f"{MARKS[step.status]} {step.title}" + f"  ({note})" * bool(note)
@@ -69,7 +75,7 @@ def as_markdown(report: Report) -> str:
         blocks += ["**Outputs**", "\n".join(f"- {_output(output)}" for output in report.outputs)]
     if report.timeline:
         rows = ["| Time | | Step | Result |", "|--:|:-:|---|---|"] + [
-            f"| {step_time(step, report)} | {MARKS[step.status]} | {_escaped(step.title)} "
+            f"| {step_time(step, report)} | {MARKS[step.status]} | {_row_title(step)} "
             f"| {_escaped(step_note(step))} |"
             for step in report.timeline
         ]
@@ -90,6 +96,7 @@ def as_html(report: Report, url: str = "") -> str:
         figures=figures(report),
         footer=_footer(report),
         marks=MARKS,
+        is_heading=is_heading,
         link=_link,
         kind=lambda output: _OUTPUT_KINDS.get(output.kind, output.kind.capitalize()),
         note=step_note,
@@ -119,6 +126,10 @@ def _footer(report: Report) -> str:
 
 def _link(output: Output) -> str | None:
     return output.url if output.url and re.match(r"https://[^/@]+(?:/|$)", output.url) else None
+
+
+def _row_title(step: ReportStep) -> str:
+    return f"**{_escaped(step.title)}**" if is_heading(step) else _escaped(step.title)
 
 
 def _output(output: Output) -> str:

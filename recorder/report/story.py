@@ -1,21 +1,15 @@
-"""Composes a report's summary, highlights and outputs from the facts."""
+"""Composes a report's outcome, summary and highlights from the facts."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from recorder.model import End, Status, Verb
-from recorder.report.account import Account, Deed
-from recorder.report.contract import (
-    MAX_HIGHLIGHTS,
-    MAX_OUTPUTS,
-    SUMMARY_UNITS,
-    TITLE_UNITS,
-    Outcome,
-    Output,
-)
-from recorder.report.titles import Slot, step_title
-from recorder.report.units import cut, cut_start, units
-from recorder.text import count, duration
+from recorder.model import DELIVERY, Check, End, Kind, Standing, Status, Verb
+from recorder.report.account import Account, Deed, Work
+from recorder.report.contract import MAX_HIGHLIGHTS, SUMMARY_UNITS, Outcome
+from recorder.report.outputs import links, request_name
+from recorder.report.units import cut, units
+from recorder.report.work import changed_lines, changed_paths, work_of
+from recorder.text import CHECKS, count, counts, duration, lines, listed
 
 _BECAUSE = {
     End.API_ERROR: "The model's API returned an error",
@@ -26,107 +20,157 @@ _BECAUSE = {
     End.SKIPPED: "The last step was stopped",
 }
 _API_ERRORS = {429: "rate limit", 529: "overloaded", 401: "not signed in"}
-_RECOVERIES = {
-    Verb.BUILD: "a failing build",
-    Verb.TYPECHECK: "type errors",
-    Verb.LINT: "lint errors",
+_TROUBLES = {
+    Kind.BUILD: "a failing build",
+    Kind.TYPES: "type errors",
+    Kind.LINT: "lint errors",
+    Kind.DEPLOY: "a failed deploy",
+    Kind.PUSH: "a failed push",
+    Kind.COMMIT: "a failed commit",
+}
+_OTHER_TROUBLES = {
     Verb.INSTALL: "a failed package install",
     Verb.MIGRATE: "a failed migration",
-    Verb.DEPLOY: "a failed deploy",
-    Verb.PUSH: "a failed push",
-    Verb.COMMIT: "a failed commit",
     Verb.MERGE: "a failed merge",
 }
-_MAX_LINK = 300
-_MAX_OF_A_KIND = 15
+_NAMES = {kind: f"the {name}" for kind, name in CHECKS.items()} | {Kind.LINT: "lint"}
+_BECAUSE_UNITS = 300
 
 
 def ending(account: Account) -> tuple[Outcome, str]:
     """The outcome and, unless it is `done`, why."""
     if account.state in (Status.RUNNING, Status.NEEDS_YOU):
-        return "stopped", "Still running when shared"
+        return "stopped", _cut_short(account)
+    if account.verdict is Standing.FAILING:
+        reasons = filter(None, [_failing(account.checks), _cut_short(account)])
+        return "failed", cut(". ".join(reasons), _BECAUSE_UNITS)
     if account.end is End.ANSWERED:
         return "done", ""
-    because = _BECAUSE[account.end]
-    if status := account.api_status:
+    return "failed" if account.end.status is Status.FAILED else "stopped", _cut_short(account)
+
+
+def _cut_short(account: Account) -> str:
+    if account.state in (Status.RUNNING, Status.NEEDS_YOU):
+        return "Still running when shared"
+    because = _BECAUSE.get(account.end, "")
+    if because and (status := account.api_status):
         because += f" ({', '.join(filter(None, [f'HTTP {status}', _API_ERRORS.get(status)]))})"
-    return "failed" if account.end.status is Status.FAILED else "stopped", because
+    return because
 
 
-def changed_files(deeds: Sequence[Deed]) -> list[str]:
-    """Paths inside the project, the most often changed first."""
-    changes = Counter(path for deed in deeds if deed.changed_files for path in deed.action.paths)
-    return [path for path, _ in changes.most_common()]
+def _failing(checks: Sequence[Check]) -> str:
+    """Such as "The tests failed (pytest: 1 failed, 2 passed)"."""
+    told = []
+    for check in checks:
+        if check.standing is Standing.FAILING:
+            tool = check.tool if check.kind not in (Kind.COMMIT, Kind.PUSH) else ""
+            result = counts(check.tests) if check.tests else ""
+            result += ", but the run did not" * bool(check.tests and not check.tests.failed)
+            about = ": ".join(filter(None, [tool, result]))
+            told.append(f"{_NAMES[check.kind]} failed" + f" ({about})" * bool(about))
+    return _capital(listed(told)) if told else ""
 
 
-def summary(account: Account, asked: str, slot: Slot) -> str:
-    """It stands alone, since OpenVibe's page shows no highlights."""
-    _, because = ending(account)
-    facts = [
-        _work(account, slot),
-        _tests(account.deeds),
-        _delivered(account.deeds),
-        f"{because}." if because else "",
+def summary(account: Account) -> str:
+    """It stands alone, since OpenVibe's page shows no highlights. Bad news is the last to go."""
+    failing = _failing(account.checks)
+    red = [check for check in account.checks if check.standing is Standing.FAILING]
+    if red and all(check.changed_since and check.kind not in DELIVERY for check in red):
+        failing += "; files changed after that, but no later run cleared it"
+    sentences = [
+        (_work(account), True),
+        (_requests(account), False),
+        (failing, True),
+        (_tests(account), True),
+        (_other_checks(account.checks), False),
+        (_delivered(account.deeds), False),
+        (_loose_ends(account), True),
+        (_cut_short(account), True),
     ]
-    text = " ".join(filter(None, facts))
-    room = SUMMARY_UNITS - units(text) - len("Asked: “”. ")
-    if asked and account.was_asked and room > 20:
-        quoted = cut(asked, room)
-        text = f"Asked: “{quoted}”{'' if quoted[-1] in '.?!…。？！' else '.'} {text}"
-    return cut(text, SUMMARY_UNITS)
+    whole = " ".join(f"{words}." for words, _ in sentences if words)
+    needed = " ".join(f"{words}." for words, is_needed in sentences if words and is_needed)
+    return whole if units(whole) <= SUMMARY_UNITS else cut(needed, SUMMARY_UNITS)
 
 
-def _work(account: Account, slot: Slot) -> str:
+def _work(account: Account) -> str:
     deeds = account.deeds
     if not deeds:
-        answered = ending(account)[0] == "done"
-        return (
-            f"{account.agent} {'answered without using' if answered else 'did not use'} any tools."
-        )
+        used = "answered without using" if ending(account)[0] == "done" else "did not use"
+        return f"{account.agent} {used} any tools"
     worked = duration(round(account.totals.worked_seconds) or 1)
     took = f"{account.agent} took {count(len(deeds), 'step')} in {worked}"
-    paths = changed_files(deeds)
-    if not paths:
-        return f"{took} and changed files." if any(d.changed_files for d in deeds) else f"{took}."
-    names = [cut_start(name, 50) for name in map(slot, paths[:3]) if name]
-    if len(names) == len(paths):
-        return f"{took} and changed {_listed(names)}."
-    most = f", most often {names[0]}" if names else ""
-    return f"{took} and changed {count(len(paths), 'file')}{most}."
+    changes = [deed.action for deed in deeds if deed.changed_files]
+    if not changes:
+        return took
+    paths = changed_paths(deeds)
+    files = count(len(paths), "file") if paths else "files"
+    files = f"at least {files}" if paths and not all(action.paths for action in changes) else files
+    size = changed_lines(deeds)
+    return f"{took} and changed {files}" + (f" ({lines(size)})" if size else "")
 
 
-def _tests(deeds: Sequence[Deed]) -> str:
-    runs = [deed for deed in deeds if deed.action.ran_tests]
-    if not runs:
-        return "No test run was seen." if any(deed.changed_files for deed in deeds) else ""
-    last, tests = runs[-1], runs[-1].action.tests
-    which = "The test run" if len(runs) == 1 else f"The last of {len(runs):,} test runs"
-    if turnaround := _red_to_green(runs):
-        sentence = turnaround + (f" over {len(runs):,} runs" if len(runs) > 2 else "")
-    elif tests is None:
-        sentence = f"{which} {'failed and ' * (last.status is Status.FAILED)}printed no counts"
-    elif tests.failed:
-        sentence = f"{which} ended with {tests.failed:,} failing and {tests.passed:,} passing"
-    else:
-        sentence = f"{which} ended with {tests.passed:,} passing"
-        sentence += "" if last.status is Status.DONE else ", but its command did not succeed"
-        if most := max(run.action.tests.failed for run in runs if run.action.tests):
-            sentence += f", after one with {most:,} failing"
-    after = next(place for place in reversed(range(len(deeds))) if deeds[place] is last) + 1
-    stale = any(deed.changed_files for deed in deeds[after:])
-    return sentence + ("; files changed after the last run." if stale else ".")
-
-
-def _red_to_green(runs: Sequence[Deed]) -> str:
-    last = runs[-1].action.tests if runs else None
-    if not last or last.failed or runs[-1].status is not Status.DONE:
+def _requests(account: Account) -> str:
+    if len(account.chapters) < 2:
         return ""
-    failing = [run.action.tests.failed for run in runs if run.action.tests]
-    first = next(filter(None, failing), 0)
-    # A last run of fewer tests than had failed does not show that those pass now.
-    if not 0 < first <= last.passed:
+    kinds = Counter(work_of([chapter]) for chapter in account.chapters)
+    vague = (Work.DISCUSSION, Work.TASK, Work.CHANGE)
+    main = [work.lower() for work in kinds if work not in vague][:4]
+    more = ["others"] * (len(kinds) > len(main))
+    about = f" ({listed(main + more)})" if main else ""
+    return f"There were {count(len(account.chapters), 'request')}{about}"
+
+
+def _tests(account: Account) -> str:
+    checks = [check for check in account.checks if check.kind is Kind.TESTS]
+    green = [check for check in checks if check.standing is not Standing.FAILING]
+    if not checks:
+        if any(deed.action.ran_tests for deed in account.deeds):
+            return "No test run gave a result that could be read"
+        return "No test run was seen" if any(d.changed_files for d in account.deeds) else ""
+    if not green:
         return ""
-    return f"Tests went from {first:,} failing to {last.passed:,} passing"
+    passed = sum(check.tests.passed for check in green if check.tests)
+    if len(green) < len(checks):
+        return (
+            f"Other tests passed ({', '.join(check.tool or 'another runner' for check in green)})"
+        )
+    words = _red_to_green(account) or (f"{count(passed, 'test')} passed" if passed else "")
+    if passed and (first := _first_failed(account)) > passed:
+        words += f", after a run in which {first:,} failed"
+    stale = [check.standing is Standing.STALE for check in green]
+    since = f", but files changed after {'they' if all(stale) else 'some'} ran" * any(stale)
+    return (words or "The tests passed") + since
+
+
+def _red_to_green(account: Account) -> str:
+    tests = account.totals.tests
+    if not tests or _is_failing(account, Kind.TESTS):
+        return ""
+    first = _first_failed(account)
+    # With fewer tests than had failed, some of those are gone rather than fixed.
+    if not 0 < first <= tests.passed:
+        return ""
+    return f"Tests went from {first:,} failing to {tests.passed:,} passing"
+
+
+def _first_failed(account: Account) -> int:
+    return next((t.failed for deed in account.deeds if (t := deed.action.tests) and t.failed), 0)
+
+
+def _other_checks(checks: Sequence[Check]) -> str:
+    kinds: dict[Standing, list[str]] = {standing: [] for standing in Standing}
+    for kind in (Kind.LINT, Kind.TYPES, Kind.BUILD):
+        standings = {check.standing for check in checks if check.kind is kind}
+        if standings and Standing.FAILING not in standings:
+            kinds[Standing.STALE if Standing.STALE in standings else Standing.PASSING] += [
+                _NAMES[kind]
+            ]
+    told = [
+        f"{listed(names)} passed{when}"
+        for standing, when in ((Standing.PASSING, ""), (Standing.STALE, " before the last change"))
+        if (names := kinds[standing])
+    ]
+    return _capital("; ".join(told))
 
 
 def _delivered(deeds: Sequence[Deed]) -> str:
@@ -135,64 +179,56 @@ def _delivered(deeds: Sequence[Deed]) -> str:
         done.append(f"made {count(commits, 'commit')}")
     if any(deed.did(Verb.PUSH) for deed in deeds):
         done.append("pushed")
-    if links := _links(deeds):
-        done.append(f"opened {count(len(links), 'pull request')}")
+    if opened := links(deeds):
+        done.append(f"opened {count(len(opened), 'pull request')}")
     if any(deed.did(Verb.DEPLOY) for deed in deeds):
         done.append("deployed")
-    return f"It {_listed(done)}." if done else ""
+    return f"It {listed(done)}" if done else ""
+
+
+def _loose_ends(account: Account) -> str:
+    uncommitted = unpushed = tried = False
+    for deed in account.deeds:
+        # A change outside the project is not one to commit.
+        uncommitted |= deed.changed_files and bool(deed.action.paths or deed.action.program)
+        tried = deed.action.does(Verb.COMMIT) or (tried and not deed.changed_files)
+        # The person may have finished a commit that the agent could not make.
+        if deed.did(Verb.COMMIT) or (tried and deed.did(Verb.PUSH)):
+            uncommitted, unpushed = False, True
+        unpushed &= not (deed.did(Verb.PUSH) or deed.action.links)
+    left = [f"{count(account.open_plan_items, 'plan item')} open"] * bool(account.open_plan_items)
+    left += ["changes uncommitted"] * uncommitted + ["commits unpushed"] * unpushed
+    if account.state in (Status.RUNNING, Status.NEEDS_YOU):
+        return f"It has {listed(left)}" if left else ""
+    told = ["ended on a question"] * account.ended_on_question
+    told += [f"left {listed(left)}"] if left else []
+    return f"It {', and '.join(told)}" if told else ""
 
 
 def highlights(account: Account) -> list[str]:
     deeds = account.deeds
-    runs = [deed for deed in deeds if deed.action.ran_tests]
-    earned = [_red_to_green(runs)]
-    counted_failures = any(run.action.tests and run.action.tests.failed for run in runs)
-    if not counted_failures and _recovered(runs) and runs[-1].action.tests:
-        earned.append("Got a failing test run to pass")
-    earned += [f"Opened {_request_name(link).lower()}" for link in _links(deeds)[:2]]
+    mended = {k for deed in deeds for k in deed.turned_green if not _is_failing(account, k)}
+    uncounted = not (_first_failed(account) and account.totals.tests)
+    tests = _red_to_green(account) or "Got a failing test run to pass" * uncounted
+    earned = [tests] if tests and Kind.TESTS in mended else []
+    earned += [f"Opened {request_name(link).lower()}" for link in links(deeds)[:2]]
     deploys = [deed.action.program for deed in deeds if deed.did(Verb.DEPLOY)]
-    earned += [f"Deployed with {program}" for program in deploys[-1:] if program]
-    for verb, trouble in _RECOVERIES.items():
+    if not _is_failing(account, Kind.DEPLOY):
+        earned += [f"Deployed with {program}" for program in deploys[-1:] if program]
+    earned += [f"Recovered from {trouble}" for kind, trouble in _TROUBLES.items() if kind in mended]
+    for verb, trouble in _OTHER_TROUBLES.items():
         tries = [deed for deed in deeds if deed.action.verb is verb]
-        if _recovered([d for d in tries if d.action.program == tries[-1].action.program]):
+        alike = [deed.status for deed in tries if deed.action.program == tries[-1].action.program]
+        if Status.FAILED in alike and alike[-1] is Status.DONE:
             earned.append(f"Recovered from {trouble}")
     if account.api_errors and ending(account)[0] == "done":
         earned.append("Went on to finish after an API error")
-    return list(filter(None, earned))[:MAX_HIGHLIGHTS]
+    return earned[:MAX_HIGHLIGHTS]
 
 
-def _recovered(tries: Sequence[Deed]) -> bool:
-    failed = any(deed.status is Status.FAILED for deed in tries)
-    return failed and tries[-1].status is Status.DONE
+def _is_failing(account: Account, kind: Kind) -> bool:
+    return any(c.kind is kind and c.standing is Standing.FAILING for c in account.checks)
 
 
-def outputs(deeds: Sequence[Deed], slot: Slot, added: Sequence[Output]) -> list[Output]:
-    found = list(added)
-    for link in _links(deeds)[:_MAX_OF_A_KIND]:
-        url = link if len(link) <= _MAX_LINK and slot(link) == link else None
-        found.append(Output("pr", _request_name(link), url, "opened"))
-    deploys = [deed.action for deed in deeds if deed.did(Verb.DEPLOY) and not deed.action.links]
-    # A preview's address is a secret, so a deploy has no link.
-    titles = dict.fromkeys(step_title(action, slot) for action in deploys)
-    found += [Output("deploy", title) for title in list(titles)[:_MAX_OF_A_KIND]]
-    paths = changed_files(deeds)
-    room = MAX_OUTPUTS - len(found)
-    shown = paths if len(paths) <= room else paths[: room - 1]
-    names = [cut_start(name, TITLE_UNITS) for name in map(slot, sorted(shown)) if name]
-    found += [Output("file", name) for name in names]
-    if rest := len(paths) - len(names):
-        found.append(Output("file", count(rest, "more file" if names else "changed file")))
-    return found
-
-
-def _links(deeds: Sequence[Deed]) -> list[str]:
-    return list(dict.fromkeys(link for deed in deeds for link in deed.action.links))
-
-
-def _request_name(link: str) -> str:
-    number = link.rpartition("/")[2]
-    return f"Merge request !{number}" if "/merge_requests/" in link else f"Pull request #{number}"
-
-
-def _listed(items: list[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+def _capital(words: str) -> str:
+    return words[:1].upper() + words[1:]

@@ -1,17 +1,11 @@
-"""Our own words for each step. A slot takes a project path, a listed program or a tool's name."""
+"""Our own words for each step, around a listed program or a name that may be shown."""
 
-import re
-from collections.abc import Callable
-
-from recorder.model import Action, End, Status, Verb
+from recorder.model import DELIVERY, Action, End, Kind, Status, Verb
 from recorder.report.account import Deed
 from recorder.report.contract import STEP_TITLE_UNITS
-from recorder.report.redact.handover import hands_over
+from recorder.report.names import Names
 from recorder.report.units import cut_start, units
-from recorder.text import STOPPED, count
-
-Slot = Callable[[str], str]
-"""Redacts a name. It gives "" for one that must be left out."""
+from recorder.text import CHECKS, STOPPED, count, lines
 
 # The title, and the one to use when a program is known.
 _TITLES: dict[Verb, tuple[str, str]] = {
@@ -47,6 +41,9 @@ _TITLES: dict[Verb, tuple[str, str]] = {
     Verb.SEARCH: ("Search the code", ""),
     Verb.LIST: ("List files", ""),
     Verb.READ: ("Read a file", ""),
+    Verb.VIEW_ISSUE: ("Look at issues", ""),
+    Verb.INSPECT: ("Look at the environment", ""),
+    Verb.PRINT: ("Print text", ""),
     Verb.WAIT: ("Wait", ""),
     Verb.WEB_SEARCH: ("Search the web", ""),
     Verb.DELEGATE: ("Hand a task to a subagent", ""),
@@ -61,20 +58,30 @@ _TITLES: dict[Verb, tuple[str, str]] = {
 }
 
 _ON_A_FILE = {Verb.READ: "Read", Verb.EDIT: "Edit", Verb.WRITE: "Write"}
-_TOOL_NAME = re.compile(r"[\w.:/-]+")
+_MENDED = dict.fromkeys(DELIVERY, "worked this time")
+_OWN_CHECK = {
+    Verb.TEST: Kind.TESTS,
+    Verb.LINT: Kind.LINT,
+    Verb.TYPECHECK: Kind.TYPES,
+    Verb.BUILD: Kind.BUILD,
+    Verb.COMMIT: Kind.COMMIT,
+    Verb.PUSH: Kind.PUSH,
+    Verb.DEPLOY: Kind.DEPLOY,
+}
 
 
-def step_title(action: Action, slot: Slot) -> str:
+def step_title(action: Action, names: Names) -> str:
     verb, program = action.verb, action.program
-    if action.title and not hands_over(action.title) and (title := slot(action.title)):
+    if title := names.title(action.title):
         return title
-    if verb in _ON_A_FILE and action.paths and (path := slot(action.paths[0])):
-        more = f" and {count(len(action.paths) - 1, 'other file')}" if action.paths[1:] else ""
+    if verb in _ON_A_FILE and (paths := list(action.paths)):
+        if not (path := next(filter(None, map(names.file, paths)), "")):
+            return f"{_ON_A_FILE[verb]} {names.files(paths)}"
+        more = f" and {count(len(paths) - 1, 'more file')}" if paths[1:] else ""
         room = STEP_TITLE_UNITS - units(f"{_ON_A_FILE[verb]} {more}")
         return f"{_ON_A_FILE[verb]} {cut_start(path, room)}{more}"
-    if _TOOL_NAME.fullmatch(action.tool) and (name := slot(action.tool)):
-        parts = name.split("__", 2)
-        return f"Use {parts[2]} ({parts[1]})" if parts[0] == "mcp" and parts[2:] else f"Use {name}"
+    if action.tool:
+        return _tool_title(action.tool, names)
     if action.ran_tests and not action.does(Verb.TEST):
         return f"Run tests with {program}" if program else "Run the tests"
     if verb is Verb.COMMIT and action.does(Verb.PUSH):
@@ -83,6 +90,14 @@ def step_title(action: Action, slot: Slot) -> str:
         return "Open a merge request"
     plain, with_program = _TITLES[verb]
     return with_program.format(program) if program and with_program else plain
+
+
+def _tool_title(tool: str, names: Names) -> str:
+    prefix, *parts = tool.split("__", 2)
+    if prefix != "mcp" or len(parts) < 2:
+        return f"Use {names.tool(tool) or 'a tool'}"
+    server, name = map(names.tool, parts)
+    return f"Use {name or 'an MCP tool'}" + f" ({server})" * bool(server)
 
 
 def step_detail(deed: Deed) -> str | None:
@@ -94,7 +109,11 @@ def step_detail(deed: Deed) -> str | None:
     elif action.exit_code:
         parts.append(f"exit {action.exit_code}")
     if action.lines and deed.status is Status.DONE:
-        parts.append(f"+{action.lines.added:,} −{action.lines.removed:,} lines")
+        parts.append(lines(action.lines))
+    # A line that does several things is named for one of them.
+    own = _OWN_CHECK.get(action.verb, Kind.TESTS if action.ran_tests else None)
+    parts += [f"{CHECKS[kind]} failed" for kind in deed.failed if kind is not own]
+    parts += {_MENDED.get(kind, f"{CHECKS[kind]} green again"): 0 for kind in deed.turned_green}
     if action.verb is Verb.TEST and deed.did(Verb.COMMIT):
         parts.append("with a commit")
     return ", ".join(parts) or None

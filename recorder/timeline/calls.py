@@ -86,7 +86,7 @@ class ToolCall:
 
     def step(self) -> Step:
         call, action, result = self.call, self.action, self.last_word
-        seconds = None
+        seconds, runs = None, (result and result.runs) or ()
         if result is None:
             blocked = action.verb in QUESTIONS or (self.asked and not self.began)
             status = Status.NEEDS_YOU if blocked else Status.RUNNING
@@ -94,7 +94,7 @@ class ToolCall:
                 status = Status.WAITING
         else:
             status = result.status
-            if result.tests_failed and status is Status.DONE:
+            if status is Status.DONE and not all(run.passed for run in runs):
                 status = Status.FAILED
             # Where only the request for approval has a time, the run's length is not known.
             timed = self.began or result.seconds is not None or not self.asked
@@ -103,8 +103,9 @@ class ToolCall:
                 known = took > 0 or result.seconds is not None
                 seconds = round(took, 3) if known else None
             action = _with_result(action, result)
+        lane, child = call.lane, self.child
         return Step(
-            self.key, "tool", call.at, call.label, status, seconds, action, call.lane, self.child
+            self.key, "tool", call.at, call.label, status, seconds, action, lane, child, 0, runs
         )
 
 

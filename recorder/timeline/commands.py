@@ -1,60 +1,92 @@
 """Names what a shell command line does, in words from our own list only."""
 
+import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from recorder.model import Action, Verb
 from recorder.timeline import programs
-from recorder.timeline.shell import simple_commands
+from recorder.timeline.shell import Simple, simple_commands
+from recorder.timeline.tasks import Task, task_named, tasks_in
 
 _RANK = {verb: rank for rank, verb in enumerate(Verb)}
 _VERSIONED = re.compile(r"(python|pip)[\d.]*")
 _SETTING = re.compile(r"\w+=.*|[\d.]+[smh]?", re.DOTALL)
 _STARTS = frozenset({"run", "exec", "up", "build"})
+_CONTAINER_OPTIONS = "-e --env -v --volume -w --workdir -p --publish --user --network".split()
+_SCRIPTS = {".sh": "a shell script", ".py": "a Python script"}
+_ONLY_CHECKS = frozenset("--check --check-formatted --verify-no-changes --check-only".split())
 _MAX_WRAPPING = 8
+
+
+class Part(NamedTuple):
+    """One thing that a simple command does."""
+
+    verb: Verb
+    program: str = ""
+    """What a report calls it."""
+    tool: str = ""
+    """The program and its subcommand, as our list has them."""
+    arguments: tuple[str, ...] = ()
+    task: Task | None = None
+    may_test: bool = False
+    shows_file: bool = False
 
 
 class Command(NamedTuple):
     action: Action
     may_test: bool
     """A runner's summary in its output would be its own, not a log that it printed."""
-
-
-class _Part(NamedTuple):
-    verb: Verb
-    program: str = ""
-    may_test: bool = False
-    shows_file: bool = False
+    written: tuple[str, ...]
+    """The files that it is known to write or edit."""
+    pieces: tuple[tuple[Simple, tuple[Part, ...]], ...]
+    """Each simple command, without its wrappers."""
 
 
 @lru_cache(maxsize=256)
 def name_command(line: str) -> Command:
-    parts = [part for words in simple_commands(line) for part in _parts(words, _MAX_WRAPPING)]
+    simples = [s for outer in simple_commands(line) for s in _unwrapped(outer, _MAX_WRAPPING)]
+    pieces = tuple((simple, tuple(_parts(simple))) for simple in simples)
+    parts = [part for _, own in pieces for part in own]
     if not parts:
-        return Command(Action(Verb.RUN), may_test=False)
+        return Command(Action(Verb.RUN), False, (), pieces)
     main = min(parts, key=lambda part: (_RANK[part.verb], not part.program))
     verbs = {part.verb for part in parts}
     also = tuple(sorted(verbs - {main.verb}, key=_RANK.__getitem__))
     may_test = any(part.may_test for part in parts) and not any(p.shows_file for p in parts)
-    return Command(Action(main.verb, main.program, also=also), may_test or Verb.TEST in verbs)
+    written = [
+        posixpath.join(simple.folder, path)
+        for simple, own in pieces
+        for part in own
+        if part.verb in (Verb.WRITE, Verb.EDIT)
+        for path in part.arguments
+    ]
+    action = Action(main.verb, main.program, also=also)
+    return Command(action, may_test or Verb.TEST in verbs, tuple(dict.fromkeys(written)), pieces)
 
 
-def _parts(words: list[str], depth: int) -> Iterator[_Part]:
-    if not words or not depth:
-        return
-    program, arguments = _program(words[0]), words[1:]
-    operands = _operands(arguments)
-    if program in programs.PLUMBING:
-        return
-    if (inner := _wrapped(program, arguments, operands)) is not None:
-        for command in inner:
-            yield from _parts(command, depth - 1)
-    elif programs.ONLY_ASKS.intersection(word.partition("=")[0] for word in arguments):
-        yield _Part(Verb.RUN, program if (program,) in programs.VERBS else "")
+def _unwrapped(simple: Simple, depth: int) -> Iterator[Simple]:
+    name, *arguments = simple.words
+    program, *subcommand = _program(name).split() or [""]
+    arguments = subcommand + arguments
+    if depth and program in ("bash", "sh", "zsh"):
+        for place, word in enumerate(arguments[:-1]):
+            if re.fullmatch(r"-[a-z]*c", word):
+                inner = simple_commands(arguments[place + 1], simple.folder)
+                inner[-1:] = [replace(last, then=simple.then) for last in inner[-1:]]
+                yield from (s for command in inner for s in _unwrapped(command, depth - 1))
+                return
+    if depth and (words := _wrapped(program, arguments)):
+        # `pnpm --filter web exec tsc` checks that package only.
+        picks = [at for at, word in enumerate(arguments[:-1]) if word in ("--filter", "-F")]
+        inner_start = len(arguments) - len(words)
+        package = [f"--workspace={arguments[at + 1]}" for at in picks if at < inner_start]
+        yield from _unwrapped(replace(simple, words=[*words, *package]), depth - 1)
     else:
-        yield from _named(program, arguments, [arguments[place] for place in operands])
+        yield replace(simple, words=[name, *arguments])
 
 
 def _program(word: str) -> str:
@@ -63,82 +95,123 @@ def _program(word: str) -> str:
     return versioned[1] if versioned else programs.ALIASES.get(name, name)
 
 
-def _operands(arguments: list[str]) -> list[int]:
+def _operands(arguments: list[str], with_value: list[str] | None = None) -> list[int]:
     """The places of the arguments that are neither options nor their values."""
+    options = programs.OPTIONS_WITH_VALUE.union(with_value or ())
     return [
         place
         for place, word in enumerate(arguments)
-        if not word.startswith(("-", "+"))
-        and not (place and arguments[place - 1] in programs.OPTIONS_WITH_VALUE)
+        if not word.startswith(("-", "+")) and not (place and arguments[place - 1] in options)
     ]
 
 
-def _wrapped(program: str, arguments: list[str], operands: list[int]) -> list[list[str]] | None:
-    """The commands that this one only starts, if it is a wrapper."""
+def _wrapped(program: str, arguments: list[str]) -> list[str]:
+    """The command that this one only starts, if it is a wrapper."""
+    operands = _operands(arguments)
     first = arguments[operands[0]] if operands else ""
-    if program in ("bash", "sh", "zsh"):
-        for place, word in enumerate(arguments[:-1]):
-            if re.fullmatch(r"-[a-z]*c", word):
-                return simple_commands(arguments[place + 1])
     if program in ("python", "coverage") and "-m" in arguments[:4]:
         module = arguments[arguments.index("-m") + 1 :]
         if module and ((module[0],) in programs.VERBS):
-            return [module]
+            return module
     if program in ("python", "php") and _program(first) in ("manage.py", "artisan", "phpunit"):
-        return [arguments[operands[0] :]]
-    if program in ("pnpm", "yarn") and (first,) in programs.VERBS:
-        return [arguments[operands[0] :]]
+        return arguments[operands[0] :]
+    if program in ("pnpm", "yarn", "bun") and first in programs.PACKAGE_PROGRAMS:
+        return arguments[operands[0] :]
+    if program in ("docker", "podman"):
+        return _in_container(arguments)
     for wrapper in ((program,), (program, first)):
         if wrapper in programs.WRAPPERS:
             after = operands[len(wrapper) - 1 :]
+            if wrapper[0] in ("mise", "nix", "dotenv") and "--" in arguments:
+                after = [place for place in after if place > arguments.index("--")]
             places = [place for place in after if not _SETTING.fullmatch(arguments[place])]
-            return [arguments[places[0] :]] if places else []
-    return None
+            return arguments[places[0] :] if places else []
+    return []
 
 
-def _named(program: str, arguments: list[str], operands: list[str]) -> Iterator[_Part]:
+def _in_container(arguments: list[str]) -> list[str]:
+    """The check that follows `run` or `exec` and the name of a service or an image."""
+    places = _operands(arguments, ["-f", *_CONTAINER_OPTIONS])
+    start = next((n for n, p in enumerate(places[:2]) if arguments[p] in ("run", "exec")), None)
+    if start is None or not places[start + 2 :]:
+        return []
+    words = arguments[places[start + 2] :]
+    inner = _unwrapped(Simple(words), _MAX_WRAPPING // 2) if words[0] != "docker" else ()
+    checks = (Verb.TEST, Verb.LINT, Verb.TYPECHECK, Verb.BUILD)
+    return words if any(part.verb in checks for s in inner for part in _parts(s)) else []
+
+
+def _parts(simple: Simple) -> Iterator[Part]:
+    name, *arguments = simple.words
+    program = _program(name).partition(" ")[0]
+    places = _operands(arguments, ["-f"] if program in ("docker", "make") else None)
+    operands = [arguments[place] for place in places]
+    target = operands[0] if program == "tee" and operands else simple.writes
+    is_text = program in ("echo", "printf") or (program in ("cat", "tee") and simple.has_heredoc)
+    if is_text and target and not target.startswith("/dev/"):
+        yield Part(Verb.WRITE, arguments=(target,))
+    elif program in programs.PLUMBING or (program in ("echo", "printf") and simple.then == "|"):
+        return
+    elif (program,) in programs.WRAPPERS:
+        yield Part(Verb.INSPECT)
+    elif programs.ONLY_ASKS.intersection(word.partition("=")[0] for word in arguments):
+        is_listed = program in programs.NAMES
+        yield Part(Verb.RUN, program) if is_listed else Part(Verb.INSPECT)
+    elif program in programs.NAMES:
+        yield from _listed(program, arguments, places)
+    elif "/" in name or name.endswith(tuple(_SCRIPTS)):
+        script = _SCRIPTS.get(posixpath.splitext(name)[1], "")
+        task = task_named(posixpath.splitext(program)[0])
+        if script and task.verb in (Verb.TEST, Verb.BUILD, Verb.LINT, Verb.DEPLOY):
+            yield Part(task.verb, "", "", tuple(arguments), task, may_test=True)
+        else:
+            yield Part(Verb.RUN, script, may_test=True)
+    else:
+        yield Part(Verb.RUN, may_test=True)
+
+
+def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[Part]:
+    operands = [arguments[place] for place in places]
     may_test = program in programs.MAY_RUN_TESTS and not {"view", "ls"}.intersection(operands[:1])
     if program in programs.ELSEWHERE:
         inner = [(_program(word),) for word in " ".join(operands).split()]
         shows = ("logs",) in inner or Verb.READ in map(programs.VERBS.get, inner)
         may_test = not shows and (program == "ssh" or not _STARTS.isdisjoint(operands[:3]))
-    for length in (2, 1):
-        known = (program, *operands[:length])
-        if len(operands) >= length and (verb := programs.VERBS.get(known)):
-            if verb is Verb.PUSH and any("merge_request.create" in word for word in arguments):
-                yield _Part(Verb.OPEN_PR, program)
-            name = " ".join(known) if verb in (Verb.TEST, Verb.RUN) else program
-            yield _Part(verb, name, may_test and verb in (Verb.RUN, Verb.BUILD))
-            return
-    verb = programs.VERBS.get((program,))
-    if verb is None:
-        yield _Part(Verb.RUN, may_test=True)
-    elif program in programs.TASK_RUNNERS and (tasks := _tasks(operands)):
-        for task in tasks:
-            yield _Part(task, f"{program} test" if task is Verb.TEST else program, may_test)
+    length = next((n for n in (2, 1) if (program, *operands[:n]) in programs.VERBS), 0)
+    known = (program, *operands[:length])
+    verb, tool = programs.VERBS.get(known, Verb.RUN), " ".join(known)
+    rest = tuple(word for place, word in enumerate(arguments) if place not in places[:length])
+    if verb is Verb.FORMAT and _ONLY_CHECKS.intersection(arguments):
+        yield Part(Verb.LINT, program, tool, rest)
+    elif tool == "docker compose run" and (task := task_named(operands[-1])).verb is Verb.TEST:
+        yield Part(Verb.TEST, "", "docker", (), task, may_test)
+    elif known[1:]:
+        if verb is Verb.PUSH and any("merge_request.create" in word for word in arguments):
+            yield Part(Verb.OPEN_PR, program)
+        name = tool if verb in (Verb.TEST, Verb.RUN) else program
+        yield Part(verb, name, tool, rest, may_test=may_test and verb in (Verb.RUN, Verb.BUILD))
+    elif program in programs.TASK_RUNNERS:
+        tasks, left = tasks_in(program, arguments, places)
+        for task in tasks or [Task(Verb.RUN, "", ())]:
+            name = f"{program} test" if task.verb is Verb.TEST else program
+            name = program if program in ("tox", "nox") else name
+            yield Part(task.verb, name, program, tuple(left), task, may_test)
     elif program == "node" and "--test" in arguments:
-        yield _Part(Verb.TEST, "node --test")
-    elif program == "sed" and any(word.startswith(("-i", "--in-place")) for word in arguments):
-        yield _Part(Verb.EDIT, program)
+        yield Part(Verb.TEST, "node --test", "node --test", tuple(operands))
+    elif program in ("sed", "perl") and any(re.match(r"-[0pnE]*i|--in-place", w) for w in rest):
+        files = [word for word in operands if word][1:]
+        yield Part(Verb.EDIT, program, arguments=tuple(filter(_is_plain_path, files)))
     elif program == "vercel" and operands:  # Only the bare command deploys.
-        yield _Part(Verb.RUN, program)
+        yield Part(Verb.RUN, program)
     else:
         # After a pipe these filter the runner's own output. Given a file, they show old output.
         files = operands if program in ("cat", "less", "bat") else operands[1:]
         if program in ("head", "tail"):
             files = [word for word in operands if not word.isdigit()]
         shows_file = verb in (Verb.READ, Verb.SEARCH) and bool(files)
-        yield _Part(verb, program, may_test, shows_file)
+        yield Part(verb, program, tool, rest, may_test=may_test, shows_file=shows_file)
 
 
-def _tasks(targets: list[str]) -> list[Verb]:
-    """What targets such as `test:unit`, `:app:test` or `lint-all` are for."""
-    verbs = []
-    for target in targets:
-        # Gradle joins its words as in `testDebugUnitTest`.
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[:_-]", " ", target).lower().split()
-        found = [programs.TASKS[word] for word in words if word in programs.TASKS]
-        # Saying that something was deployed takes more than the word somewhere in a name.
-        if found and "clean" not in words and (found[0] is not Verb.DEPLOY or words[0] == "deploy"):
-            verbs.append(found[0])
-    return verbs
+def _is_plain_path(word: str) -> bool:
+    """As opposed to a second script, a pattern or a variable."""
+    return bool(re.fullmatch(r"[\w./@+-]+\.\w+", word))

@@ -1,20 +1,23 @@
 """Takes from an event what the timeline needs, and drops its text. The vault keeps that."""
 
+import posixpath
 import re
 
 from msgspec.structs import replace
 
 from recorder.events import Call, Event, Invocation, Message, Result, ToolFact
-from recorder.model import ON_FILES, Action, Lines, Project, Status, Verb
-from recorder.paths import inside
+from recorder.model import ON_FILES, Action, Kind, Lines, Project, Run, Scope, Status, Verb
+from recorder.paths import inside, is_scratch
 from recorder.text import one_line, without_escapes
-from recorder.timeline.commands import name_command
-from recorder.timeline.runners import read_verdict
+from recorder.timeline.checks.runs import has_checks, read_runs
+from recorder.timeline.commands import Command, name_command
+from recorder.timeline.runners import Counts, read_counts
 
 _PULL_REQUEST = r"https://[\w.-]+(?::\d+)?(?:/[\w.~-]+){2,8}/(?:pulls?|merge_requests)/\d{1,9}"
 _LINK_ALONE = re.compile(rf"^(?:remote:)?[ \t]*({_PULL_REQUEST})[ \t\r]*$", re.ASCII | re.MULTILINE)
 _LINK_IN_JSON = re.compile(rf'"(?:html_|web_)?url": ?"({_PULL_REQUEST})"', re.ASCII | re.IGNORECASE)
-_HAVE_FINDINGS = (Verb.RUN, Verb.OPEN_PR)
+_WRITING = (Verb.EDIT, Verb.WRITE)
+_NO_MATCH = 1
 
 
 def condense(event: Event, project: Project) -> Event:
@@ -24,8 +27,8 @@ def condense(event: Event, project: Project) -> Event:
     if type(event) is not Call and isinstance(event, Result):
         if diff := event.diff:
             event = replace(event, diff="", lines=Lines(diff.count("\n+"), diff.count("\n-")))
-        if invocation and invocation.verb in _HAVE_FINDINGS:
-            event = _with_findings(event, invocation)
+        if invocation:
+            event = _with_links(_with_runs(event, invocation, project), invocation)
         if invocation and event.key:  # Its call has the rest.
             return replace(event, body="", invocation=None)
     if not invocation:
@@ -42,30 +45,60 @@ def _labelled(event: Event) -> Event:
 def _named(invocation: Invocation, project: Project) -> tuple[Action, str]:
     """A call's two faces: the one that a report may see, and the private one."""
     verb, subject = invocation.verb, invocation.subject
-    places = [inside(path, project) for path in invocation.paths]
-    paths = tuple([place for place in places if place and place != "."])
-    if verb is Verb.RUN:
-        action = name_command(subject).action
-        if paths and action.verb is Verb.READ:
-            action = replace(action, paths=paths)
-        return action, subject
+    action, given = Action(verb, plan=invocation.plan), invocation.paths
     if verb is Verb.STEP:
         return Action(verb, title=subject), subject
-    action = Action(verb, paths=paths, tool=invocation.tool if verb is Verb.TOOL else "")
+    if verb is Verb.RUN:
+        command = name_command(subject)
+        action = command.action
+        written = tuple(posixpath.join(invocation.folder, path) for path in command.written)
+        given = written or (given if action.verb is Verb.READ else ())
+    places = [inside(path, project) for path in given if "$" not in path or verb is not Verb.RUN]
+    paths = tuple([place for place in places if place and place != "."])
+    changes = any(map(action.does, _WRITING)) and bool(
+        paths or not given or not all(map(is_scratch, given))
+    )
+    tool = invocation.tool if verb is Verb.TOOL else ""
+    action = replace(action, paths=paths, tool=tool, changes=changes)
+    if verb is Verb.RUN:
+        return action, subject
     whole = paths and len(paths) == len(places)
     name = verb.capitalize() if verb in ON_FILES else invocation.tool
     return action, f"{name} {', '.join(paths) if whole else subject}"
 
 
-def _with_findings(result: Result, invocation: Invocation) -> Result:
+def _with_runs(result: Result, invocation: Invocation, project: Project) -> Result:
+    if invocation.verb is Verb.STEP and (tests := result.tests):
+        passed = not tests.failed and result.status is not Status.FAILED
+        return replace(result, runs=(Run(Kind.TESTS, "", passed, Scope(), tests),))
+    if invocation.verb is not Verb.RUN:
+        return result
+    command = name_command(invocation.subject)
+    if result.exit_code == _NO_MATCH and _only_searches(command):
+        return replace(result, status=Status.DONE, exit_code=None)
+    counts = read_counts(result.body) if command.may_test else Counts()
+    result = replace(result, tests=counts.tests)
+    if result.status not in (Status.DONE, Status.FAILED):
+        return result
+    if not (counts.tests or has_checks(command)):
+        return result
+    folder = posixpath.join(project.folder or "/", invocation.folder)
+    code = (result.exit_code or 1) if result.status is Status.FAILED else 0
+    runs = read_runs(command, (folder, project.root), without_escapes(result.body), counts, code)
+    return replace(result, runs=runs or None)
+
+
+def _only_searches(command: Command) -> bool:
+    """Then exit status 1 says that nothing matched, which is an answer."""
+    searches = [any(part.verb is Verb.SEARCH for part in parts) for _, parts in command.pieces]
+    others = [simple for simple, _ in command.pieces[:-1] if simple.then == "&&"]
+    is_last = searches[-1:] == [True] and all(simple.words[0] == "cd" for simple in others)
+    return is_last and command.action.verb is Verb.SEARCH
+
+
+def _with_links(result: Result, invocation: Invocation) -> Result:
     is_shell = invocation.verb is Verb.RUN
-    action, may_test = (
-        name_command(invocation.subject) if is_shell else (Action(Verb.OPEN_PR), False)
-    )
-    if may_test:
-        tests, failed = read_verdict(result.body)
-        if tests or action.does(Verb.TEST):
-            result = replace(result, tests=tests, tests_failed=failed or None)
+    action = name_command(invocation.subject).action if is_shell else Action(invocation.verb)
     if action.does(Verb.OPEN_PR) and result.status is not Status.STOPPED:
         output = without_escapes(result.body)
         found = (_LINK_ALONE if is_shell else _LINK_IN_JSON).findall(output)

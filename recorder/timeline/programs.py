@@ -9,11 +9,14 @@ _TABLE = {
     "wrangler deploy, wrangler pages deploy, firebase deploy, serverless deploy, cdk deploy, "
     "sam deploy, railway up, kamal deploy, gcloud run deploy, gcloud app deploy, "
     "gcloud functions deploy, kubectl apply, helm install, helm upgrade, terraform apply, "
-    "tofu apply, pulumi up",
+    "tofu apply, pulumi up, sls deploy, sst deploy, eas deploy, cap deploy, "
+    "supabase functions deploy, kubectl rollout status, ansible-playbook",
     Verb.TEST: "pytest, unittest, jest, vitest, mocha, ava, rspec, phpunit, pest, ctest, prove, "
     "bats, gotestsum, go test, cargo test, cargo nextest, bun test, deno test, mix test, "
     "dotnet test, swift test, flutter test, dart test, playwright test, cypress run, rails test, "
-    "hatch test, bazel test, zig test, manage.py test, artisan test, npm t",
+    "hatch test, bazel test, zig test, manage.py test, artisan test, npm t, "
+    "ginkgo, karma, jasmine, behave, cucumber, rake spec, stack test, cabal test, lein test, "
+    "forge test, ng test, vscode-test, zig build test, meson test, cargo llvm-cov",
     Verb.MERGE_PR: "gh pr merge, glab mr merge",
     Verb.PUBLISH: "npm publish, pnpm publish, yarn publish, cargo publish, twine upload, "
     "uv publish, poetry publish, gem push, docker push, gh release create",
@@ -30,12 +33,17 @@ _TABLE = {
     Verb.BUILD: "cargo build, go build, mix compile, mix deps.compile, dotnet build, swift build, "
     "docker build, docker compose build, vite build, next build, uv build, poetry build, "
     "bazel build, zig build, cmake, ninja, meson, gcc, g++, clang, javac, rustc, webpack, "
-    "esbuild, xcodebuild",
+    "esbuild, xcodebuild, rollup, tsup, astro build, ng build, nuxt build, hugo, mkdocs build, "
+    "sphinx-build, flutter build, bun build",
     Verb.LINT: "ruff, ruff check, eslint, flake8, pylint, biome, rubocop, shellcheck, "
-    "golangci-lint, go vet, cargo clippy, mix credo, pre-commit, stylelint",
-    Verb.TYPECHECK: "mypy, pyright, tsc, cargo check, phpstan, mix dialyzer",
+    "golangci-lint, go vet, cargo clippy, mix credo, pre-commit, stylelint, oxlint, "
+    "staticcheck, revive, markdownlint, markdownlint-cli2, hadolint, actionlint, yamllint, "
+    "swiftlint, ktlint, deno lint, next lint, knip, bandit, gosec, semgrep, govulncheck, phpcs",
+    Verb.TYPECHECK: "mypy, pyright, tsc, cargo check, phpstan, mix dialyzer, vue-tsc, "
+    "svelte-check, tsgo, basedpyright, ty check, pyrefly, deno check, astro check, flow check",
     Verb.FORMAT: "ruff format, black, isort, prettier, gofmt, go fmt, cargo fmt, rustfmt, "
-    "mix format, clang-format, dotnet format, terraform fmt",
+    "mix format, clang-format, dotnet format, terraform fmt, biome format, oxfmt, goimports, "
+    "gofumpt, deno fmt, shfmt",
     Verb.MERGE: "git merge, git rebase, git cherry-pick",
     Verb.PULL: "git pull, git fetch",
     Verb.CLONE: "git clone, gh repo clone",
@@ -45,22 +53,30 @@ _TABLE = {
     Verb.RUN: "python, node, deno, bun, ruby, php, perl, java, tsx, ts-node, bash, sh, zsh, "
     "npm, pnpm, yarn, pip, uv, poetry, tox, nox, cargo, cargo run, go, go run, mix, dotnet, "
     "dotnet run, bundle, rails, composer, make, just, task, rake, mvn, gradle, sbt, turbo, nx, "
-    "git, git stash, git reset, git restore, git revert, git tag, git init, gh, gh api, gh issue, "
+    "mise, bazel, lerna, poe, "
+    "git, git stash, git reset, git restore, git revert, git tag, git init, gh, gh api, "
     "glab, docker, docker run, docker exec, docker compose, docker compose run, "
     "docker compose exec, docker compose up, docker logs, docker compose logs, npm view, npm ls, "
     "podman, kubectl, helm, terraform, "
     "terraform plan, aws, gcloud, az, ssh, scp, rsync, tar, zip, unzip, openssl, systemctl, "
-    "kill, pkill, ps, lsof, tmux, patch, playwright, coverage",
+    "kill, pkill, killall, tmux, patch, playwright, coverage, ffmpeg, ffprobe, magick, nc, ping, "
+    "dig, open, xdg-open, gzip, gunzip, base64, brew, nix, elixir, iex, swift, zig, lua, pwsh, "
+    "prisma, drizzle-kit, supabase, wrangler, vite, next, uvicorn, fly, netlify, firebase, "
+    "journalctl, launchctl, osascript, adb, xcrun, jj, hg, claude, codex, gemini, opencode, code",
     Verb.DELETE: "rm, rmdir, git rm",
     Verb.ARRANGE: "mkdir, mv, cp, ln, touch, chmod, git mv",
     Verb.STAGE: "git add",
     Verb.VIEW_PR: "gh pr view, gh pr list, gh pr diff, gh pr status, glab mr view, glab mr list",
     Verb.VIEW_CI: "gh run, gh pr checks, glab ci",
-    Verb.VIEW_CHANGES: "git status, git diff, diff",
-    Verb.VIEW_HISTORY: "git log, git show, git blame",
+    Verb.VIEW_ISSUE: "gh issue view, gh issue list, glab issue view, glab issue list",
+    Verb.VIEW_CHANGES: "git status, git diff, diff, cmp",
+    Verb.VIEW_HISTORY: "git log, git show, git blame, git reflog, git rev-list, git merge-base",
     Verb.SEARCH: "grep, egrep, rg, ag, ack, git grep",
-    Verb.LIST: "ls, tree, find, fd, du, git ls-files",
-    Verb.READ: "cat, head, tail, less, bat, nl, sed, awk, jq, wc",
+    Verb.LIST: "ls, tree, find, fd, du, git ls-files, git ls-tree, stat, file, readlink, realpath",
+    Verb.READ: "cat, head, tail, less, bat, nl, sed, awk, jq, yq, wc, xxd, od, hexdump, strings",
+    Verb.INSPECT: "which, type, command, whereis, pwd, test, [, printenv, whoami, id, uname, "
+    "hostname, date, ps, pgrep, lsof, ss, netstat, df, free, nproc",
+    Verb.PRINT: "echo, printf",
     Verb.WAIT: "sleep",
 }
 
@@ -70,50 +86,73 @@ VERBS = {
     for command in commands.split(", ")
 }
 
-ALIASES = {"py.test": "pytest", "gradlew": "gradle", "mvnw": "mvn", "gmake": "make"}
+NAMES = frozenset(command[0] for command in VERBS)
+
+PACKAGE_PROGRAMS = frozenset(
+    "jest vitest mocha ava playwright cypress tsc vue-tsc svelte-check eslint biome oxlint "
+    "prettier stylelint vite next astro webpack prisma wrangler vercel turbo nx tsx".split()
+)
+"""JavaScript's tools, which a package manager runs by their own name."""
+
+ALIASES = {
+    "py.test": "pytest",
+    "gradlew": "gradle",
+    "mvnw": "mvn",
+    "gmake": "make",
+    "bazelisk": "bazel",
+    "docker-compose": "docker compose",
+}
 
 WRAPPERS = frozenset(
     tuple(wrapper.split())
     for wrapper in (
         "env, sudo, time, timeout, nice, nohup, exec, stdbuf, xvfb-run, xargs, npx, bunx, uvx, "
         "cross-env, uv run, poetry run, pipenv run, pdm run, hatch run, pixi run, conda run, "
-        "pipx run, pnpm exec, pnpm dlx, npm exec, yarn dlx, bundle exec, mise exec"
+        "pipx run, pnpm exec, pnpm dlx, npm exec, yarn dlx, bundle exec, mise exec, "
+        "mise x, bun x, yarn exec, go tool, dotenv, direnv exec, caffeinate, gtimeout, nix develop"
     ).split(", ")
 )
 """These only start the command that follows."""
 
 PLUMBING = frozenset(
-    "cd pushd popd echo printf export set unset source . true false test [ pwd which command "
-    "type sort uniq cut tr tee date exit wait read".split()
+    "cd pushd popd export set unset source . eval true false sort uniq cut tr tee exit wait read "
+    "basename dirname seq column break continue :".split()
 )
 """These never name a command line, and run no tests."""
 
-TASK_RUNNERS = frozenset(
-    "npm pnpm yarn bun composer make just task rake mvn gradle sbt turbo nx".split()
+PACKAGE_MANAGERS = frozenset("npm pnpm yarn bun deno composer".split())
+"""They run one script, and what follows its name is for that script."""
+
+TASK_RUNNERS = PACKAGE_MANAGERS | frozenset(
+    "make just task mise rake mvn gradle sbt turbo nx lerna tox nox poe".split()
 )
 """Their targets are the project's own words, so a report names only what a target is for."""
 
 TASKS = {
-    "test": Verb.TEST,
-    "tests": Verb.TEST,
-    "spec": Verb.TEST,
-    "deploy": Verb.DEPLOY,
-    "build": Verb.BUILD,
-    "compile": Verb.BUILD,
-    "package": Verb.BUILD,
-    "verify": Verb.BUILD,
-    "lint": Verb.LINT,
-    "typecheck": Verb.TYPECHECK,
-    "format": Verb.FORMAT,
-    "fmt": Verb.FORMAT,
-    "migrate": Verb.MIGRATE,
+    word: verb
+    for verb, words in {
+        Verb.TEST: "test tests spec specs e2e pytest jest vitest unittest",
+        Verb.DEPLOY: "deploy",
+        Verb.BUILD: "build compile package verify assemble",
+        Verb.LINT: "lint eslint clippy ruff flake8 vet",
+        Verb.TYPECHECK: "typecheck types type typing tsc mypy pyright",
+        Verb.FORMAT: "format fmt prettier",
+        Verb.MIGRATE: "migrate",
+    }.items()
+    for word in words.split()
 }
+
+NOT_THE_TASK = frozenset(
+    "clean generate gen install setup seed watch dev serve server start stop up down list".split()
+)
+"""With one of these, a target such as `gen:types` or `test-setup` is for something else."""
+
+GATES = frozenset("check checks ci validate quality precommit qa all".split())
+"""A target with such a name runs checks, and only its output tells which."""
 
 INTERPRETERS = frozenset("python node deno ruby php perl java tsx ts-node bash sh zsh".split())
 
-MAY_RUN_TESTS = (
-    TASK_RUNNERS | INTERPRETERS | {"tox", "nox", "coverage", "cmake", "ninja", "meson", "rails"}
-)
+MAY_RUN_TESTS = TASK_RUNNERS | INTERPRETERS | {"coverage", "cmake", "ninja", "meson", "rails"}
 """These are test runs when their output has a runner's summary."""
 
 ELSEWHERE = frozenset({"docker", "podman", "kubectl", "ssh"})
@@ -122,11 +161,11 @@ ELSEWHERE = frozenset({"docker", "podman", "kubectl", "ssh"})
 OPTIONS_WITH_VALUE = frozenset(
     "-C -c -R -u -F --with --group --extra --python --project --package --directory --env-file "
     "--from --prefix --filter --workspace --cwd --dir --repo --git-dir --context --namespace "
-    "--file --name".split()
+    "--file --name --manifest-path --profile".split()
 )
 
 ONLY_ASKS = frozenset(
     "--help --version --dry-run --collect-only --co --markers --fixtures --listTests --list "
-    "--list-tests -list --no-run --show-only --web".split()
+    "--list-tests -list --no-run --show-only --web --print-config --showConfig --init".split()
 )
 """With one of these a program describes its work instead of doing it."""

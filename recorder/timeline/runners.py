@@ -68,6 +68,11 @@ def _ctest(summary: str) -> Tests:
     return Tests(max(total - failed - summary.count("(Skipped)"), 0), failed)
 
 
+def _ex_unit(summary: str) -> Tests:
+    passed, total = re.findall(r"(\d{1,9})(?:/(\d{1,9}))? passed", summary)[0]
+    return Tests(int(passed), max(int(total or passed) - int(passed), 0))
+
+
 def _prove(summary: str) -> Tests:
     failed = sum(map(int, re.findall(r"Failed: (\d{1,9})\)", summary)))
     total = int(re.findall(r"Tests=(\d{1,9})", summary)[0])
@@ -131,7 +136,7 @@ RUNNERS = (
         ("  4 passing (11ms)\n  1 pending\n  2 failing", Tests(4, 2)),
     ),
     Runner(
-        "Playwright",
+        "playwright",
         " passed (",
         r"(?:\d+ failed\n(?:(?!\d+ (?:passed|failed)).*\n){0,500})?\d+ passed \([\d.]+m?[smh]\)$",
         # The lines between the two counts name the tests that failed.
@@ -146,7 +151,7 @@ RUNNERS = (
         ("ℹ tests 6\nℹ pass 3\nℹ fail 1\nℹ cancelled 1\nℹ skipped 1", Tests(3, 2)),
     ),
     Runner(
-        "bun",
+        "bun test",
         " pass",
         r"\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*\n\d+ fail(?:\n\d+ errors?)?$",
         _stated("pass", "fail,error"),
@@ -233,7 +238,7 @@ RUNNERS = (
         unless=r"# pass +\d+$|Files=\d+, Tests=",
     ),
     Runner(
-        "ExUnit",
+        "mix test",
         " failure",
         r"(?:\d+ (?:doctests?|propert(?:y|ies)|tests?|features?), )+\d+ failures?.*",
         # An excluded count in brackets is not part of the total.
@@ -243,7 +248,14 @@ RUNNERS = (
         ("3 doctests, 9 tests, 2 failures, 1 skipped", Tests(9, 2)),
     ),
     Runner(
-        "Maven",
+        "mix test",
+        "Result: ",
+        r"Result: \d+(?:/\d+)? passed\b.*",
+        _ex_unit,
+        ("Result: 7/9 passed (1/1 doctest, 6/8 tests), 4 excluded", Tests(7, 2)),
+    ),
+    Runner(
+        "mvn",
         "Tests run: ",
         # The line of each class goes on with its time, and is left out.
         r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$",
@@ -251,7 +263,7 @@ RUNNERS = (
         ("[ERROR] Tests run: 8, Failures: 1, Errors: 1, Skipped: 1", Tests(5, 2)),
     ),
     Runner(
-        "Gradle",
+        "gradle",
         " completed, ",
         r"\d+ tests? completed(?:, \d+ (?:failed|skipped))+$",
         _remainder("test", "failed", "skipped"),
@@ -269,38 +281,30 @@ RUNNERS = (
     ),
 )
 
-_FAILURE_WITHOUT_COUNTS = (
-    r"FAIL\t\S+|--- FAIL: "  # go test
-    r"|Test Suites: +\d+ failed|Test Files +\d+ failed"  # A jest or vitest file did not load.
-    r"|error: could not compile |error: test failed"  # cargo
-    r"|== Compilation error in file "  # ExUnit
-    r"|BUILD FAILED|\[INFO\] BUILD FAILURE|Result: FAIL$"  # Gradle, Maven, prove
-)
-_FAILURE_CUES = ("FAIL", " failed", "error")
-
-_PREFIX = re.compile(r"[\w@/.-]+(?:[: ]test(?:[:-][\w-]+)*:|-\d+ +\|) ")
-"""What turbo, pnpm and docker compose put in front of each line."""
+_PREFIX = re.compile(r"[\w@/.-]+(?:[: ]test(?:[:-][\w-]+)*:|-\d+ +\|) |\[[\w:-]*test[\w:-]*\] ")
+"""What turbo, pnpm, mise and docker compose put in front of each line."""
 
 
-class Verdict(NamedTuple):
-    tests: Tests | None
-    failed: bool
+class Counts(NamedTuple):
+    tests: Tests | None = None
+    runner: str = ""
+    """The one runner that printed them."""
 
 
-def read_verdict(output: str) -> Verdict:
-    """The sum of every summary in the output, and whether anything shows a failure."""
+def read_counts(output: str) -> Counts:
+    """The sum of every summary in the output."""
     plain = without_escapes(output)
     runners = [runner for runner in RUNNERS if runner.cue in plain]
-    if not runners and not any(cue in plain for cue in _FAILURE_CUES):
-        return Verdict(None, False)
+    if not runners:
+        return Counts()
     text = "\n".join(["", *map(_bare, plain.splitlines())])
-    total = Tests()
+    total, names = Tests(), []
     for runner in runners:
         summaries = [found[0][1:] for found in _at_line_start(runner.summary).finditer(text)]
         if summaries and _applies(runner, text):
             total = sum(map(runner.read, summaries), total)
-    failed = total.failed > 0 or bool(_at_line_start(_FAILURE_WITHOUT_COUNTS).search(text))
-    return Verdict(total if total != Tests() else None, failed)
+            names.append(runner.name)
+    return Counts(total, names[0] if len(names) == 1 else "") if total != Tests() else Counts()
 
 
 def _bare(line: str) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from recorder.events import Arrived, Left, Seen
-from recorder.model import End, Outline, Presence, Project, Session, Status, Totals, Usage
+from recorder.model import End, Outline, Presence, Project, Session, Status, Tests, Totals, Usage
+from recorder.timeline.checks.standing import Tally, standing_tests
 from recorder.timeline.entries import Entry, best
 from recorder.timeline.shown import SILENCE_SECONDS
 
@@ -30,6 +31,8 @@ def summarise(
         state = Status.WAITING
     else:
         state = last.end.status
+    tally = Tally(item for outline in own for item in outline.trail)
+    checks = tally.checks()
     return Session(
         *names,
         project=project,
@@ -40,11 +43,13 @@ def summarise(
         end=last.end,
         api_status=last.api_status,
         turns=len(own),
-        totals=_sum([outline.totals for outline in own]),
+        totals=_sum([outline.totals for outline in own], standing_tests(checks)),
         presence=presence,
         asks=("question" if last.is_question else "permission")
         if state is Status.NEEDS_YOU
         else None,
+        checks=checks,
+        verdict=tally.verdict(),
     )
 
 
@@ -62,18 +67,17 @@ def _presence(signs: Entry, ended_at: float) -> Presence:
     )
 
 
-def _sum(parts: list[Totals]) -> Totals:
+def _sum(parts: list[Totals], tests: Tests | None) -> Totals:
     usage: dict[str, Usage] = {}
     for part in parts:
         for model, used in part.usage:
             usage[model] = usage.get(model, Usage()) + used
-    tested = [part for part in parts if part.test_runs]
     return Totals(
         tool_calls=sum(part.tool_calls for part in parts),
         worked_seconds=sum(part.worked_seconds for part in parts),
         test_runs=sum(part.test_runs for part in parts),
         tests_failed=any(part.tests_failed for part in parts),
-        tests=tested[-1].tests if tested else None,
+        tests=tests,
         usage=tuple(usage.items()),
         priced_usd=sum(part.priced_usd for part in parts),
         unpriced=any(part.unpriced for part in parts),

@@ -1,5 +1,7 @@
 """Splits a shell command line into the simple commands that it runs."""
 
+import posixpath
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -8,6 +10,24 @@ if TYPE_CHECKING:
 
 MAX_PARSED_BYTES = 64 * 1024
 """Longer command lines are named by their start. Past this it is a file's text, not commands."""
+
+_JOINERS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_WRITING = (">", ">>", ">|", "&>", "&>>")
+
+
+@dataclass
+class Simple:
+    words: list[str]
+    folder: str = ""
+    """Where the line's own `cd`s have led by then."""
+    then: str = ";"
+    """What joins it to the next: `&&`, `||`, `|`, `&` or `;`."""
+    is_substituted: bool = False
+    """It stands in `$(…)`, so the line's exit status is not its own."""
+    writes: str = ""
+    """The file that its output goes to."""
+    has_heredoc: bool = False
 
 
 @cache
@@ -19,18 +39,42 @@ def _parser() -> "Parser":
     return Parser(Language(tree_sitter_bash.language()))
 
 
-def simple_commands(line: str) -> list[list[str]]:
-    """The words of each command. Heredocs, quoted text and function bodies hold no commands."""
-    commands = []
-    pending = [_parser().parse(line.encode()[:MAX_PARSED_BYTES]).root_node]
+def simple_commands(line: str, folder: str = "") -> list[Simple]:
+    """In order. Heredocs, quoted text and function bodies hold no commands."""
+    commands: list[Simple] = []
+    last = Simple([])
+    root = _parser().parse(line.encode()[:MAX_PARSED_BYTES]).root_node
+    pending: list[tuple[Node | str, bool]] = [(root, False)]
     while pending:
-        node = pending.pop()
-        if node.type == "command":
-            if name := node.child_by_field_name("name"):
-                commands.append([*map(_word, [name, *node.children_by_field_name("argument")])])
-        elif node.type not in ("heredoc_body", "function_definition"):
-            pending += reversed(node.named_children)
+        node, is_substituted = pending.pop()
+        if isinstance(node, str):  # A subshell ends, and its `cd`s with it.
+            folder = node
+            continue
+        kind = node.type
+        if kind == "command" and (name := node.child_by_field_name("name")):
+            words = [*map(_word, [name, *node.children_by_field_name("argument")])]
+            commands.append(Simple(words, folder, is_substituted=is_substituted))
+            last = last if is_substituted else commands[-1]
+            if words[0] in ("cd", "pushd") and words[1:]:
+                folder = posixpath.join(folder, words[-1])
+        elif kind in ("test_command", "declaration_command") and not is_substituted:
+            commands.append(last := Simple(["test" if kind == "test_command" else "export"]))
+        elif kind in _JOINERS and not is_substituted:
+            last.then = _JOINERS[kind]
+        elif kind == "file_redirect" and not is_substituted:
+            last.writes = _written_by(node) or last.writes
+        elif kind not in ("heredoc_body", "function_definition", "command"):
+            last.has_heredoc |= kind == "heredoc_redirect" and not is_substituted
+            if kind == "subshell" or kind in _SUBSTITUTIONS:
+                pending.append((folder, False))
+            is_substituted |= kind in _SUBSTITUTIONS
+            pending += [(child, is_substituted) for child in reversed(node.children)]
     return commands
+
+
+def _written_by(redirect: "Node") -> str:
+    target = redirect.child_by_field_name("destination")
+    return _word(target) if target and redirect.children[0].type in _WRITING else ""
 
 
 def _word(node: "Node") -> str:

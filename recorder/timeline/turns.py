@@ -5,11 +5,13 @@ rebuilds only the turns from there on.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import TypeVar
 
 from recorder.events import Ending, Fact, Message, Origin, Prompt, Reply
 from recorder.model import End, Outline, Status, Step, Totals, Turn, Usage
 from recorder.timeline.calls import QUESTIONS, ToolCall, tool_calls
+from recorder.timeline.checks.standing import trail_of
 from recorder.timeline.entries import key_of
 from recorder.timeline.groups import Group, Placed
 from recorder.timeline.prices import Prices
@@ -90,6 +92,7 @@ def _turn(start: float, group: list[Placed], prices: Prices) -> Turn | None:
         needs_you_at=_latest(blocked),
         is_question=bool(blocked and blocked[-1].action and blocked[-1].action.verb in QUESTIONS),
         background_at=_latest(s for s in steps if s.status is Status.WAITING),
+        trail=tuple(item for item, _ in groupby(item for s in steps for item in trail_of(s))),
     )
     return Turn(outline, tuple(steps))
 
@@ -154,7 +157,6 @@ def _totals(steps: list[Step], replies: list[Reply], worked: float, prices: Pric
         worked_seconds=worked,
         test_runs=len(runs),
         tests_failed=any(map(_tests_failed, runs)),
-        tests=runs[-1].tests if runs else None,
         usage=tuple(usage.items()),
         priced_usd=sum(cost or 0 for cost in costs),
         # Hooks carry no tokens, so work that only they show has a cost that is not known yet.

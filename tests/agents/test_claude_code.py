@@ -28,7 +28,7 @@ def labels(machine):
 def test_the_title_is_the_first_thing_a_person_typed(machine, opening):
     session = Transcript(machine).user("Caveat", isMeta=True).prompt(opening)
     session.prompt("<ide_opened_file>a.py</ide_opened_file>\nFix the cart").answer()
-    assert machine.report().task.title == "Fix the cart"
+    assert machine.own_words().request == machine.sessions()[0].title == "Fix the cart"
 
 
 def test_a_reply_over_many_lines_counts_once_with_its_largest_output(machine):

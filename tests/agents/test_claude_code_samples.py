@@ -98,7 +98,7 @@ def test_a_fork_without_its_parent_still_counts_only_its_own_work(machine):
     next(machine.claude.rglob(f"{scenario.truth['session_ids'][0]}.jsonl")).unlink()
     report = machine.report()
     assert (report.cost_usd, report.timeline, report.worked_seconds) == (0.0092, [], 0)
-    assert report.task.title == "Try another approach."
+    assert machine.own_words().request == "Try another approach."
     assert [step.kind for step in machine.timeline()[1]] == ["inherited", "prompt", "message"]
 
 

@@ -137,7 +137,7 @@ def test_the_same_work_gives_the_same_report_whichever_agent_did_it(machine):
             ("Read cart.py", "passed", None),
             ("Run pytest", "failed", "exit 1"),
             ("Edit cart.py", "passed", "+1 −1 lines"),
-            ("Run pytest", "passed", None),
+            ("Run pytest", "passed", "tests green again"),
             ("Commit with git", "passed", None),
         ]
         assert report.outcome == "done"

@@ -62,12 +62,16 @@ def test_a_bad_line_is_named_by_number_and_field_and_the_good_ones_are_kept(mach
     assert [step.label for step in machine.tools("nightly")] == ["One", "Three"]
 
 
-def test_a_harness_title_is_redacted_and_its_detail_never_leaves(machine):
-    record(machine, lines(stream("Mail ann@example.com", "failed", 1, detail="private words")))
-    for command in ("report", "tail"):
-        output = machine.run(command, "nightly").stdout
-        assert "Mail [redacted]" in output
-        assert "private words" not in output
+def test_a_harness_title_needs_known_words_and_its_detail_never_leaves(machine):
+    titles = "Mail ann@example.com", "Mail Zorblax", "Mail the team"
+    record(
+        machine, lines(*(stream(t, "failed", n, detail="private") for n, t in enumerate(titles)))
+    )
+    report, tail = machine.json("report", "nightly"), machine.run("tail", "nightly").stdout
+    for steps in report["timeline"], map(json.loads, tail.splitlines()):
+        assert [step["title"] for step in steps] == ["Take a step", "Take a step", "Mail the team"]
+    assert report["task"]["title"] == "nightly"
+    assert "private" not in f"{report}{tail}"
     assert "Mail" not in machine.run("report", "nightly", "--strict").stdout
 
 

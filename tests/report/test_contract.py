@@ -1,4 +1,5 @@
 import json
+import re
 
 import jsonschema_rs
 import msgspec
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recorder import model
-from recorder.report.account import Account, Deed
+from recorder.report.account import Account, Chapter, Deed
 from recorder.report.build import build, signed
 from recorder.report.contract import MAX_BYTES, Report, WriteRequest, new_id, recast
 from recorder.report.edits import Edits
@@ -63,11 +64,10 @@ def test_our_types_and_the_schema_agree_on_every_small_change(name):
         assert accepts(FORMS[name], document) == schema.is_valid(document), document
 
 
-def account(deeds, **changes):
+def account(deeds, requests=1, **changes):
     fields = {
         "agent": "Claude Code",
         "project": model.Project("/work/shop", "shop", "/work/shop"),
-        "opening": "Fix it",
         "started_at": 1e9,
         "ended_at": 2e9,
         "state": DONE,
@@ -76,7 +76,9 @@ def account(deeds, **changes):
         "api_errors": 0,
         "totals": model.Totals(),
     }
-    return Account(deeds=tuple(deeds), **fields | changes)
+    size = -(-len(deeds) // requests)
+    parts = (tuple(deeds[number * size :][:size]) for number in range(requests))
+    return Account(chapters=tuple(Chapter(1e9, part) for part in parts), **fields | changes)
 
 
 def check_limits(report):
@@ -102,7 +104,7 @@ actions = st.builds(
     model.Action,
     verb=st.sampled_from(model.Verb),
     program=st.sampled_from(["", "git", "pytest"]),
-    paths=st.lists(texts, max_size=3).map(tuple),
+    paths=st.lists(texts.map("a{}.py".format), max_size=3).map(tuple),
     tool=texts,
     also=st.lists(st.sampled_from(model.Verb), max_size=2).map(tuple),
     ran_tests=st.booleans(),
@@ -114,14 +116,26 @@ actions = st.builds(
     ),
     stopped=st.none() | st.sampled_from(model.End),
 )
-deeds = st.builds(Deed, st.floats(1, 3e10), st.sampled_from(model.Status), actions)
+kinds = st.lists(st.sampled_from(model.Kind), max_size=2).map(tuple)
+deeds = st.builds(
+    Deed,
+    st.floats(1, 3e10),
+    st.sampled_from(model.Status),
+    actions,
+    changed_files=st.booleans(),
+    passed=kinds,
+    failed=kinds,
+    turned_green=kinds,
+)
 
 
 @settings(max_examples=120)
 @given(
     deeds=st.lists(deeds, max_size=12),
     repeats=st.sampled_from([1, 1, 40]),
-    opening=texts,
+    requests=st.sampled_from([1, 3, 300]),
+    is_open=st.booleans(),
+    title=texts,
     name=texts,
     models=st.lists(texts, max_size=25),
     state=st.sampled_from(model.Status),
@@ -129,14 +143,14 @@ deeds = st.builds(Deed, st.floats(1, 3e10), st.sampled_from(model.Status), actio
     strict=st.booleans(),
 )
 def test_any_session_gives_a_valid_report_within_the_limits(
-    scanner, deeds, repeats, opening, name, models, state, end, strict
+    scanner, deeds, repeats, requests, is_open, title, name, models, state, end, strict
 ):
     totals = model.Totals(usage=tuple((name, model.Usage()) for name in models))
     project = model.Project("/p", name, "/p")
     story = account(
-        deeds * repeats, opening=opening, project=project, state=state, end=end, totals=totals
+        deeds * repeats, requests, name=name, project=project, state=state, end=end, totals=totals
     )
-    report = build(story, Redactor(scanner), Edits(strict=strict)).report
+    report = build(story, Redactor(scanner), Edits(title, strict=strict), is_open=is_open).report
     check_limits(report)
     assert bool(report.stopped_because) == (report.outcome != "done")
 
@@ -147,30 +161,40 @@ def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_t
 ):
     verbs = [model.Verb.READ] * 9 + [model.Verb.EDIT]
     many = [
-        Deed(1e9 + n, DONE, model.Action(verbs[n % 10], paths=(f"{word * 80}/{n}.py",)))
+        Deed(
+            1e9 + n,
+            DONE,
+            model.Action(verbs[n % 10], paths=(f"{word * 80}/{n}.py",)),
+            "",
+            n % 10 == 9,
+        )
         for n in range(50_000)
     ]
     many[777] = Deed(1e9 + 777, FAILED, model.Action(model.Verb.SEARCH))
     for n in range(1000, 40_000, 50):
         run = model.Action(model.Verb.TEST, "pytest", ran_tests=True, tests=model.Tests(n, 0))
-        many[n] = Deed(1e9 + n, DONE, run)
-    many[-1] = Deed(1e9 + 49_999, DONE, model.Action(model.Verb.LIST))
-    report = build(account(many, opening=f"Fix {word * 300}"), Redactor(scanner), Edits()).report
+        many[n] = Deed(1e9 + n, DONE, run, passed=(model.Kind.TESTS,))
+    many[-1] = Deed(1e9 + 49_999, FAILED, model.Action(model.Verb.LIST))
+    report = build(account(many), Redactor(scanner), Edits(), is_open=True).report
     check_limits(report)
     shown = {step.at.timestamp() - 1e9: step for step in report.timeline}
     assert (shown[777].title, shown[777].status) == ("Search the code", "failed")
-    assert shown[39_950].tests.passed == report.proof.tests.passed == 39_950
+    assert shown[39_950].tests.passed == 39_950
     assert report.timeline[-1].title == "List files"
     assert "50,000 steps" in report.summary
     assert "4,999 files" in report.summary
 
 
-def test_quiet_stretches_fold_before_anything_else(scanner):
-    reads = [Deed(1e9, DONE, model.Action(model.Verb.READ, paths=(f"{n}.py",))) for n in range(14)]
-    edit = Deed(1e9, DONE, model.Action(model.Verb.EDIT, paths=("a.py",)))
-    report = build(account([edit, *reads] * 99 + [edit]), Redactor(scanner), Edits()).report
-    titles = [step.title for step in report.timeline]
-    assert (titles.count("Edit a.py"), titles.count("Read 14 files")) == (100, 99)
+def test_more_requests_than_rows_share_headings_and_keep_the_first_failure(scanner):
+    edit = Deed(1e9, DONE, model.Action(model.Verb.EDIT, paths=("a.py",)), changed_files=True)
+    red = Deed(1e9, FAILED, model.Action(model.Verb.TEST, "pytest"), failed=(model.Kind.TESTS,))
+    deeds = [edit] * 701 + [red] + [edit] * 298
+    report = build(account(deeds, 500), Redactor(scanner), Edits()).report
+    check_limits(report)
+    spans = [re.match(r"Requests? (\d+)(?: to (\d+))? of 500", s.title) for s in report.timeline]
+    numbers = [n for s in spans if s for n in range(int(s[1]), int(s[2] or s[1]) + 1)]
+    assert numbers == list(range(1, 501))
+    assert [step.title for step in report.timeline if step.status == "failed"] == ["Run pytest"]
 
 
 @pytest.mark.parametrize("character", ["😀", "👩‍👩‍👧", "🇩🇪", "👍🏽", "e\u0301"])

@@ -49,7 +49,7 @@ def test_kingfisher_finds_a_token_whatever_stands_around_it(scanner, frame):
     assert redacted == frame.format("[redacted]")
 
 
-def test_secrets_planted_anywhere_but_the_first_sentence_reach_no_format(machine):
+def test_secrets_planted_anywhere_reach_no_format(machine):
     planted = secrets_gen().secrets(3)
     session = Transcript(machine, "Fix the cart.")
     for _, secret, line in planted:
@@ -59,7 +59,7 @@ def test_secrets_planted_anywhere_but_the_first_sentence_reach_no_format(machine
         session.read("a.py", line).edit("a.py", line, line).tool("Grep", {"pattern": line}, line)
         session.tool("Agent", {"description": line}).tool("WebFetch", {"url": line}).answer(line)
     text = everything(machine.report())
-    assert "Fix the cart." in text
+    assert "in shop: a.py" in text
     assert [kind for kind, secret, _ in planted if planting.shows(secret, text)] == []
 
 
@@ -82,6 +82,9 @@ def test_nearly_all_first_sentences_stay_whole_with_the_public_ones_among_them(s
     "prompt",
     [
         "The password is swordfish",
+        "The db password is pineapple",
+        "The password is monkey",
+        "The password is butterfly.",
         "the db password for prod is correct horse battery staple",
         "use swordfish as the password",
         "Log in with admin:swordfish and check the page",
@@ -111,11 +114,23 @@ def test_a_credential_code_or_a_log_gives_way_to_the_composed_title(scanner, pro
     ("prompt", "expected"),
     [
         ("Fix the cart. The password is swordfish.", "Fix the cart."),
+        ("Updating a team is VERY\n  slow. Look into it.", "Updating a team is VERY slow."),
+        (
+            f"{'Make it work ' * 4}for\nPostgres too. Thanks",
+            f"{'Make it work ' * 4}for Postgres too.",
+        ),
+        ("Fix the cart\nThe rest can wait", "Fix the cart"),
+        ("Fix the cart\n- and the till", "Fix the cart"),
+        ("Hi!\n\nOK. Fix [cart.py](src/cart.py) please", "Fix cart.py please"),
+        ("Implement the following plan:\n\n# Round half up\n\nSteps", "Round half up"),
         ("## Fix the cart\nmore", "Fix the cart"),
         ("Fix this error: TypeError: x is not a function", "Fix this error"),
         ("Run `make all -j4` and report", "Run … and report"),
         ("Fix https://x.example.com/a?b=c, please", "Fix …, please"),
-        ("Why is db.corp.test or 10.0.0.7:5432 slow?", "Why is … or … slow?"),
+        (
+            "Why is db.corp.test or 10.0.0.7:5432 slow?",
+            "Why is [redacted] or [redacted]:5432 slow?",
+        ),
         ("Compare /work/shop/a.py with ~/notes/b.md.", "Compare a.py with …."),
         ('Open "/mnt/client files/c.pdf" and D:\\x\\y.txt', "Open … and …"),
         ("Write to kim@example.com about it", "Write to [redacted] about it"),
@@ -154,13 +169,54 @@ def test_invisible_and_look_alike_characters_hide_nothing(scanner, disguise):
     ],
 )
 def test_a_value_that_was_a_secret_anywhere_goes_even_without_a_shape(machine, appear):
+    machine.configure('[share]\ntitle = "typed"\nopen_projects = ["shop"]')
     session = Transcript(machine, "Try plumtree in production").edit("production/Plumtree_notes.md")
     assert "plumtree" in everything(machine.report())
     appear(session)
     draft = machine.draft()
     assert "plumtree" not in everything(draft.report).lower()
-    assert draft.report.timeline[0].title == "Edit production/[redacted]_notes.md"
+    assert "production/[redacted]_notes.md" in [output.title for output in draft.report.outputs]
     assert draft.withheld_line == "Withheld: session secret (1), title with a credential (1)."
+
+
+def test_an_ordinary_word_that_was_a_secret_names_no_file(machine):
+    session = Transcript(machine, "Go").edit("pineapple.py")
+    assert "pineapple" in everything(machine.report())
+    session.prompt("The db password is pineapple")
+    assert "pineapple" not in everything(machine.report())
+
+
+@pytest.mark.parametrize(
+    ("private", "kind"),
+    [
+        ("+44 20 7946 0958", "phone or id number"),
+        ("(202) 555-0142", "phone or id number"),
+        ("555-0142", "phone or id number"),
+        ("030/12345678", "phone or id number"),
+        ("4111 " + "1111 " * 2 + "1111", "card number"),
+        ("DE89 3704 0044 " + "0532 0130 00", "IBAN"),
+        ("GB82WEST" + "12345698765432", "IBAN"),
+        ("078-05-" + "1120", "national id"),
+        ("QQ 12 34 56 C", "national id"),
+        ("123.456.789-09", "national id"),
+        ("12345678Z", "national id"),
+        ("192.0.2.17", "IP address"),
+        ("2001:db8::8a2e:7334", "IP address"),
+        ("billing.example.com", "host name"),
+        ("ledger.corp", "host name"),
+        ("orders-prod-03", "host name"),
+        ("pg-1.eu.zorblax", "host name"),
+    ],
+)
+def test_own_words_lose_numbers_and_addresses(scanner, private, kind):
+    redactor = Redactor(scanner)
+    assert redactor.redact_words(f"Why does {private} fail?") == "Why does [redacted] fail?"
+    assert redactor.withheld == {kind: 1}
+
+
+def test_versions_dates_and_file_names_are_no_addresses(scanner):
+    words = "Fix #1234 in cart.test.ts and my-app.config.js for 3.12.1 by 2026-12-30 12:30:45, a::b"
+    assert Redactor(scanner).redact_words(words) == words
 
 
 def test_names_in_ordinary_code_are_not_taken_for_secrets():
@@ -169,8 +225,10 @@ def test_names_in_ordinary_code_are_not_taken_for_secrets():
     assert secrets_in(code) == set()
 
 
-def test_every_slot_passes_the_redactor(machine):
-    machine.configure('[share]\ndeny = ["Blue Heron", "acme"]')
+def test_typed_titles_and_open_names_still_pass_the_redactor(machine):
+    machine.configure(
+        '[share]\ndeny = ["Blue Heron", "acme"]\ntitle = "typed"\nopen_projects = ["*"]'
+    )
     prompt = "Ask marta about blue  heron, not martathon"
     session = Transcript(machine, prompt, cwd="/home/marta/acme-shop", model=f"tuned-{TOKEN}")
     session.edit(f"keys/{TOKEN}.txt").edit("src/AcmeClient.py").tool(f"mcp__acme__{TOKEN}", {})

@@ -2,6 +2,10 @@ import time
 
 import pytest
 
+from recorder.report import render
+from recorder.report.edits import Edits
+from recorder.report.names import Names
+from recorder.report.redact import Redactor
 from recorder.report.titles import step_title
 from recorder.timeline.commands import name_command
 from tests.support.claude import Scenario, Transcript, red_to_green
@@ -36,15 +40,22 @@ PULL = "https://github.com/acme/shop/pull/12"
         ("make -j4 build", "Build with make"),
         ("make secret-target", "Run make"),
         ("git secret-alias", "Run git"),
-        ("./secret-script.sh arg", "Run a command"),
+        ("./secret-script.sh arg", "Run a shell script"),
+        ("./secret arg", "Run a command"),
+        ('eval "$(mise activate bash)" && mise run test', "Run mise test"),
+        ("docker compose run --rm -e A=1 web pytest", "Run pytest"),
+        ("nx run-many -t lint", "Lint with nx"),
+        ("cat <<EOF >notes\npytest\nEOF", "Write a file"),
+        ("which secret; pwd", "Look at the environment"),
         ("rg -n secret src | head", "Search the code"),
         ("curl https://secret.example.com", "Send a web request with curl"),
         ("'unclosed $(", "Run a command"),
         ("", "Run a command"),
     ],
 )
-def test_a_command_is_named_for_its_work_and_never_by_its_arguments(command, title):
-    assert step_title(name_command(command).action, str) == title
+def test_a_command_is_named_for_its_work_and_never_by_its_arguments(scanner, command, title):
+    names = Names(Redactor(scanner), Edits(), (), is_open=False)
+    assert step_title(name_command(command).action, names) == title
 
 
 def test_the_summary_and_highlights_tell_the_story(machine):
@@ -53,8 +64,8 @@ def test_the_summary_and_highlights_tell_the_story(machine):
     session.answer()
     report = machine.report()
     assert report.summary == (
-        "Asked: “Fix the discount.” Claude Code took 9 steps in 20 s and changed cart.py. "
-        "Tests went from 1 failing to 3 passing. "
+        "Claude Code took 9 steps in 20 s and changed 1 file (+1 −1 lines). There were 2 requests "
+        "(fix and deploy). Tests went from 1 failing to 3 passing. The build passed. "
         "It made 1 commit, opened 1 pull request and deployed."
     )
     assert report.highlights == [
@@ -82,19 +93,56 @@ def test_nothing_is_claimed_that_was_not_earned(machine):
 
 
 def test_a_pull_request_from_a_tool_or_from_gitlab_is_an_output(machine):
-    merge = "https://gitlab.example.com/a/b/-/merge_requests/3"
+    merge = "https://gitlab.com/a/shop/-/merge_requests/3"
     session = Transcript(machine, "Go").bash("glab mr create", f"!3 Fix\n {merge}\n")
     session.tool("mcp__github__create_pull_request", {}, f'{{"html_url":"{PULL}"}}').answer()
     assert [output.url for output in machine.report().outputs] == [merge, PULL]
 
 
-def test_proof_is_the_last_runs_counts_and_never_an_earlier_runs(machine):
+def test_proof_is_the_count_that_stands(machine):
     session = Transcript(machine, "Go").pytest(3).edit("a.py").answer()
-    assert "ended with 3 passing; files changed after the last run." in machine.report().summary
-    session.bash("pytest | head -1", "collecting").answer()
+    assert "3 tests passed, but files changed after they ran." in machine.report().summary
+    session.pytest(9, 3).edit("a.py").bash("pytest tests/test_b.py", "12 passed in 1s").answer()
     report = machine.report()
-    assert report.proof.tests is None
-    assert "The last of 2 test runs printed no counts." in report.summary
+    assert (report.proof.tests.failed, report.proof.tests.passed) == (3, 9)
+    assert (report.outcome, report.highlights) == ("failed", [])
+    assert report.stopped_because == "The tests failed (pytest: 3 failed, 9 passed)"
+    assert report.stopped_because in report.summary
+    session.bash("pytest -q >/dev/null").answer()
+    assert (machine.report().proof.tests, machine.report().outcome) == (None, "done")
+
+
+TODOS = {"todos": [{"status": status} for status in ("completed", "in_progress", "pending")]}
+
+
+@pytest.mark.parametrize(
+    ("ending", "said"),
+    [
+        (lambda s: s.answer(), "It left changes uncommitted."),
+        (lambda s: s.bash("git commit -am x").answer(), "It left commits unpushed."),
+        (lambda s: s.bash("git commit -am x && git push").answer(), "It made 1 commit and pushed."),
+        (
+            lambda s: s.answer("Done. **Shall I commit?**"),
+            "It ended on a question, and left changes uncommitted.",
+        ),
+        (
+            lambda s: s.tool("TodoWrite", TODOS).answer(),
+            "It left 2 plan items open and changes uncommitted.",
+        ),
+        (
+            lambda s: (
+                s.tool("TaskCreate", {})
+                .tool("TaskCreate", {})
+                .tool("TaskUpdate", {"taskId": "1", "status": "completed"})
+                .answer()
+            ),
+            "It left 1 plan item open and changes uncommitted.",
+        ),
+    ],
+)
+def test_the_summary_ends_with_what_is_left_to_do(machine, ending, said):
+    ending(Transcript(machine, "Go").edit("a.py"))
+    assert machine.report().summary.endswith(said)
 
 
 def test_time_worked_leaves_out_waiting_for_the_person(machine):
@@ -138,17 +186,17 @@ def test_a_running_session_says_so_and_ends_at_its_last_event(machine):
 @pytest.mark.parametrize(
     ("start", "path", "title"),
     [
-        ("/work/shop", "/work/shop/../other/a.py", "Read a file"),
-        ("/work/shop", "/work/shop-two/a.py", "Read a file"),
-        ("/home/someone", "/home/someone/taxes.txt", "Read a file"),
-        ("/", "/etc/hosts", "Read a file"),
-        ("/work/shop", "D:\\clients\\a.py", "Read a file"),
-        ("C:\\Users\\someone", "C:\\Users\\someone\\a.py", "Read a file"),
-        ("C:\\code\\shop", "c:\\Code\\shop\\src\\a.py", "Read src/a.py"),
+        ("/work/shop", "/work/shop/../other/a.py", "Edit a file"),
+        ("/work/shop", "/work/shop-two/a.py", "Edit a file"),
+        ("/home/someone", "/home/someone/taxes.txt", "Edit a file"),
+        ("/", "/etc/hosts", "Edit a file"),
+        ("/work/shop", "D:\\clients\\a.py", "Edit a file"),
+        ("C:\\Users\\someone", "C:\\Users\\someone\\a.py", "Edit a file"),
+        ("C:\\code\\shop", "c:\\Code\\shop\\src\\a.py", "Edit src/a.py"),
     ],
 )
 def test_only_paths_inside_a_real_project_are_named(machine, start, path, title):
-    Transcript(machine, "x = 1", cwd=start).tool("Read", {"file_path": path}).answer()
+    Transcript(machine, "x = 1", cwd=start).tool("Edit", {"file_path": path}).answer()
     report = machine.report()
     assert report.timeline[0].title == title
     assert "someone" not in report.task.title
@@ -157,28 +205,69 @@ def test_only_paths_inside_a_real_project_are_named(machine, start, path, title)
 def test_the_project_is_the_git_root_even_after_it_is_removed(machine):
     root = machine.home / "shop"
     (root / ".git").mkdir(parents=True)
-    Transcript(machine, "x = 1", cwd=root / "api").read(f"{root}/web/a.ts").answer()
+    Transcript(machine, "x = 1", cwd=root / "api").edit(f"{root}/web/a.ts").answer()
     machine.sync()
     (root / ".git").rmdir()
     machine.folders.index.unlink()
     report = machine.report()
     assert (report.task.title, report.timeline[0].title) == (
-        "Claude Code session in shop",
-        "Read web/a.ts",
+        "Change in shop: a.ts",
+        "Edit web/a.ts",
     )
 
 
 def test_a_last_run_of_fewer_tests_than_had_failed_is_no_turnaround(machine):
     Transcript(machine, "Go").pytest(1, 5).edit("a.py").pytest(1).answer()
     report = machine.report()
-    assert "ended with 1 passing, after one with 5 failing." in report.summary
+    assert "1 test passed, after a run in which 5 failed." in report.summary
     assert report.highlights == []
 
 
-def test_a_long_session_folds_its_runs_of_looking_around(machine):
-    session = Transcript(machine, "Go").pytest(1).read("/work/shop").edit("a.py")
-    for number in range(40):
-        session.read(f"{number}.py")
-    session.pytest(1).answer()
-    titles = [step.title for step in machine.report().timeline]
-    assert titles == ["Run pytest", "Read a file", "Edit a.py", "Read 40 files", "Run pytest"]
+def rows(machine):
+    return [render.step_line(step) for step in machine.report().timeline]
+
+
+def test_reads_are_counted_and_a_heredoc_is_a_write(machine):
+    session = Transcript(machine, "Go").bash("cd src && cat > cart.py <<'EOF'\npytest\nEOF")
+    for number in range(14):
+        session.read(f"{number}.{'py' if number else 'md'}")
+    session.bash("grep -rn total .", exit_code=1).edit("ci/stage.yml").answer()
+    assert rows(machine) == [
+        "✓ Write src/cart.py",
+        "✓ Look through the code  (14 reads, 1 search)",
+        "✓ Edit a YAML file  (+1 −1 lines)",
+    ]
+
+
+def test_each_request_is_a_chapter_with_its_time_cost_and_checks(machine):
+    session = Transcript(machine, "Why is the total off?").read("cart.py").pytest(2, 1).answer()
+    session.prompt("Fix it for Zorblax").edit("cart.py").answer("Shall I run them?")
+    session.prompt("Yes, go ahead").pytest(3).answer().prompt("Commit").bash("git commit").answer()
+    assert rows(machine) == [
+        "✗ Request 1 of 3 — Investigation  (5 s · $0.01 · tests failing (1 failed, 2 passed))",
+        "✓ Read cart.py",
+        "✗ Run pytest  (1 failed, 2 passed, exit 1)",
+        "✓ Request 2 of 3 — Fix: cart.py  (6 s · $0.02 · tests passing (3 passed))",
+        "✓ Edit cart.py  (+1 −1 lines)",
+        "✓ Run pytest  (3 passed, tests green again)",
+        "✓ Request 3 of 3 — Commit  (3 s · $0.0090 · committed)",
+        "✓ Commit with git",
+    ]
+    report = machine.report()
+    costs = [step.cost_usd for step in report.timeline if render.is_heading(step)]
+    assert sum(costs) == pytest.approx(report.cost_usd)
+
+
+def test_folding_keeps_the_first_failure_and_its_fix_and_gives_failures_no_tick(machine):
+    session = Transcript(machine, "Go")
+    for failed in [0] * 20 + [2] * 20 + [0] * 20:
+        session.read("cart.py").edit("cart.py").pytest(5 - failed, failed)
+    session.answer()
+    assert [row.partition("  (")[::2] for row in rows(machine)] == [
+        ("✓ Edit cart.py, and run checks", "21 reads, 21 edits, 20 test runs)"),
+        ("✗ Run pytest", "2 failed, 3 passed, exit 1)"),
+        ("✗ Edit cart.py, and run checks", "20 reads, 20 edits, 19 test runs; 19 failed)"),
+        ("✓ Run pytest", "5 passed, tests green again)"),
+        ("✓ Edit cart.py, and run checks", "19 reads, 19 edits, 18 test runs)"),
+        ("✓ Run pytest", "5 passed)"),
+    ]

@@ -20,6 +20,8 @@ FORMATS = Path(__file__).with_name("formats")
 def test_a_released_data_folder_opens_whole(machine, version):
     shutil.copytree(FORMATS / str(version) / "data", machine.folders.data, dirs_exist_ok=True)
     expected = json.loads((FORMATS / str(version) / "expected.json").read_text("utf-8"))
+    config = machine.folders.config_file  # The upgrade step that keeps typed titles.
+    config.write_text(config.read_text().replace("[share]", '[share]\ntitle = "typed"'))
     forgotten = Transcript(machine, "Forgotten").answer()
     forgotten.path.rename(forgotten.path.with_stem(expected["forgotten"]))
     machine.run("sync")

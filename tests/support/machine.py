@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from recorder.actions import sessions
-from recorder.actions.reporting import draft_report
+from recorder.actions.reporting import Material, saved_edits
 from recorder.capture.archive import Archive
 from recorder.capture.history import import_history
 from recorder.settings import Folders
@@ -127,7 +127,13 @@ class Machine:
     def draft(self, name="last", **options):
         self.sync()
         with self.archive() as archive:
-            return draft_report(archive, sessions.find(archive, name).id, **options)[1]
+            id = sessions.find(archive, name).id
+            return Material(archive, id).draft(saved_edits(self.folders, id, **options))
+
+    def own_words(self, name="last"):
+        self.sync()
+        with self.archive() as archive:
+            return Material(archive, sessions.find(archive, name).id).own_words()
 
     def report(self, name="last", **options):
         return self.draft(name, **options).report

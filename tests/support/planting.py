@@ -75,4 +75,5 @@ def public_sentences():
 
 def changed(sentences, scanner):
     """Those that do not stay whole, as far as the title's 200 units reach."""
-    return [s for s in sentences if not title(s, scanner).startswith(s[:198].rstrip(": "))]
+    ungreeted = (sentence.removeprefix("Hey Claude, ") for sentence in sentences)
+    return [s for s in ungreeted if not title(s, scanner).startswith(s[:198].rstrip(": "))]

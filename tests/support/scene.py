@@ -83,20 +83,21 @@ def discount(machine):
     work.answer("The pull request is open.")
 
 
-_TO_DISCOUNT = [("j", "Report title: Fix the discount rounding.")]
+_TO_DISCOUNT = [("j", "Report title: Fix in shop: cart.py")]
 _TO_REVIEW = [*_TO_DISCOUNT, ("S", "Goes to the local host")]
 
 WAYS = {
     "needs-you": [],
     "timeline": [*_TO_DISCOUNT, ("n", "▇")],
     "filter": [("p", "infra")],
-    "filtered": [("f", "6 hidden"), ("g", "Report title: Fix the discount")],
+    "filtered": [("f", "6 hidden"), ("g", "Report title: Fix in shop")],
     "output": [*_TO_DISCOUNT, ("n", "▇"), ("enter", "✗ Run pytest")],
     "diff": [*_TO_DISCOUNT, ("n j j j j", "▇"), ("enter", "✓ Edit shop/cart.py  (")],
     "search": [("slash", "Search all"), ("r o u n d", "matches")],
     "review": _TO_REVIEW,
     "wording": [*_TO_REVIEW, ("e", "“The pull request is open.”")],
     "leave-out": [*_TO_REVIEW, ("o", "[x] file"), ("j space", "left out")],
+    "take-back": [*_TO_DISCOUNT, ("s", "Copied"), ("u", "never open again")],
     "shares": [*_TO_DISCOUNT, ("s", "Copied"), ("L", "unlisted")],
     "stats": [("dollar_sign", "2026-")],
     "help": [("question_mark", "Strip")],
@@ -113,7 +114,7 @@ async def opened_at(machine, screen, size):
     if screen == "first-run":
         machine.folders.installs.unlink(missing_ok=True)
     async with window(machine, size, first_run=screen == "first-run") as pilot:
-        await sees(pilot, "Report title: Drop the unused", "▂", "needs your permission")
+        await sees(pilot, "Report title: Task in shop", "▂", "needs your permission")
         if screen == "first-run":
             await sees(pilot, "past sessions imported")
         if screen != "needs-you":

@@ -6,14 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recorder.actions.reporting import draft_report
+from recorder.actions.reporting import Material
 from recorder.actions.search import search
 from recorder.capture.intake import Intake
+from recorder.model import Kind
+from recorder.report.edits import Edits
 from recorder.report.redact.harvest import secrets_in
 from recorder.store.vault import Chunk, HookLabel
 from recorder.text import one_line, printable
+from recorder.timeline.checks.signs import Signs
 from recorder.timeline.commands import name_command
-from recorder.timeline.runners import read_verdict
+from recorder.timeline.runners import read_counts
 from tests.support.needs import shared
 
 SAMPLES = [
@@ -102,7 +105,7 @@ def test_no_change_to_a_record_makes_its_reader_or_the_report_fail(machine, name
                 list(copy.add_lines(label.file, [("", changed(line, random)) for line in lines]))
         Intake(archive).index(copy)
         if archive.index.session(copy.id):
-            assert draft_report(archive, copy.id)[1].report.source == "node"
+            assert Material(archive, copy.id).draft(Edits()).report.source == "node"
 
     with machine.archive() as archive:
         original = archive.recording(machine.sessions()[0].id)
@@ -117,7 +120,8 @@ def test_no_change_to_a_record_makes_its_reader_or_the_report_fail(machine, name
 def test_no_pattern_runs_away_on_a_long_repeat(piece):
     """A pattern that takes quadratic time would never get through these."""
     text = piece * (400_000 // len(piece)) + "!"
-    assert read_verdict(text)[0] is None
+    assert read_counts(text).tests is None
+    assert not Signs(text).passed(Kind.PUSH)
     assert name_command(text).action.verb
     assert len(one_line(text)) <= 300
     assert len(printable(text)) <= len(text)

@@ -15,7 +15,7 @@ async def test_a_hooked_session_is_recorded_shown_shared_and_forgotten(machine):
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     wait_until(machine.sessions)
     async with window(machine) as pilot:
-        await sees(pilot, "1 failed, 2 passed", "Report title: Fix the discount.")
+        await sees(pilot, "1 failed, 2 passed", "Report title: Fix in shop: cart.py")
     link = machine.run("share", "last").stdout.strip()
     assert "Tests went from 1 failing to 3 passing" in httpx.get(link).text
     machine.run("unshare", link)

@@ -8,7 +8,7 @@ from recorder import model
 from recorder.events import Call, Invocation, Origin, Result
 from recorder.timeline.calls import tool_calls
 from recorder.timeline.condense import condense
-from recorder.timeline.runners import RUNNERS, read_verdict
+from recorder.timeline.runners import RUNNERS, read_counts
 from tests.support.needs import shared
 
 
@@ -27,9 +27,9 @@ def step_of(command, output, exit_code=0):
 @pytest.mark.parametrize("runner", RUNNERS, ids=lambda runner: runner.name)
 def test_each_runner_reads_its_example_and_no_other_runner_counts_it_again(runner):
     output, expected = runner.example
-    assert read_verdict(output).tests == expected
-    assert read_verdict(output.replace("\n", "\r\n")).tests == expected
-    assert read_verdict(f"{output}\n\nnext\n\n{output}").tests == expected + expected
+    assert read_counts(output).tests == expected
+    assert read_counts(output.replace("\n", "\r\n")).tests == expected
+    assert read_counts(f"{output}\n\nnext\n\n{output}").tests == expected + expected
 
 
 def test_all_real_output_is_read_right():
@@ -124,5 +124,5 @@ PIECES = [piece for runner in RUNNERS for piece in runner.example[0].split(" ")]
 
 @given(st.lists(st.sampled_from([*PIECES, "\n", "9" * 30, "٣", "\x1b["]), max_size=40))
 def test_no_output_gives_an_error_or_a_count_that_cannot_be_stored(pieces):
-    tests = read_verdict(" ".join(pieces)).tests or model.Tests()
+    tests = read_counts(" ".join(pieces)).tests or model.Tests()
     assert 0 <= min(tests.passed, tests.failed) <= max(tests.passed, tests.failed) < 2**53

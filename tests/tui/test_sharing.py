@@ -10,7 +10,7 @@ import pytest
 from recorder.actions import sharing
 from recorder.share import destinations
 from tests.support import needs, scene
-from tests.support.claude import red_to_green
+from tests.support.claude import LONG_AGO, Transcript, red_to_green
 from tests.support.servers import html
 from tests.support.window import (
     click_on,
@@ -41,7 +41,7 @@ async def test_one_key_or_click_shares_and_another_takes_it_back(machine, by):
         await sees(pilot, "Unlisted. Copied")
         link = pilot.app.clipboard
         assert link in screen_text(pilot.app)
-        assert "Fix the discount." in httpx.get(link).text
+        assert "Fix in shop: cart.py" in httpx.get(link).text
         await pilot.press("u")
         await sees(pilot, "Take this link back?", link)
         await pilot.press("n")
@@ -153,9 +153,57 @@ async def test_edits_are_redacted_and_remembered_and_apply_on_the_command_line(m
     assert report["task"]["title"] == "For [redacted]"
     assert report["summary"] == "Ours. In the agent's words: “The pull request is open.”"
     assert "https://a.example/b" in [output["url"] for output in report["outputs"]]
-    assert len(report["timeline"]) == 10
+    assert len(report["timeline"]) == 11
     assert not [word for word in ("cart.py", "ruff", "a@b") if word in str(report)]
     assert machine.run("share", "last").stdout.strip() == link
+
+
+@in_event_loop
+async def test_own_words_are_offered_and_go_in_only_with_their_key(machine):
+    session = Transcript(machine, "Hi!").answer().prompt("Fix the rounding for\nZorblax. Soon.")
+    session.line("ai-title", aiTitle="Round half up").edit("cart.py").answer()
+    async with window(machine, (80, 24)) as pilot:
+        await sees(pilot, "Report title: Fix in shop")
+        await pilot.press("S")
+        request = "Title from you: Fix the rounding for Zorblax."
+        await sees(pilot, "Goes to", f"[ ] {request}", "[ ] Title from the agent: Round half up")
+        for key, title in (
+            ("1", "Fix the rounding for Zorblax."),
+            ("2", "Round half up"),
+            ("2", "Fix in shop: cart.py"),
+        ):
+            await pilot.press(key)
+            await until(pilot, lambda title=title: machine.report().task.title == title)
+
+
+@in_event_loop
+async def test_one_key_opens_a_projects_names_and_is_remembered(machine):
+    Transcript(machine, "Go on with it", cwd="/work/zorblax").edit("notes/quux.md").answer()
+    async with window(machine) as pilot:
+        await sees(pilot, "Report title: Docs: a Markdown file")
+        await pilot.press("S")
+        await sees(pilot, "Goes to")
+        await pilot.press("n")
+        await sees(pilot, "Docs in zorblax: quux.md", "Goes to")
+        assert 'open_projects = ["/work/zorblax"]' in machine.folders.config_file.read_text()
+        assert machine.report().timeline[0].title == "Edit notes/quux.md"
+        await pilot.press("n")
+        await no_longer_sees(pilot, "Docs in zorblax")
+    assert "zorblax" not in str(machine.report())
+
+
+@in_event_loop
+async def test_a_failing_session_has_no_tick_and_f_finds_it(machine):
+    red_to_green(machine, "Mend the cart")
+    Transcript(machine, "Break the cart", at=LONG_AGO + 99).pytest(3).edit("a.py").pytest(
+        2, 1
+    ).answer()
+    async with window(machine) as pilot:
+        await sees(pilot, "✗ Break the cart", "✗ failing", "tests failing (1 failed, 2 passed)")
+        await pilot.press("f")
+        await sees(pilot, "✓ Mend the cart")
+        await pilot.press("f")
+        await no_longer_sees(pilot, "Mend the cart")
 
 
 @in_event_loop
@@ -166,11 +214,11 @@ async def test_strict_is_remembered_and_a_destination_without_a_token_cannot_be_
         await pilot.press("S")
         await sees(pilot, "Goes to")
         await pilot.press("x", "d")
-        await sees(pilot, "stepreel login", "Claude Code session")
+        await sees(pilot, "stepreel login", "Fix: a file")
         await pilot.press("enter", "escape")
-        await sees(pilot, "Report title: Claude Code session")
+        await sees(pilot, "Report title: Fix: a file")
     assert sharing.all_shares(machine.folders) == []
-    assert machine.report().task.title == "Claude Code session"
+    assert machine.report().task.title == "Fix: a file (+1 −1 lines)"
 
 
 @in_event_loop

@@ -27,7 +27,7 @@ async def test_history_comes_in_and_steps_appear_as_their_hooks_fire(machine):
     session = red_to_green(machine)
     async with window(machine) as pilot:
         await sees(pilot, "1 failed, 2 passed")
-        await sees(pilot, "Report title: Fix the discount.")
+        await sees(pilot, "Report title: Fix in shop: cart.py")
         session.turn = "next"
         use = {"tool_name": "Bash", "tool_input": {"command": "make all"}}
         pid = {"CLAUDE_PID": str(os.getpid())}

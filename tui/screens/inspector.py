@@ -23,7 +23,7 @@ from tui.tones import complaint
 from tui.widgets.detail_view import DetailView, Section
 
 _NOT_IN_REPORT = {
-    "prompt": "Prompts are left out. Only the first sentence of the first may be the title.",
+    "prompt": "Prompts are left out, unless you take the first request as the title.",
     "message": "Answers are left out, unless you take the closing sentence in.",
 }
 

@@ -156,8 +156,9 @@ class MainScreen(Screen[None]):
     def action_filter(self, field: str) -> None:
         from tui.screens.picker import Picker
 
-        if field == "failing":
-            self._set_filter(self._filter._replace(failing=not self._filter.failing))
+        if field == "tests":
+            following = {None: "failed", "failed": "failing"}.get(self._filter.tests)
+            self._set_filter(self._filter._replace(tests=following))
             return
         options = options_for(field, self._filter, self._news.sessions)
         start = next((n for n, option in enumerate(options) if option.value == self._filter), 0)

@@ -12,11 +12,10 @@ from textual.content import Content
 from textual.widgets import Button, Static
 
 from recorder.actions import sharing
-from recorder.actions.reporting import Material, save_edits, saved_edits
+from recorder.actions.reporting import Material, OwnWords, save_edits, saved_edits
 from recorder.actions.sharing import VISIBILITIES, Offer
 from recorder.capture.archive import Archive
 from recorder.errors import Problem
-from recorder.report import render
 from recorder.report.contract import Report, Visibility
 from recorder.report.edits import Edits
 from recorder.share.destinations import LOCAL, host_of
@@ -25,9 +24,11 @@ from tui.errands import Errands, off_screen
 from tui.messages import Picked
 from tui.screens.dialog import Dialog
 from tui.screens.leave_out import LeaveOut
+from tui.screens.preview import preview
 from tui.screens.wording import Composed, Wording
 from tui.tones import MUTED, WRONG
 from tui.widgets.options import Choice
+from tui.widgets.title_offers import TitleOffers
 
 WHO = {
     "private": "Only you can see it.",
@@ -35,6 +36,7 @@ WHO = {
     "public": "Anyone can find it, search engines too.",
 }
 _STRICTNESS = "off", "on"
+_NAMES = "common", "all"
 
 
 class Approval(NamedTuple):
@@ -51,6 +53,9 @@ class Review(Dialog[Approval]):
         Binding("v", "step('visibility')", "Visibility"),
         Binding("d", "step('destination')", "Destination"),
         Binding("x", "step('strict')", "Strict"),
+        Binding("n", "step('names')", show=False),
+        Binding("1", "take_title(0)", show=False),
+        Binding("2", "take_title(1)", show=False),
         Binding("j", "scroll(1)", show=False),
         Binding("k", "scroll(-1)", show=False),
     ]
@@ -65,6 +70,7 @@ class Review(Dialog[Approval]):
         self._material: Material | None = None
         self._edits = Edits()
         self._as_composed = Composed("", "", "")
+        self._own_words = OwnWords("", "", "")
         self._default = LOCAL
         self._saving = asyncio.Lock()
         self._offer: Offer | None = None
@@ -72,10 +78,14 @@ class Review(Dialog[Approval]):
     def contents(self) -> ComposeResult:
         with VerticalScroll(id="preview"):
             yield Static(id="report")
+        yield TitleOffers()
         with Horizontal(id="audience"):
             yield Choice("Visibility", VISIBILITIES, "visibility")
             yield Choice("Strict", _STRICTNESS, "strict")
         yield Choice("Send to   ", [LOCAL], "destination")
+        with Horizontal(id="naming"):
+            yield Choice("Names (n) ", _NAMES, "names")
+            yield Static("All: for public code. It is remembered.", id="note")
         yield Static(id="consequence")
         with Horizontal(id="buttons"):
             yield Button("Edit", compact=True, action="screen.reword")
@@ -89,9 +99,8 @@ class Review(Dialog[Approval]):
             id, folders = self._session_id, archive.folders
             material, edits = Material(archive, id), saved_edits(folders, id)
             plain = material.draft(edits.without_words()).report
-            self._as_composed = Composed(
-                plain.task.title, plain.summary, material.closing_sentence()
-            )
+            self._own_words = material.own_words()
+            self._as_composed = Composed(plain.task.title, plain.summary, self._own_words.closing)
             return material, edits, sharing.destinations(folders)
 
         self._choice("visibility").offer(VISIBILITIES, "unlisted")
@@ -107,6 +116,7 @@ class Review(Dialog[Approval]):
             self._choice("strict").offer(["on (config)"], "on (config)")
         else:
             self._choice("strict").offer(_STRICTNESS, _STRICTNESS[self._edits.strict])
+        self._choice("names").offer(_NAMES, _NAMES[self._material.is_open])
         self._start_afresh()
 
     def _choice(self, name: str) -> Choice:
@@ -116,10 +126,16 @@ class Review(Dialog[Approval]):
     def _visibility(self) -> Visibility:
         return next(v for v in VISIBILITIES if v == self._choice("visibility").value)
 
+    @property
+    def _is_strict(self) -> bool:
+        return self._edits.strict or bool(self._material and self._material.is_always_strict)
+
     def _start_afresh(self) -> None:
         """At once, so that no key can approve the report as it was before a change."""
         self._offer = None
         if self._material:
+            offers = OwnWords("", "", "") if self._is_strict else self._own_words
+            self.query_one(TitleOffers).show(offers, self._edits.title)
             self._say("Building the report…")
             self._prepare(self._material, self._edits, self._choice("destination").value)
 
@@ -131,7 +147,7 @@ class Review(Dialog[Approval]):
         except Problem as problem:
             self._say(str(problem), WRONG)
             report = await self._without_destination(material, edits)
-            self.query_one("#report", Static).update(_preview(report) if report else "")
+            self.query_one("#report", Static).update(preview(report) if report else "")
         else:
             self._show(self._offer)
 
@@ -147,8 +163,23 @@ class Review(Dialog[Approval]):
             self._start_afresh()
         elif picked.choice == "strict":
             self._edited(replace(self._edits, strict=picked.value == "on"))
+        elif picked.choice == "names":
+            self._open_names(picked.value == "all")
         elif self._offer:
             self._show(self._offer)
+
+    def _open_names(self, is_open: bool) -> None:
+        if self._material:
+            try:
+                self._material.set_open(is_open)
+            except (Problem, OSError) as problem:
+                self.app.notify(one_line(str(problem)), markup=False)
+            self._choice("names").offer(_NAMES, _NAMES[self._material.is_open])
+            self._start_afresh()
+
+    def action_take_title(self, place: int) -> None:
+        if (offer := self._own_words[place]) and not self._is_strict:
+            self._edited(replace(self._edits, title="" if offer == self._edits.title else offer))
 
     def _edited(self, edits: Edits | None) -> None:
         if edits is not None and self._material:
@@ -173,8 +204,7 @@ class Review(Dialog[Approval]):
 
     async def action_reword(self) -> None:
         if self._material:
-            is_strict = self._edits.strict or self._material.is_always_strict
-            wording = Wording(self._as_composed, self._edits, is_strict=is_strict)
+            wording = Wording(self._as_composed, self._edits, is_strict=self._is_strict)
             await self.app.push_screen(wording, self._edited)
 
     def action_leave_out(self) -> None:
@@ -188,7 +218,7 @@ class Review(Dialog[Approval]):
     def _show(self, offer: Offer) -> None:
         visibility = self._visibility
         report = offer.reports[visibility]
-        self.query_one("#report", Static).update(_preview(report, as_sent=True))
+        self.query_one("#report", Static).update(preview(report, as_sent=True))
         who = WHO[visibility]
         if offer.destination == LOCAL and visibility != "private":
             who = "Its link opens on this machine only."
@@ -200,22 +230,3 @@ class Review(Dialog[Approval]):
     def _say(self, words: str, tone: str = MUTED) -> None:
         self.query_one("#consequence", Static).update(Content.styled(one_line(words, 1000), tone))
         self.query_one("#upload").disabled = self._offer is None
-
-
-def _preview(report: Report, *, as_sent: bool = False) -> Content:
-    steps = [f"{render.step_time(s, report):>7}  {render.step_line(s)}" for s in report.timeline]
-    outputs = [f"{output.kind:>7}  {output.url or output.title}" for output in report.outputs]
-    highlights = [f"• {line}" for line in report.highlights]
-    parts = [[report.summary], highlights, outputs, steps]
-    exact = (
-        ("\n\nThe same report, as it is sent:\n", "bold"),
-        (render.as_json(report), MUTED),
-    )
-    return Content.assemble(
-        (report.task.title, "bold"),
-        "\n",
-        (" · ".join(f"{name}: {value}" for name, value in render.figures(report)), MUTED),
-        "\n\n",
-        "\n\n".join("\n".join(lines) for lines in parts if lines),
-        *(exact if as_sent else ()),
-    )

@@ -13,7 +13,7 @@ from tui.tones import MUTED
 from tui.widgets.links import Linked, link
 from tui.widgets.options import Option
 
-NAMES = {"project": "project", "agent": "agent", "within": "date", "failing": "failing"}
+NAMES = {"project": "project", "agent": "agent", "within": "date", "tests": "failing"}
 
 _SPANS = {3600.0: "1 hour", 86400.0: "24 hours", 7 * 86400.0: "7 days", 30 * 86400.0: "30 days"}
 
@@ -42,7 +42,7 @@ def in_words(wanted: Filter) -> dict[str, str]:
         "project": one_line(wanted.project or "", 20),
         "agent": AGENTS[wanted.agent].title if wanted.agent else "",
         "within": _SPANS.get(wanted.within or 0, ""),
-        "failing": "failing" * wanted.failing,
+        "tests": wanted.tests or "",
     }
 
 

@@ -15,7 +15,7 @@ class SessionHeader(Static):
     _shown: tuple[Session | None, str | None] = None, None
 
     def show(self, session: Session | None, report_title: str | None) -> None:
-        """`report_title` is the one piece of typed text that a share would send."""
+        """`report_title` is the one that a share would send."""
         self._shown = session, report_title
         content = self._words(session, report_title) if session else Content(_EMPTY)
         if not (isinstance(self.content, Content) and content.is_same(self.content)):
@@ -26,14 +26,14 @@ class SessionHeader(Static):
             self.show(*self._shown)
 
     def _words(self, session: Session, report_title: str | None) -> Content:
-        state = text.state(session.state) + (f": {session.asks}" if session.asks else "")
-        tone = TONES[session.state]
+        status, state = text.shown_state(session)
+        state, tone = state + (f": {session.asks}" if session.asks else ""), TONES[status]
         first = Content.assemble((state, f"bold {tone}"), "  ", (title_of(session), "bold"))
         shared = ("…", MUTED) if report_title is None else text.one_line(report_title)
         return Content.assemble(
             first.truncate(self.size.width or 80, ellipsis=True),
             "\n",
-            (_packed(text.figures(session.totals), self.size.width or 80), MUTED),
+            (_packed(text.figures(session), self.size.width or 80), MUTED),
             "\n",
             ("Report title: ", MUTED),
             shared,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from recorder import text
 from recorder.actions.sessions import agent_title, title_of
-from recorder.model import Session, Status
+from recorder.model import Session, Standing, Status
 from tui.messages import SessionChosen
 from tui.widgets.rows import Piece, Rows, Sides
 
@@ -50,7 +50,8 @@ class SessionList(Rows):
             age = (
                 text.age(time.time() - session.ended_at).removesuffix(" ago").removeprefix("just ")
             )
-            mark = f"{text.MARKS[session.state]} ", session.state
+            status, _ = text.shown_state(session)
+            mark = f"{text.MARKS[status]} ", status
             return [mark, (title_of(session), "strong")], [(age, "muted")]
         agent = agent_title(session)
         about = filter(
@@ -60,7 +61,10 @@ class SessionList(Rows):
         if session.asks:
             return left, [(session.asks, session.state)]
         right: list[Piece] = []
-        if tests := session.totals.tests:
-            tone = Status.FAILED if tests.failed else Status.DONE
-            right.append((f"{text.MARKS[tone]}{tests.failed or tests.passed:,} ", tone))
+        if (tests := session.totals.tests) and tests.failed:
+            right.append((f"{text.MARKS[Status.FAILED]}{tests.failed:,} ", Status.FAILED))
+        elif tests and session.verdict is Standing.PASSING:
+            right.append((f"{text.MARKS[Status.DONE]}{tests.passed:,} ", Status.DONE))
+        elif tests and session.verdict is Standing.STALE:
+            right.append((f"~{tests.passed:,} ", "muted"))
         return left, [*right, (text.cost(session.totals).replace("at least ", "≥"), "muted")]

@@ -30,6 +30,7 @@ class _Use(msgspec.Struct):
     tool_name: str = ""
     tool_input: Any = None
     tool_use_id: str = ""
+    cwd: str | None = None
     tool_response: msgspec.Raw = NOTHING
 
 
@@ -63,7 +64,7 @@ def read(hook: Hook) -> Iterator[Event]:
         case "PreToolUse":
             yield _call(payload, Origin.HOOK, place)
         case "PermissionRequest":
-            invocation = tools.invocation(payload.tool_name, payload.tool_input)
+            invocation = tools.invocation(payload.tool_name, payload.tool_input, payload.cwd)
             yield Ask("", *place, invocation=invocation)
         case "Notification" if "permission" in (payload.notification_type or str(payload.message)):
             yield Ask("", *place)
@@ -94,7 +95,7 @@ def _prompt(text: str, place: Place) -> Iterator[Event]:
 
 
 def _call(use: _Use, origin: Origin, place: Place) -> Call:
-    invocation = tools.invocation(use.tool_name, use.tool_input)
+    invocation = tools.invocation(use.tool_name, use.tool_input, use.cwd)
     return Call(
         use.tool_use_id,
         *place._replace(origin=origin),
@@ -104,6 +105,8 @@ def _call(use: _Use, origin: Origin, place: Place) -> Call:
 
 
 def _returned(payload: _Payload, place: Place) -> Iterator[Event]:
+    if "cd " in text_in(payload.tool_input):  # Then this is where it ended, not where it began.
+        payload.cwd = None
     call = _call(payload, Origin.HINT, place)
     details = tools.details_of(payload.tool_response)
     if payload.error is not None:

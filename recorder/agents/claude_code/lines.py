@@ -9,8 +9,8 @@ from recorder.agents.records import NOTHING, Count, Unreadable, decode
 from recorder.model import Usage
 
 QUIET_TYPES = frozenset(
-    "agent-name ai-title api-request api-request-blob api-request-route api-request-shape "
-    "atis-latch custom-title declined-call file-history-snapshot last-prompt mode "
+    "agent-name api-request api-request-blob api-request-route api-request-shape "
+    "atis-latch declined-call file-history-snapshot last-prompt mode "
     "permission-mode pr-link progress summary tools-used".split()
 )
 """Known, and not part of the timeline."""
@@ -93,6 +93,9 @@ class Line(msgspec.Struct, rename="camel"):
     tool_denial_kind: str | None = None
     tool_call_ended: str | None = None
     permission_decision: Any = None
+    cwd: str | None = None
+    ai_title: Any = None
+    custom_title: Any = None
     operation: Any = None
     content: Any = None
     message: ApiMessage | None = None

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from recorder.agents.calls import Tools, invocation_of, whole_file
 from recorder.agents.records import Unreadable, decode
 from recorder.events import Invocation, Result
-from recorder.model import End, Status, Verb
+from recorder.model import End, PlanChange, Status, Verb
 
 _TOOLS: Tools = {
     "Bash": (Verb.RUN, "command"),
@@ -90,8 +90,13 @@ def details_of(raw: msgspec.Raw) -> Details:
     return Details()
 
 
-def invocation(tool: str, given: Any) -> Invocation:
-    return invocation_of(_TOOLS, tool, given)
+def invocation(tool: str, given: Any, folder: str | None) -> Invocation:
+    found = invocation_of(_TOOLS, tool, given, folder or "")
+    if tool == "TaskCreate":
+        return replace(found, plan=PlanChange(adds=1))
+    if tool == "TaskUpdate" and found.subject in ("completed", "deleted"):
+        return replace(found, plan=PlanChange(closes=str(given.get("taskId"))))
+    return found
 
 
 def judged(result: Result, details: Details, *, is_error: bool) -> Result:

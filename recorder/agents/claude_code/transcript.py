@@ -42,6 +42,7 @@ from recorder.events import (
     Reply,
     Result,
     Spawned,
+    Titled,
 )
 from recorder.model import End, Status, Verb
 
@@ -98,6 +99,10 @@ class Transcript:
         record = line_in(line)
         if record.type in QUIET_TYPES:
             return ()
+        if record.type in ("ai-title", "custom-title"):
+            title, at = text_in(record.custom_title or record.ai_title), self._state.last_at
+            rank = int(record.type == "custom-title")
+            return [Titled("", Origin.FILE, at, body=title, order=at or 1, edition=rank)]
         place = self._place(record)
         match record.type:
             case "assistant" if record.message:
@@ -180,7 +185,7 @@ class Transcript:
             yield Message(f"said {line.uuid or key}", *place, body=text)
         for block in message.blocks:
             if block.type == "tool_use" and block.id:
-                invocation = tools.invocation(block.name, block.input)
+                invocation = tools.invocation(block.name, block.input, line.cwd)
                 remember(self._state.calls, block.id, invocation)
                 yield Call(block.id, *place, body=text_in(block.input), invocation=invocation)
         if message.stop_reason in ("end_turn", "stop_sequence", "refusal"):

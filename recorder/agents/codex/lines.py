@@ -11,7 +11,7 @@ QUIET_TYPES = frozenset(
     "additional_tools agent_reasoning agent_reasoning_raw_content compacted compaction "
     "context_compacted entered_review_mode exec_command_end exited_review_mode ghost_snapshot "
     "inter_agent_communication inter_agent_communication_metadata mcp_tool_call_end message "
-    "patch_apply_end reasoning thread_name_updated thread_rolled_back thread_settings_applied "
+    "patch_apply_end reasoning thread_rolled_back thread_settings_applied "
     "tool_search_call tool_search_output web_search_end world_state".split()
 )
 """Known, and not part of the timeline or on record in another line."""
@@ -26,6 +26,10 @@ class Line(msgspec.Struct):
 
 class Kind(msgspec.Struct):
     type: str = ""
+
+
+class Renamed(msgspec.Struct):
+    thread_name: str | None = None
 
 
 class Meta(msgspec.Struct):

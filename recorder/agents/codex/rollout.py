@@ -10,7 +10,7 @@ from recorder.agents.codex import lines
 from recorder.agents.codex.calls import Calls
 from recorder.agents.codex.layout import born_at
 from recorder.agents.records import Place, UnknownRecord, decode, moment, restored, text_in
-from recorder.events import Ending, Event, Message, Origin, Prompt, Reply, Spawned
+from recorder.events import Ending, Event, Message, Origin, Prompt, Reply, Spawned, Titled
 from recorder.model import End
 
 _REQUESTS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
@@ -73,6 +73,8 @@ class Rollout:
             case "turn_context":
                 context = decode(payload, lines.Context)
                 state.model, state.calls.folder = context.model, context.cwd or state.calls.folder
+            case "thread_name_updated":
+                yield Titled("", *place, body=decode(payload, lines.Renamed).thread_name or "")
             case "task_started":
                 self._begin(decode(payload, lines.TurnEvent).turn_id or "")
             case "user_message":

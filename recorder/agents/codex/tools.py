@@ -76,7 +76,7 @@ def invocation(tool: str, given: Any, folder: str = "") -> Invocation:
         return _patch(command, folder)
     # Codex reads files through the shell.
     reads = _READS_ONE_FILE.fullmatch(command) if folder else None
-    return Invocation("Bash", Verb.RUN, command, (f"{folder}/{reads[1]}",) if reads else ())
+    return Invocation("Bash", Verb.RUN, command, (f"{folder}/{reads[1]}",) if reads else (), folder)
 
 
 def command_line(command: Any) -> str:

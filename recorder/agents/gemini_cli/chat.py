@@ -22,7 +22,18 @@ from recorder.agents.records import (
     restored,
     text_in,
 )
-from recorder.events import Call, Ending, Event, Message, Origin, Prompt, Reply, Result, Spawned
+from recorder.events import (
+    Call,
+    Ending,
+    Event,
+    Message,
+    Origin,
+    Prompt,
+    Reply,
+    Result,
+    Spawned,
+    Titled,
+)
 from recorder.model import End, Status, Usage
 
 MAX_DOCUMENT_BYTES = 256 << 20
@@ -71,6 +82,7 @@ class _Message(msgspec.Struct, rename="camel"):
 
 class _Document(msgspec.Struct):
     messages: list[msgspec.Raw] = []
+    summary: str | None = None
 
 
 class _State(msgspec.Struct, omit_defaults=True):
@@ -86,8 +98,10 @@ def as_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
         content += piece
         if len(content) > MAX_DOCUMENT_BYTES:
             raise Unreadable
-    for message in decode(bytes(content), _Document).messages:
+    document = decode(bytes(content), _Document)
+    for message in document.messages:
         yield bytes(message).replace(b"\n", b"") + b"\n"
+    yield msgspec.json.encode({"$set": {"summary": document.summary}}) + b"\n"
 
 
 def typed(text: str) -> str:
@@ -106,8 +120,13 @@ class Chat:
         fields = decode(line, dict[str, msgspec.Raw])
         if "$set" in fields:
             # Later ones rewrite history that is on record already, under new ids and times.
-            messages = () if self._state.turn else decode(fields["$set"], _Document).messages
-            return [event for raw in messages for event in self._message(decode(raw, _Message))]
+            changes = decode(fields["$set"], _Document)
+            messages = () if self._state.turn else changes.messages
+            events = [event for raw in messages for event in self._message(decode(raw, _Message))]
+            if changes.summary:
+                at = self._state.turn_at
+                events.append(Titled("", Origin.FILE, at, "", self._lane, body=changes.summary))
+            return events
         if "id" in fields:
             return self._message(decode(line, _Message))
         if any(name in fields for name in _CHANGES):

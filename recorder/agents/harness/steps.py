@@ -84,7 +84,6 @@ class Steps:
             stopped=End.SKIPPED if status is Status.STOPPED else None,
             seconds=end.at - step.at or None,
             tests=tests,
-            tests_failed=red or None,
         )
         if isinstance(sent.cost_usd, float):
             yield Reply(f"cost {step.key}", *start, edition=edition, usd=sent.cost_usd)

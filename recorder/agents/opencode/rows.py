@@ -16,7 +16,18 @@ from recorder.agents.records import (
     restored,
     text_in,
 )
-from recorder.events import Call, Ending, Event, Message, Origin, Prompt, Reply, Result, Spawned
+from recorder.events import (
+    Call,
+    Ending,
+    Event,
+    Message,
+    Origin,
+    Prompt,
+    Reply,
+    Result,
+    Spawned,
+    Titled,
+)
 from recorder.model import End, Status, Usage, Verb
 
 FILE = "rows.jsonl"
@@ -45,6 +56,7 @@ _TOOLS: Tools = {
 _QUIET_PARTS = frozenset(
     "agent compaction file patch reasoning retry snapshot step-finish step-start subtask".split()
 )
+_UNTITLED = "New session - "
 _REFUSED = ("The user rejected permission", "The user dismissed", "The user has specified a rule")
 
 
@@ -60,6 +72,7 @@ class _Row(msgspec.Struct):
     session_id: str = ""
     message_id: str = ""
     directory: str = ""
+    title: str | None = None
     time_created: Milliseconds = 0
     data: str = "{}"
 
@@ -67,6 +80,10 @@ class _Row(msgspec.Struct):
 class _Line(msgspec.Struct):
     table: str
     row: _Row
+
+
+class _Session(msgspec.Struct):
+    title: str | None = None
 
 
 class _Cache(msgspec.Struct):
@@ -161,6 +178,9 @@ class Rows:
             events = self._part(row, decode(row.data.encode(), _Part))
         elif row.id == self._session_id:
             self._state.born_at = row.time_created / 1000
+            title = row.title or decode(row.data.encode(), _Session).title
+            if title and not title.startswith(_UNTITLED):
+                events = iter([Titled("", Origin.FILE, self._state.born_at, body=title)])
         # Rows come in the order of their changes, so only their own times place them.
         return [replace(event, order=event.at) for event in events]
 

@@ -1,4 +1,4 @@
-"""The redactor, which everything that fills a slot in a report passes."""
+"""The redactor, which every name and every word of a person's passes on its way into a report."""
 
 import re
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from recorder.report.redact import contexts, shapes
+from recorder.report.redact.personal import personal
 from recorder.report.redact.scanner import TokenScanner
 from recorder.report.redact.skeleton import skeleton, visible
 from recorder.text import printable
@@ -68,17 +69,23 @@ class Redactor:
     def redact(self, text: str) -> str:
         """The text as one printable line, with a mark in place of whatever must not be shared."""
         if text not in self._done:
-            line = " ".join(visible(printable(text)).split())
-            pieces, position = [], 0
-            for start, end, kind, _ in sorted(
-                self._findings(line), key=lambda f: (f.start, -f.end)
-            ):
-                if start >= position:
-                    pieces += [line[position:start], MARK]
-                    self._withheld.add((kind, line[start:end]))
-                position = max(position, end)
-            self._done[text] = "".join(pieces) + line[position:]
+            self._done[text] = self._marked(text, is_prose=False)
         return self._done[text]
+
+    def redact_words(self, text: str) -> str:
+        """For prose, which also loses numbers and addresses. File names look too like those."""
+        return self._marked(text, is_prose=True)
+
+    def _marked(self, text: str, *, is_prose: bool) -> str:
+        line = " ".join(visible(printable(text)).split())
+        pieces, position = [], 0
+        findings = self._findings(line, is_prose=is_prose)
+        for start, end, kind, _ in sorted(findings, key=lambda found: (found.start, -found.end)):
+            if start >= position:
+                pieces += [line[position:start], MARK]
+                self._withheld.add((kind, line[start:end]))
+            position = max(position, end)
+        return "".join(pieces) + line[position:]
 
     def holds_secret(self, text: str, *, before: int) -> bool:
         """Whether a secret, as opposed to a name or address, starts before this place."""
@@ -88,9 +95,10 @@ class Redactor:
         """For a link that the person adds: a preview's random address is theirs to give."""
         return all(found.kind == "random string" for found in self._findings(link))
 
-    def _findings(self, text: str) -> Iterator[Finding]:
+    def _findings(self, text: str, *, is_prose: bool = False) -> Iterator[Finding]:
         plain, places = skeleton(text)
-        for found in self._search(plain):
+        numbers = [Finding(*found, False) for found in personal(plain)] if is_prose else []
+        for found in (*self._search(plain), *numbers):
             if found.start < found.end:
                 # Up to the next character that reads, so that no accent is left behind.
                 end = places[found.end] if found.end < len(places) else len(text)

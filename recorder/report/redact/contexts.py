@@ -107,6 +107,7 @@ ORDINARY = frozenset(
     strong such test text that the their them then there these they this to token too true
     undefined unique unknown unset use user username valid validation value very visible weak what
     when where which with work wrong xxx yes your
+    available configurable expiring failing guessable leaking readable working
     """.split()
 )
 """Words that stand where a password might, in prose and in code, and are none."""
@@ -115,9 +116,9 @@ _COMPILED = [(context, re.compile(context.pattern, re.IGNORECASE)) for context i
 _REFERENCE = re.compile(
     r"\$[{(]|\$[A-Z_]+$|[<{\[(]|%\w+%|%[s(]|[*.x•]+$|(?:~|\.{0,2})/\w+/|\d{1,3}$"
 )
-_CODE = re.compile(
-    rf"[A-Za-z_][\w.]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+$|[a-z_]*(?i:{_NAME}|key)[A-Za-z_]*$"
-)
+_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+$")
+_WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+_SECRET_WORD = re.compile(rf"(?:{_NAME}|key|\w*(?:password|token|secret))s?", re.IGNORECASE)
 _INFLECTED = re.compile(r"[a-z]+(?:ed|ing|ly|able|ible|tion)$", re.IGNORECASE)
 _WEAK_NAME = re.compile(r"token|auth|sig|cookie|[_-]key|pin|credential|salt|pass\b")
 
@@ -129,16 +130,22 @@ def credentials(text: str) -> Iterator[tuple[int, int]]:
             quoted = text[start - 1 : start] in ("'", '"', "`")
             if not quoted:
                 end = start + len(text[start:end].rstrip(".,;:?)}\\"))
-            if _is_secret(text[start:end], found[0], quoted=quoted, in_prose=context.in_prose):
+            value = text[start:end]
+            # "The password is being reset" goes on, and "The password is hashed" tells of it.
+            goes_on = text[end : end + 1] == " " or value.endswith("ed")
+            is_predicate = context.in_prose and not quoted and _INFLECTED.match(value) and goes_on
+            if not is_predicate and _is_secret(value, found[0], quoted=quoted):
                 yield start, end
 
 
-def _is_secret(value: str, whole: str, *, quoted: bool, in_prose: bool) -> bool:
+def _is_secret(value: str, whole: str, *, quoted: bool) -> bool:
     if len(value) < 3 or value.lower() in ORDINARY or _REFERENCE.match(value):
         return False
     if quoted:
         return True
-    if in_prose and _INFLECTED.match(value):
+    # `api_key` and `userPassword` are variables, while `monkey` and `pineapple` are not.
+    words = _WORD_BREAK.split(value)
+    if "".join(words).isalpha() and any(map(_SECRET_WORD.fullmatch, words)):
         return False
     # `token: lookahead` is a parser's, while `password: lookahead` is somebody's.
     plain_word = value.replace("_", "").isalpha() and len(value) < 16

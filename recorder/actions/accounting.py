@@ -1,0 +1,104 @@
+"""Turns a session's private steps into the account that a report is built from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from recorder.actions.sessions import agent_title
+from recorder.model import Check, Session, Standing, Status, Step, Turn, Verb
+from recorder.report.account import Account, Chapter, Deed
+from recorder.report.headline import is_assent
+from recorder.report.work import asked_for
+from recorder.timeline.checks.standing import Tally, changed_files
+
+
+def account_of(session: Session, turns: Sequence[Turn], steps: list[Step], answer: str) -> Account:
+    """`steps` are those of the turns as they are shown, and `answer` is the agent's last word."""
+    own = [step for step in steps if not step.lane]
+    last = own[-1].action if own else None
+    asked = bool(
+        last and last.verb in (Verb.ASK, Verb.PROPOSE) and own[-1].status is not Status.DONE
+    )
+    return Account(
+        agent=agent_title(session),
+        project=session.project,
+        started_at=session.started_at,
+        ended_at=session.ended_at,
+        state=session.state,
+        end=session.end,
+        api_status=session.api_status,
+        api_errors=sum(s.kind == "ending" and s.status is Status.FAILED for s in steps),
+        totals=session.totals,
+        chapters=tuple(_chapters(session, turns, {step.key: step for step in steps})),
+        checks=session.checks,
+        verdict=session.verdict,
+        name="" if any(step.kind == "prompt" for step in steps) else session.title,
+        ended_on_question=asked or answer.rstrip(" \n*_`\"')”").endswith(("?", "？")),
+        open_plan_items=_open_plan_items(own),
+    )
+
+
+def _chapters(session: Session, turns: Sequence[Turn], shown: dict[str, Step]) -> Iterator[Chapter]:
+    tally, requests = Tally(), _requests(turns)
+    for request in requests:
+        steps = [shown[step.key] for turn in request for step in turn.steps]
+        deeds = tuple(deed for step in steps if (deed := _deed(step, tally)))
+        ran = {(run.kind, run.tool) for step in steps for run in step.runs if not run.implied}
+        totals = [turn.outline.totals for turn in request]
+        chapter = Chapter(
+            at=request[0].outline.started_at,
+            deeds=deeds,
+            asked=asked_for(request[0].outline.prompt),
+            worked_seconds=sum(part.worked_seconds for part in totals),
+            cost_usd=None if any(t.unpriced for t in totals) else sum(t.priced_usd for t in totals),
+            checks=tuple(check for check in tally.checks() if (check.kind, check.tool) in ran),
+            status=request[-1].outline.end.status,
+        )
+        if request is requests[-1]:  # What is left failing belongs to the end, too.
+            left: list[Check] = [c for c in session.checks if c.standing is Standing.FAILING]
+            checks = tuple(dict.fromkeys([*chapter.checks, *left]))
+            status = session.end.status if session.state is Status.WAITING else session.state
+            chapter = replace(chapter, checks=checks, status=status)
+        yield chapter
+
+
+def _requests(turns: Sequence[Turn]) -> list[list[Turn]]:
+    """A turn that the agent began itself, or that only says to go on, belongs to the one before."""
+    requests: list[list[Turn]] = []
+    for turn in turns:
+        if turn.outline.inherited:
+            continue
+        if not requests or not is_assent(turn.outline.prompt):
+            requests.append([])
+        requests[-1].append(turn)
+    return requests
+
+
+def _deed(step: Step, tally: Tally) -> Deed | None:
+    if not step.action:
+        return None
+    changed = changed_files(step)
+    if changed:
+        tally.add(None)
+    red = tally.failing_kinds() if step.runs else set()
+    for run in step.runs:
+        tally.add(run)
+    runs = [run for run in step.runs if not run.implied]
+    return Deed(
+        step.at,
+        step.status,
+        step.action,
+        step.key,
+        changed,
+        passed=tuple(dict.fromkeys(run.kind for run in runs if run.passed)),
+        failed=tuple(dict.fromkeys(run.kind for run in runs if not run.passed)),
+        turned_green=tuple(sorted(red - tally.failing_kinds())) if red else (),
+    )
+
+
+def _open_plan_items(steps: list[Step]) -> int:
+    items, closed = 0, set()
+    for step in steps:
+        if step.status is Status.DONE and step.action and (change := step.action.plan):
+            items = items + change.adds if change.left_open is None else change.left_open
+            closed |= {change.closes} - {""}
+    return max(items - len(closed), 0)

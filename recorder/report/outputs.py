@@ -1,0 +1,51 @@
+"""Lists what a session made: pull requests, deploys and changed files."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from recorder.model import Verb
+from recorder.report.account import Deed
+from recorder.report.contract import MAX_OUTPUTS, TITLE_UNITS, Output
+from recorder.report.file_kinds import kind_of
+from recorder.report.names import Names
+from recorder.report.titles import step_title
+from recorder.report.units import cut, cut_start
+from recorder.report.work import changed_paths
+from recorder.text import count
+
+_MAX_OF_A_KIND = 15
+
+
+def outputs(deeds: Sequence[Deed], names: Names, added: Sequence[Output]) -> list[Output]:
+    found = list(added)
+    for link in links(deeds)[:_MAX_OF_A_KIND]:
+        found.append(Output("pr", request_name(link), names.link(link) or None, "opened"))
+    deploys = [deed.action for deed in deeds if deed.did(Verb.DEPLOY) and not deed.action.links]
+    # A preview's address is a secret, so a deploy has no link.
+    titles = dict.fromkeys(step_title(action, names) for action in deploys)
+    found += [Output("deploy", cut(title, TITLE_UNITS)) for title in list(titles)[:_MAX_OF_A_KIND]]
+    files = _files(changed_paths(deeds), names, MAX_OUTPUTS - len(found))
+    return found + [Output("file", cut_start(title, TITLE_UNITS)) for title in files]
+
+
+def _files(paths: list[str], names: Names, room: int) -> list[str]:
+    """Those that may be named, then the others by kind, and then a count of what has no room."""
+    rows, unnamed = [], defaultdict(list)
+    for path in paths:
+        if name := names.file(path):
+            rows.append((False, name, 1))
+        else:
+            unnamed[kind_of(path)].append(path)
+    rows += [(True, names.files(alike), len(alike)) for alike in unnamed.values()]
+    kept = rows if len(rows) <= room else rows[: room - 1]
+    rest = len(paths) - sum(number for _, _, number in kept)
+    return [title for _, title, _ in sorted(kept)] + [count(rest, "more file")] * bool(rest)
+
+
+def links(deeds: Sequence[Deed]) -> list[str]:
+    return list(dict.fromkeys(link for deed in deeds for link in deed.action.links))
+
+
+def request_name(link: str) -> str:
+    number = link.rpartition("/")[2]
+    return f"Merge request !{number}" if "/merge_requests/" in link else f"Pull request #{number}"

@@ -1,0 +1,85 @@
+"""Tells whether a name is made of ordinary and software words only.
+
+`scripts/vocabulary.py` writes `words.txt`. A word that ends in + may be joined or inflected, and
+one that ends in ! is barred although it could be read as joined or inflected.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+
+_CODE_WORDS = frozenset(
+    """
+    api app arg args async auth auto base bench build cache cfg check cli client cmd code conf
+    config ctl data db debug def dev dir doc docs env err error event exec file files fmt fs func
+    gen git handler helper helpers hook hooks http id impl index info init io js json key kit lib
+    lint list log map meta mock multi name num os parse parser path pkg py query repo schema script
+    server set spec sql src store str string sub sync sys task test tests time tool tools ts type
+    types ui url user util utils view web
+    """.split()
+)
+"""Of two joined words, one is among these. Most coined names and surnames have none."""
+
+_ENDINGS = "s es ed d ing er r ers rs or ors able ize izer ify ifier ation less".split()
+_BEGINNINGS = "un re de pre post non in".split()
+_PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_ALLOWED = re.compile(r"[A-Za-z0-9 _.,:/()\[\]$+@#&-]*")
+_SEQUENCE = re.compile(
+    r"^(?:V?20[12]\d[-_]?[01]\d[-_]?[0-3]\d[-_]?\d{0,6}|1[5-9]\d{11}|0\d{3,5})(?=[-_.])"
+)
+"""What migrations start with."""
+
+_MAX_DIGITS = 4
+_MAX_IN_A_ROW = 3
+_MAX_LETTERS = 2
+_MAX_LENGTH = 200
+
+
+class Vocabulary:
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._marks = {line.rstrip("+!"): line[-1] for line in lines if line}
+
+    def allows(self, name: str) -> bool:
+        """A few digits and single letters pass. More could spell a number or initials."""
+        if len(name) > _MAX_LENGTH or not _ALLOWED.fullmatch(name):
+            return False
+        runs = re.findall(r"[A-Za-z0-9]+", _SEQUENCE.sub("", name))
+        pieces = [p for run in runs if not self._has(run.lower()) for p in _PIECE.findall(run)]
+        numbers = [len(piece) for piece in pieces if piece.isdigit()]
+        words = [piece.lower() for piece in pieces if not piece.isdigit()]
+        return (
+            sum(numbers) <= _MAX_DIGITS
+            and max(numbers, default=0) <= _MAX_IN_A_ROW
+            and sum(len(word) == 1 for word in words) <= _MAX_LETTERS
+            and not any(self._marks.get(run.lower()) == "!" for run in runs)
+            and all(len(word) == 1 or self.knows(word) for word in words)
+        )
+
+    def knows(self, word: str) -> bool:
+        if word in self._marks:
+            return self._has(word)
+        return self._is_stem(word) or any(
+            (word[:at] in _CODE_WORDS and self._is_stem(word[at:]))
+            or (word[at:] in _CODE_WORDS and self._is_stem(word[:at]))
+            for at in range(2, len(word) - 1)
+        )
+
+    def _has(self, word: str) -> bool:
+        return self._marks.get(word, "!") != "!"
+
+    def _is_stem(self, word: str) -> bool:
+        """Whether it is a word that may be joined, or an inflection of one."""
+        if word in _CODE_WORDS or word in self._marks:
+            return word in _CODE_WORDS or self._marks[word] == "+"
+        stems = [word.removesuffix(ending) for ending in _ENDINGS if word.endswith(ending)]
+        stems += [f"{s}e" for s in stems] + [s[:-1] for s in stems if s[-1:] == s[-2:-1]]
+        stems += [word.removeprefix(start) for start in _BEGINNINGS]
+        return any(len(s) > 3 and self._marks.get(s) == "+" for s in stems) or (
+            word.endswith("s") and self._marks.get(word[:-1]) == "+"
+        )
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary(files(__package__).joinpath("words.txt").read_text("ascii").splitlines())

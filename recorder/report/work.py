@@ -1,0 +1,102 @@
+"""Chooses the kind of work from a closed list. No word of a prompt comes out."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from recorder.model import Kind, Lines, Verb
+from recorder.report.account import Chapter, Deed, Work
+from recorder.report.file_kinds import is_document, is_test
+
+_CUES = {
+    Work.TESTS: r"(?:add|write|create|more|missing)(?: \w+){0,3} (?:tests?|coverage)|test coverage",
+    Work.DOCS: r"document|docstrings?|(?:add|write|update)(?: \w+){0,3} (?:docs|documentation)",
+    Work.FIX: r"fix\w*|bugs?|broken|breaks|crash\w*|repair|debug|regression|fail(?:s|ed|ing|ures?)"
+    r"|errors?|wrong|resolve|(?:not|isn.?t|never|doesn.?t) (?:work|load|show|visible|appear)\w*",
+    Work.REFACTOR: r"refactor\w*|renam\w+|restructure|reorgani[sz]e|simplify|extract|dedup\w*"
+    r"|split|consolidate|rewrite|move",
+    Work.CLEANUP: r"clean ?up|remove|delete|drop|prune|get rid|tidy",
+    Work.UPGRADE: r"upgrade|bump|migrate|update (?:the )?(?:dependenc|deps|packages)\w*",
+    Work.SETUP: r"set ?up|configure|install|initiali[sz]e|scaffold|bootstrap",
+    Work.SPEEDUP: r"speed ?up|optimi[sz]e|slow|faster|performance",
+    Work.FEATURE: r"add|implement|create|introduce|support|new feature|build an?",
+    Work.REVIEW: r"review|audit",
+    Work.PLANNING: r"plan(?:ning)?|brainstorm|roadmap|propose",
+    Work.INVESTIGATION: r"investigate|research|explore|explain|why|look into|find out",
+}
+_CUE = re.compile(
+    "|".join(rf"\b(?P<{work.name}>{cue})\b" for work, cue in _CUES.items()), re.IGNORECASE
+)
+_APPROVED_PLAN = re.compile(r"Implement the following plan:[\s#]*(?:Plan\b)?", re.IGNORECASE)
+_WITHOUT_CHANGES = (Work.REVIEW, Work.PLANNING, Work.INVESTIGATION)
+_DELIVERIES = {
+    Verb.DEPLOY: Work.DEPLOY,
+    Verb.OPEN_PR: Work.PULL_REQUEST,
+    Verb.MERGE_PR: Work.MERGE,
+    Verb.COMMIT: Work.COMMIT,
+    Verb.PUSH: Work.PUSH,
+}
+_DOING = (Verb.INSTALL, Verb.MIGRATE, Verb.DELETE, Verb.ARRANGE, Verb.MERGE, Verb.PULL, Verb.STEP)
+_LOOKING = (Verb.READ, Verb.SEARCH, Verb.LIST, Verb.WEB_SEARCH, Verb.FETCH, Verb.VIEW_HISTORY)
+
+
+def asked_for(prompt: str) -> tuple[Work, ...]:
+    plan = _APPROVED_PLAN.match(prompt)
+    cues = _CUE.finditer(prompt, plan.end() if plan else 0)
+    return tuple(dict.fromkeys(Work[cue.lastgroup] for cue in cues if cue.lastgroup))
+
+
+def changed_paths(deeds: Sequence[Deed]) -> list[str]:
+    """Paths inside the project, the most changed first."""
+    weights: Counter[str] = Counter()
+    for deed in deeds:
+        lines, paths = deed.action.lines, deed.action.paths
+        for path in paths if deed.changed_files else ():
+            weights[path] += 1 + (lines.added + lines.removed if lines else 0) // len(paths)
+    return [path for path, _ in weights.most_common()]
+
+
+def changed_lines(deeds: Sequence[Deed]) -> Lines | None:
+    """If they are known for every change."""
+    sizes = [deed.action.lines for deed in deeds if deed.changed_files]
+    known = [size for size in sizes if size]
+    total = Lines(sum(size.added for size in known), sum(size.removed for size in known))
+    return total if known and len(known) == len(sizes) else None
+
+
+def work_of(chapters: Sequence[Chapter]) -> Work:
+    """What was done outranks what was asked: a fix that changed nothing was an investigation."""
+    deeds = [deed for chapter in chapters for deed in chapter.deeds]
+    if any(deed.changed_files for deed in deeds):
+        return _kind_of_change(chapters, changed_paths(deeds))
+    if not deeds:
+        return Work.DISCUSSION
+    for verb, work in _DELIVERIES.items():
+        if any(deed.action.does(verb) for deed in deeds):
+            return work
+    asked = next((chapter.asked[0] for chapter in chapters if chapter.asked), None)
+    if asked and asked in _WITHOUT_CHANGES:
+        return asked
+    checks = sum(bool({*deed.passed, *deed.failed} - {Kind.COMMIT}) for deed in deeds)
+    if checks * 2 >= len(deeds) and asked is not Work.FIX:
+        return Work.CHECKS
+    doing = any(deed.action.verb in _DOING for deed in deeds)
+    looking = any(deed.action.verb in _LOOKING for deed in deeds)
+    return Work.INVESTIGATION if asked is Work.FIX or (looking and not doing) else Work.TASK
+
+
+def _kind_of_change(chapters: Sequence[Chapter], paths: list[str]) -> Work:
+    votes: Counter[Work] = Counter()
+    changes = []
+    for chapter in chapters:
+        changes += (own := [deed for deed in chapter.deeds if deed.changed_files])
+        for work in [work for work in chapter.asked if work not in _WITHOUT_CHANGES][:1]:
+            votes[work] += len(own)
+    if not all(deed.action.paths for deed in changes):
+        paths = []  # Nothing is known of the other files.
+    if paths and all(map(is_document, paths)):
+        return Work.PLANNING if chapters[0].asked[:1] == (Work.PLANNING,) else Work.DOCS
+    ranked = [work for work, number in votes.most_common() if number]
+    if paths and all(map(is_test, paths)) and ranked[:1] != [Work.FIX]:
+        return Work.TESTS
+    return ranked[0] if ranked else Work.CHANGE

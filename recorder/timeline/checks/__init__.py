@@ -1,0 +1,1 @@
+"""Works out which checks a session ran, and how each stands."""

@@ -1,0 +1,72 @@
+"""Prints how reports fare on real sessions.
+
+Usage: python -m tests.benchmarks.reports [--no-samples] [--titles] [CLONE...]
+
+Each CLONE is a repository that publishes its sessions. They are read in a scratch home folder.
+"""
+
+import os
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from recorder.actions import sessions
+from recorder.actions.reporting import Material
+from recorder.model import Verb
+from recorder.report.edits import Edits
+from recorder.report.file_kinds import is_code
+from recorder.timeline.checks.standing import changed_files
+from tests.benchmarks.published import lay_out
+from tests.support.machine import Machine
+from tests.support.needs import shared
+
+
+def measure(machine, show_titles):
+    shares, titles = defaultdict(list), defaultdict(list)
+    machine.sync()
+    with machine.archive() as archive:
+        for session in sessions.newest_first(archive):
+            material = Material(archive, session.id)
+            report, steps = material.draft(Edits()).report, material.steps
+            calls = [step for step in steps if step.action]
+            rows = [row.title for row in report.timeline if not row.title.startswith("Request")]
+            shares["rows that are an unnamed command"] += [
+                row.startswith(("Run a command", "Run commands")) for row in rows
+            ]
+            shares["steps that are one, before folding"] += [
+                step.action.verb is Verb.RUN and not step.action.program for step in calls
+            ]
+            if not (changes := [step for step in calls if changed_files(step)]):
+                continue
+            shares["sessions that change files and are called failed"].append(session.is_failing)
+            code = {path for step in changes for path in step.action.paths if is_code(path)}
+            names = material.names(Edits())
+            shares["changed code files that keep their name"] += [bool(names.file(p)) for p in code]
+            if code:
+                titles[session.project.name].append(report.task.title)
+            if show_titles:
+                print(f"{report.outcome:8}{report.task.title}")
+    shares["distinct titles, within a project, of sessions that change code"] = [
+        own.count(title) == 1 for own in titles.values() for title in own
+    ]
+    print(f"{len(machine.sessions())} sessions")
+    for name, found in shares.items():
+        print(f"{sum(found):6,} of {len(found):6,}  {sum(found) / len(found):6.1%}  {name}")
+
+
+def main(arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        machine = Machine(Path(folder, "home"))
+        os.environ.clear()
+        os.environ.update(machine.environment)
+        if "--no-samples" not in arguments:
+            machine.copy_in(shared("samples/public/home"))
+        for clone in arguments:
+            if not clone.startswith("--"):
+                lay_out(clone, machine.home)
+        measure(machine, "--titles" in arguments)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,200 @@
+"""How checks stand at the end of a session. Each case is a list of what the agent did."""
+
+import pytest
+
+from recorder import text
+from tests.support.claude import Transcript
+
+EDIT = None
+RED, GREEN = "3 failed, 9 passed in 1s", "12 passed in 1s"
+JEST_RED, JEST_GREEN = "Tests: 1 failed, 4 passed, 5 total", "Tests: 5 passed, 5 total"
+GO_RED, GO_GREEN = "--- FAIL: TestA (0.00s)\nFAIL\tshop/a\t0.1s", "ok  \tshop/a\t0.1s"
+TYPE_ERROR = "src/a.ts(1,1): error TS2304: Cannot find name 'x'."
+COMMITTED = "[main 1a2b3c4] Fix\n 1 file changed"
+REJECTED = " ! [rejected]  main -> main (fetch first)\nerror: failed to push some refs"
+SUITE = "pytest", RED, 1
+STILL_RED = "tests failing (3 failed, 9 passed)"
+CLEARED = "tests passing (12 passed)"
+
+FAILING = {
+    "another file is green": ([SUITE, EDIT, ("pytest tests/test_b.py", GREEN)], STILL_RED),
+    "a filter is green": ([SUITE, ("pytest -k 'not cart'", GREEN)], STILL_RED),
+    "the red test is left out": ([SUITE, ("pytest --deselect a.py::b", GREEN)], STILL_RED),
+    "it was changed and not run": ([SUITE, EDIT], STILL_RED),
+    "another runner is green": (
+        [SUITE, ("npx jest", JEST_GREEN)],
+        f"{STILL_RED}, tests passing (5 passed)",
+    ),
+    "a script says nothing": ([SUITE, ("npm test",)], f"{STILL_RED}, tests passing"),
+    "another folder is green": (
+        [("cd api && pytest", RED, 1), ("cd web && pytest", GREEN)],
+        "tests failing (3 failed, 21 passed)",
+    ),
+    "unit tests are green": (
+        [("npm run test:e2e", "", 1), ("npm run test:unit", JEST_GREEN)],
+        "tests failing, tests passing (5 passed)",
+    ),
+    "a narrow run breaks": (
+        [("pytest", GREEN), ("pytest a.py", "1 failed, 1 passed in 1s", 1)],
+        "tests failing (1 failed, 11 passed)",
+    ),
+    "a coverage gate": ([("pytest --cov", GREEN, 1)], "tests failing (12 passed)"),
+    "a collection error": ([("pytest", GREEN), ("pytest", "ImportError", 4)], "tests failing"),
+    "go behind a pipe": ([("go test ./... | tail", GO_RED)], "tests failing"),
+    "a test that prints not found": (
+        [("go test ./...", f"a_test.go:3: x: command not found\n{GO_RED}", 1)],
+        "tests failing",
+    ),
+    "one go package is green": (
+        [("go test ./...", GO_RED, 1), ("go test .", GO_GREEN)],
+        "tests failing",
+    ),
+    "an exit status that is thrown away": ([("pytest || true", RED)], STILL_RED),
+    "types behind a pipe": ([("npx tsc --noEmit | head", TYPE_ERROR)], "type check failing"),
+    "a script behind a pipe": ([("pnpm lint | tail", " ELIFECYCLE  failed")], "lint failing"),
+    "a build": ([("cd web && npm run build", "", 2)], "build failing"),
+    "the first of a chain": ([("ruff check . && pytest", "Found 2 errors.", 1)], "lint failing"),
+    "the last of a chain": ([("ruff check . && pytest", RED, 1)], f"{STILL_RED}, lint passing"),
+    "after green tests": (
+        [("pytest && mypy .", GREEN, 1)],
+        f"type check failing, {CLEARED}",
+    ),
+    "a hook stops the commit": ([("git commit -m x", "lint failed", 1)], "commit failing"),
+    "a push": (
+        [("git add . && git commit -m x && git push", f"{COMMITTED}\n{REJECTED}", 1)],
+        "push failing, committed",
+    ),
+    "a deploy": ([("fly deploy", "", 1)], "deploy failing"),
+    "only the preview deploys": ([("vercel --prod", "", 1), ("vercel",)], "deploy failing"),
+}
+SOUND = {
+    "another spelling": ([SUITE, EDIT, ("uv run python -m pytest -x -n 4 tests/", GREEN)], CLEARED),
+    "through a task": ([SUITE, ("make test", GREEN)], CLEARED),
+    "without its task": ([("npm test", JEST_RED, 1), ("npx jest",)], "tests passing"),
+    "whole after narrow": ([("pytest a.py::b -k c", RED, 1), ("pytest", GREEN)], CLEARED),
+    "each red file in turn": (
+        [("pytest a.py b.py", RED, 1), ("pytest a.py", GREEN), ("pytest b.py", GREEN)],
+        "tests passing (24 passed)",
+    ),
+    "a package by its folder": (
+        [("pnpm --filter @shop/api test", JEST_RED, 1), ("cd apps/api && npx jest", JEST_GREEN)],
+        "tests passing (5 passed)",
+    ),
+    "go without counts": (
+        [("go test ./a", GO_RED, 1), ("go test ./... 2>&1 | tail", GO_GREEN)],
+        "tests passing",
+    ),
+    "not found": ([("pytest", "pytest: command not found", 127), ("npm test", GREEN)], CLEARED),
+    "no such module": ([("python -m pytest", "/bin/python: No module named pytest", 1)], ""),
+    "no such script": ([("npm run lint", 'npm error Missing script: "lint"', 1)], ""),
+    "the wrong folder": ([("cd api && pytest", "bash: cd: api: No such file or directory", 1)], ""),
+    "no match": ([("rg secret src", "", 1)], ""),
+    "no match in output": ([("go vet ./... | grep cart", "", 1)], ""),
+    "a chain that cannot be pinned": ([("go build -o x . && ./x --bad", "usage", 2)], ""),
+    "something after green tests": ([("pytest && ./smoke", GREEN, 1)], CLEARED),
+    "the code before the change": ([("git stash && pytest; git stash pop", RED)], ""),
+    "nothing to commit": ([("git commit -m x", "nothing to commit, working tree clean", 1)], ""),
+    "a second push": ([("git push", REJECTED, 1), ("git pull -r && git push",)], "pushed"),
+    "tests that compile": ([("go build ./...", "", 1), ("go test ./...",)], "tests passing"),
+    "the faulty file": (
+        [("ruff check .", "a.py:1:1: F401 x\nFound 1 error.", 1), ("ruff check a.py",)],
+        "lint passing",
+    ),
+    "a formatter": ([("prettier --check .", "", 1), ("prettier --write .",)], ""),
+    "a gate": ([("make ci", TYPE_ERROR, 2), ("make ci",)], "lint passing"),
+    "changed since": (
+        [("pytest", GREEN), ("mypy .",), EDIT],
+        "tests stale (12 passed), type check stale",
+    ),
+    "only a part since": (
+        [("pytest", GREEN), EDIT, ("pytest a.py", "1 passed in 1s")],
+        "tests stale (12 passed)",
+    ),
+    "a scratch file since": ([("pytest", GREEN), ("echo x > /tmp/a.py",)], CLEARED),
+    "a heredoc since": ([("pytest", GREEN), ("cat >a.py <<E\nE",)], "tests stale (12 passed)"),
+}
+
+
+def after(machine, steps, *, edits=True):
+    transcript = Transcript(machine, "Go")
+    for step in [EDIT] * edits + steps:
+        transcript.bash(*step) if step else transcript.edit("cart.py")
+    transcript.answer()
+    machine.sync()
+    return machine.sessions()[0]
+
+
+@pytest.mark.parametrize("case", FAILING | SOUND)
+def test_how_the_checks_stand(machine, case):
+    steps, expected = (FAILING | SOUND)[case]
+    session = after(machine, steps)
+    assert ", ".join(text.checks(session.checks)) == expected
+    assert (session.state, session.is_failing) == ("done", case in FAILING)
+    assert machine.report().outcome == ("failed" if case in FAILING else "done")
+
+
+@pytest.mark.parametrize(
+    ("command", "kind"),
+    [
+        ("make -j4 test", "tests"),
+        ("just test-unit", "tests"),
+        ("mise run test", "tests"),
+        ("mise test", "tests"),
+        ("task lint", "lint"),
+        ("npx nx run shop:test", "tests"),
+        ("nx affected --target=build", "build"),
+        ("pnpm turbo run typecheck", "types"),
+        ("tox", "tests"),
+        ("tox -e py312", "tests"),
+        ("tox -e lint", "lint"),
+        ("nox -s mypy", "types"),
+        ("bazel test //...", "tests"),
+        ("yarn workspace web check-types", "types"),
+        ("bun run format:check", "lint"),
+        ("npm run deploy:staging", "deploy"),
+        ("docker compose -f ci.yml run --rm web sh -c 'cd api && pytest'", "tests"),
+        ("docker-compose run tests", "tests"),
+        ("./scripts/test.sh", "tests"),
+    ],
+)
+def test_task_runners_are_seen_through(machine, command, kind):
+    session = after(machine, [(command, "", 1)])
+    assert [(check.kind, check.standing) for check in session.checks] == [(kind, "failing")]
+
+
+def test_a_task_is_the_tool_that_its_runner_says_it_ran(machine):
+    steps = [("pnpm compile", f"> shop@1 compile\n> tsc -p .\n{TYPE_ERROR}", 2), ("npx tsc",)]
+    assert not after(machine, steps).is_failing
+
+
+def test_a_shell_that_stays_in_its_folder_is_followed(machine):
+    transcript = Transcript(machine, "Go").edit("a.py").bash("cd api && pytest", RED, 1)
+    transcript.cwd += "/web"
+    transcript.pytest(12).answer()
+    assert machine.report().outcome == "failed"
+    transcript.cwd = "/work/shop/api"
+    transcript.pytest(12).answer()
+    assert machine.report().outcome == "done"
+
+
+def test_a_diagnosis_is_no_failure_but_a_failed_deploy_is(machine):
+    session = after(machine, [SUITE], edits=False)
+    assert (session.verdict, session.has_failing_tests) == (None, True)
+    report = machine.report()
+    assert (report.outcome, "The tests failed" in report.summary) == ("done", True)
+    machine.run("forget", "last", "--yes")
+    assert after(machine, [("fly deploy", "", 1)], edits=False).is_failing
+
+
+def test_list_show_and_the_filters_use_the_same_verdict(machine):
+    Transcript(machine, "Mended").pytest(2, 1).edit("a.py").pytest(3).answer()
+    Transcript(machine, "Broken").edit("a.py").pytest(2, 1).bash("pytest b.py", GREEN).answer()
+    machine.sync()
+    assert len(machine.json("list", "--json", "--tests", "failed")) == 2
+    [broken] = machine.json("list", "--json", "--tests", "failing")
+    tests = {"passed": 2, "failed": 1}
+    assert (broken["state"], broken["verdict"], broken["tests"]) == ("done", "failing", tests)
+    check = {"kind": "tests", "tool": "pytest", "standing": "failing", "changed_since": False}
+    assert broken["checks"] == [check | {"tests": tests}]
+    for command in ["list", "--tests", "failing"], ["show", broken["id"]]:
+        assert "✗ failing" in machine.run(*command).stdout.splitlines()[1]
