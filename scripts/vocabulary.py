@@ -17,6 +17,7 @@ SCOWL_NOTICE = Path("/usr/share/doc/scowl/copyright")
 TARGET = Path(__file__).parents[1] / "recorder/report/vocabulary/words.txt"
 
 SOFTWARE = "software-terms@5.4.11 fullstack@3.2.9 filetypes@3.0.18 git@3.1.1 shell@1.2.0".split()
+LIBRARIES = "python@4.5.4 node@5.0.9 typescript@3.2.3 golang@6.0.30 html@4.0.16 k8s@1.0.13".split()
 COMPANIES = ["companies@3.2.14"]
 
 ALSO = """
@@ -28,6 +29,11 @@ ALSO = """
     doc dup elem env expr ext fn fmt gen hdr idx img impl len lib mgmt mgr misc msg nav num obj opt
     opts org orgs param perf pkg pref prefs proc prod prop pwd ref regex req res resp sched srv stmt
     svc tbl tmp tx txn val var vars ver
+    abi acp ajax amqp aot bdd bfs ble cdk cdn cms cors cqrs csp csrf dag ddl dfs dlq dns dom dsl dsp
+    ecs etl faq ffi fsm gpu gql gui hmac hud ide idp imap ipc iso jit jni jwt kms kpi lru mfa mqtt
+    mvc nlp ocr oidc pdf pkce pty pwa rfc rss rtc s3 saml sdl smtp sqs ssg ssh stt tcp tdd tls toc
+    totp tts tty udp uri utc vcs vfs wal xss
+    auto explorer fallback ids lookup min ops popover redact rtl telemetry tradeoff widget
     asgi avatar breadcrumb crypto cwd dedupe dispatcher inbox ipfs mailer middleware priv screenshot
     sidebar sprite tauri tsup vite vitest web wsgi
     android angular apple django docker express fastapi flask jira kafka kubernetes linear linux
@@ -40,6 +46,8 @@ SENSITIVE = r"""
     abortion addict aids$ alcoholi anorexi arthrit asthma autis cancer chemo dementia depress diabet
     epilep hepatit herpes hiv$ infertil leuk[ae] miscarr overdos pregnan psychiat rehab schizo
     suicid syphil tumou?r
+    \w{3,}(?:noma|phoma|coma|itis|osis|emia|ectomy|iatric|iatry|philia|phobia|plegi\w+)s?$ oncolog
+    bipolar cardiac cirrho dialys gynec insulin migraine obes opioid palsy prostate
     bankrupt bribe divorc embezzl felon fired$ harass indict insolven laid$ launder lawsuit layoff
     merger$ mergers$ buyout takeover acquisition severance subpoena whistleblow downsiz redundancies
     adulter affair$ bisexual gay$ homosexual lesbian transgender asylum deport
@@ -73,17 +81,29 @@ def cspell(packages: list[str], licences: set[str]) -> set[str]:
                     elif ".txt" in member.name:
                         text = gzip.decompress(data) if member.name.endswith(".gz") else data
                         entries.update(line.strip("*+") for line in text.decode().splitlines())
-    return {entry.lower() for entry in entries if re.fullmatch(r"[A-Za-z][A-Za-z0-9]+", entry)}
+    return {entry for entry in entries if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]+", entry)}
 
 
 def main() -> None:
-    common, ordinary, also = scowl("words", 20), scowl("words", 40), set(ALSO.split())
+    common, ordinary, also = scowl("words", 20), scowl("words", 50), set(ALSO.split())
     licences: set[str] = set()
-    companies, software = cspell(COMPANIES, licences), cspell(SOFTWARE, licences)
+    companies, software = (
+        {entry.lower() for entry in cspell(packages, licences) if entry.isalnum()}
+        for packages in (COMPANIES, SOFTWARE)
+    )
+    # Rarer words count if they are in the names of standard libraries.
+    in_libraries = re.findall(r"[A-Z]?[a-z]+", " ".join(cspell(LIBRARIES, licences)))
+    rare = scowl("words abbreviations", 70).intersection(map(str.lower, in_libraries))
     # A name that is a common word too, such as Page or Bill, has to stay.
-    names = (scowl("upper proper-names", 70) - software | companies) - common - also | {"smith"}
+    names = scowl("upper proper-names", 50) | scowl("upper proper-names", 70) - ordinary
+    names = (names - software | companies) - common - also - {f"{word}s" for word in common}
+    software |= rare
     sensitive = re.compile("|".join(SENSITIVE.split()))
-    barred = {word for word in names | scowl("words", 70) if word in names or sensitive.match(word)}
+    barred = (
+        names
+        | {"acme", "smith"}
+        | {word for word in scowl("words", 70) if sensitive.match(word)} - also
+    )
     joinable = {word for word in common | software | also if len(word) > 2}
     lines = {word + "+" * (word in joinable) for word in (ordinary | software | also) - barred}
     without_bars = Vocabulary(lines)

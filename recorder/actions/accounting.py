@@ -6,7 +6,7 @@ from dataclasses import replace
 from recorder.actions.sessions import agent_title
 from recorder.model import Check, Session, Standing, Status, Step, Turn, Verb
 from recorder.report.account import Account, Chapter, Deed
-from recorder.report.headline import is_assent
+from recorder.report.headline import is_assent, is_request
 from recorder.report.work import asked_for
 from recorder.timeline.checks.standing import Tally, changed_files
 
@@ -47,7 +47,7 @@ def _chapters(session: Session, turns: Sequence[Turn], shown: dict[str, Step]) -
         chapter = Chapter(
             at=request[0].outline.started_at,
             deeds=deeds,
-            asked=asked_for(request[0].outline.prompt),
+            asked=asked_for(" ".join(turn.outline.prompt for turn in request).strip()),
             worked_seconds=sum(part.worked_seconds for part in totals),
             cost_usd=None if any(t.unpriced for t in totals) else sum(t.priced_usd for t in totals),
             checks=tuple(check for check in tally.checks() if (check.kind, check.tool) in ran),
@@ -67,10 +67,15 @@ def _requests(turns: Sequence[Turn]) -> list[list[Turn]]:
     for turn in turns:
         if turn.outline.inherited:
             continue
-        if not requests or not is_assent(turn.outline.prompt):
+        only_greeted = len(requests) == 1 and not any(map(_is_substantial, requests[0]))
+        if not (requests and (only_greeted or is_assent(turn.outline.prompt))):
             requests.append([])
         requests[-1].append(turn)
     return requests
+
+
+def _is_substantial(turn: Turn) -> bool:
+    return bool(turn.outline.totals.tool_calls) or is_request(turn.outline.prompt)
 
 
 def _deed(step: Step, tally: Tally) -> Deed | None:

@@ -47,6 +47,7 @@ _SMALL_TALK = _ASSENT | frozenset(
     afternoon an are attachment claude codex evening gemini hello hey hi how morning no there
     """.split()
 )
+_DANGLES = re.compile(r"(?:,|\b(?:a|an|and|by|for|from|in|is|of|on|or|that|the|to|with))$")
 _WRAPPED_COLUMNS = 50
 _PATH_START = r"(?:~\w*[/\\]|\$\w+/|\.\.[/\\]|/(?=[\w.])|[A-Za-z]:[/\\]|\\\\)"
 _PATH = re.compile(
@@ -122,7 +123,7 @@ def _unwrapped(text: str) -> str:
     kept, *following = (" ".join(line.split()) for line in text.split("\n"))
     last = kept
     for line in () if kept.startswith("#") else following:
-        is_wrapped = len(last) >= _WRAPPED_COLUMNS or line[:1].islower() or last.endswith(",")
+        is_wrapped = len(last) >= _WRAPPED_COLUMNS or line[:1].islower() or _DANGLES.search(last)
         if not (line and is_wrapped) or last.endswith(":") or _NEW_BLOCK.match(line):
             break
         if _PASTED.search(line):

@@ -119,7 +119,7 @@ def _wrapped(program: str, arguments: list[str]) -> list[str]:
         return arguments[operands[0] :]
     if program in ("docker", "podman"):
         return _in_container(arguments)
-    for wrapper in ((program,), (program, first)):
+    for wrapper in ((program, first), (program,)):
         if wrapper in programs.WRAPPERS:
             after = operands[len(wrapper) - 1 :]
             if wrapper[0] in ("mise", "nix", "dotenv") and "--" in arguments:

@@ -109,7 +109,8 @@ WRAPPERS = frozenset(
         "env, sudo, time, timeout, nice, nohup, exec, stdbuf, xvfb-run, xargs, npx, bunx, uvx, "
         "cross-env, uv run, poetry run, pipenv run, pdm run, hatch run, pixi run, conda run, "
         "pipx run, pnpm exec, pnpm dlx, npm exec, yarn dlx, bundle exec, mise exec, "
-        "mise x, bun x, yarn exec, go tool, dotenv, direnv exec, caffeinate, gtimeout, nix develop"
+        "mise x, bun x, yarn exec, go tool, dotenv, direnv exec, caffeinate, gtimeout, "
+        "nix develop, rtk, rtk proxy, rtk test, rtk err"
     ).split(", ")
 )
 """These only start the command that follows."""

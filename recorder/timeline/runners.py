@@ -68,6 +68,12 @@ def _ctest(summary: str) -> Tests:
     return Tests(max(total - failed - summary.count("(Skipped)"), 0), failed)
 
 
+def _bun(summary: str) -> Tests:
+    """A file that does not load counts both as a failure and as an error."""
+    tally = _tally(summary)
+    return Tests(tally["pass"], max(tally["fail"], tally["error"]))
+
+
 def _ex_unit(summary: str) -> Tests:
     passed, total = re.findall(r"(\d{1,9})(?:/(\d{1,9}))? passed", summary)[0]
     return Tests(int(passed), max(int(total or passed) - int(passed), 0))
@@ -154,7 +160,7 @@ RUNNERS = (
         "bun test",
         " pass",
         r"\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*\n\d+ fail(?:\n\d+ errors?)?$",
-        _stated("pass", "fail,error"),
+        _bun,
         (" 5 pass\n 1 skip\n 2 fail\n 7 expect() calls", Tests(5, 2)),
     ),
     Runner(

@@ -77,7 +77,8 @@ def test_no_private_fact_reaches_any_format_from_any_place(machine, seed):
 
 @pytest.mark.parametrize(
     "name",
-    "stringutil testdata useSharedURLs deduped e2e i18n [id] 20260101120000_add_users 0042_orders "
+    "remediation consolidator stringutil testdata "
+    "useSharedURLs deduped e2e i18n [id] 20260101120000_add_users 0042_orders "
     "oauth2_client cfg_mgr HTTPServer __init__ +page.server".split(),
 )
 def test_joined_words_inflections_and_abbreviations_are_known(name):

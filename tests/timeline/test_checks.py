@@ -100,6 +100,21 @@ SOUND = {
         [("ruff check .", "a.py:1:1: F401 x\nFound 1 error.", 1), ("ruff check a.py",)],
         "lint passing",
     ),
+    "a git hook": (
+        [
+            ("bun run test", "1 pass\n1 fail\n1 error", 1),
+            ("rtk git commit", f"$ bun test\n{COMMITTED}"),
+        ],
+        "committed",
+    ),
+    "committed by hand": (
+        [("git commit", "", 128), ("git status", "nothing to commit, working tree clean")],
+        "",
+    ),
+    "an option with error in it": (
+        [("bun run lint", "", 1), ("bun run lint | tail", "$ biome check --error-on-warnings")],
+        "lint passing",
+    ),
     "a formatter": ([("prettier --check .", "", 1), ("prettier --write .",)], ""),
     "a gate": ([("make ci", TYPE_ERROR, 2), ("make ci",)], "lint passing"),
     "changed since": (

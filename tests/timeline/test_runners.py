@@ -76,6 +76,7 @@ def test_all_real_output_is_read_right():
         ("ctest", "100% tests passed, 0 tests failed out of 3", (3, 0), "done"),
         ("ctest", "100% tests passed out of 3", (3, 0), "done"),
         ("mix test", "1 property, 2 tests, 0 failures (4 excluded)", (3, 0), "done"),
+        ("bun test", " 3 pass\n 2 fail\n 2 errors", (3, 2), "failed"),
         ("bun test", " 3 pass\n 0 fail\n 1 error\nRan 3 tests across 2 files.", (3, 1), "failed"),
         (
             "npx tape t.js",

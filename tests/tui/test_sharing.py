@@ -153,7 +153,7 @@ async def test_edits_are_redacted_and_remembered_and_apply_on_the_command_line(m
     assert report["task"]["title"] == "For [redacted]"
     assert report["summary"] == "Ours. In the agent's words: “The pull request is open.”"
     assert "https://a.example/b" in [output["url"] for output in report["outputs"]]
-    assert len(report["timeline"]) == 11
+    assert len(report["timeline"]) == 10
     assert not [word for word in ("cart.py", "ruff", "a@b") if word in str(report)]
     assert machine.run("share", "last").stdout.strip() == link
 

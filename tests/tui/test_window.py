@@ -99,7 +99,7 @@ async def test_filters_combine_and_say_how_many_are_hidden(machine):
         for keys, titles in (
             ("f", ["New and red", "Old and red"]),
             ("d j j enter", ["New and red"]),
-            ("f", ["New and red", "New and green"]),
+            ("f f", ["New and red", "New and green"]),
             ("escape a G enter", ["Nightly"]),
             ("f", []),
             ("escape p j enter", ["New and green", "Old and red"]),
@@ -226,4 +226,4 @@ async def test_stats_are_grouped_four_ways_and_follow_the_filter(machine):
         await click_on(pilot, "○\u00a0time")
         await sees(pilot, "11 s ┤")
         await pilot.press("escape", "f", "dollar_sign")
-        await sees(pilot, "1 session · worked 11 s", "only: failing")
+        await sees(pilot, "1 session · worked 11 s", "only: failed")

@@ -1,6 +1,6 @@
 """Tells whether a name is made of ordinary and software words only.
 
-`scripts/vocabulary.py` writes `words.txt`. A word that ends in + may be joined or inflected, and
+`scripts/vocabulary.py` writes `words.txt`. A word that ends in + may be joined to another, and
 one that ends in ! is barred although it could be read as joined or inflected.
 """
 
@@ -21,8 +21,8 @@ _CODE_WORDS = frozenset(
 )
 """Of two joined words, one is among these. Most coined names and surnames have none."""
 
-_ENDINGS = "s es ed d ing er r ers rs or ors able ize izer ify ifier ation less".split()
-_BEGINNINGS = "un re de pre post non in".split()
+_ENDINGS = "s es ed ing er ers or ors able ize izer ify ifier ation ion ions ment ity less".split()
+_BEGINNINGS = "un re de co pre post non in sub multi auto".split()
 _PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _ALLOWED = re.compile(r"[A-Za-z0-9 _.,:/()\[\]$+@#&-]*")
 _SEQUENCE = re.compile(
@@ -72,12 +72,13 @@ class Vocabulary:
         """Whether it is a word that may be joined, or an inflection of one."""
         if word in _CODE_WORDS or word in self._marks:
             return word in _CODE_WORDS or self._marks[word] == "+"
-        stems = [word.removesuffix(ending) for ending in _ENDINGS if word.endswith(ending)]
-        stems += [f"{s}e" for s in stems] + [s[:-1] for s in stems if s[-1:] == s[-2:-1]]
-        stems += [word.removeprefix(start) for start in _BEGINNINGS]
-        return any(len(s) > 3 and self._marks.get(s) == "+" for s in stems) or (
-            word.endswith("s") and self._marks.get(word[:-1]) == "+"
-        )
+        starts = [word, *(word[len(s) :] for s in _BEGINNINGS if word.startswith(s))]
+        cut = [s.removesuffix(end) for s in starts for end in _ENDINGS if s.endswith(end)]
+        stems = starts + cut + [f"{s}e" for s in cut] + [s[:-1] for s in cut if s[-1:] == s[-2:-1]]
+        # The shorter and rarer a stem, the likelier it is to be part of a name by chance.
+        return any(
+            len(stem) >= (4 if self._marks[stem] == "+" else 6) for stem in filter(self._has, stems)
+        ) or (word.endswith("s") and self._marks.get(word[:-1]) == "+")
 
 
 @cache

@@ -59,7 +59,10 @@ class _Stage:
 
 def has_checks(command: Command) -> bool:
     return any(
-        part.verb in KINDS or part.verb is Verb.FORMAT or (part.task and part.task.is_gate)
+        part.verb in KINDS
+        or part.verb is Verb.FORMAT
+        or part.tool == "git status"
+        or (part.task and part.task.is_gate)
         for _, parts in command.pieces
         for part in parts
     )
@@ -80,12 +83,36 @@ def read_runs(
         stage.passed = _by_output(stage, stages, signs, counts)
     _by_exit_status(stages, signs, exit_code)
     testing = [stage for stage in stages if Kind.TESTS in stage.kinds]
-    return tuple(
+    runs = [
         run
         for stage in stages
         if stage.passed is not None
         for run in _runs(stage, signs, counts if stage in testing[-1:] else None, root)
-    )
+    ]
+    if any(run.passed and run.kind in (Kind.COMMIT, Kind.PUSH) for run in runs):
+        runs = [*_passed_in_hooks(signs, root), *runs] if all(r.passed for r in runs) else runs
+    elif signs.is_all_committed():
+        runs.append(Run(Kind.COMMIT, "git commit", True, implied=True))
+    return tuple(runs)
+
+
+def _passed_in_hooks(signs: Signs, root: str) -> Iterator[Run]:
+    """Git would have stopped if a check in one of its hooks had failed."""
+    for part in _echoed(signs):
+        if kind := KINDS.get(part.verb):
+            tool = _SAME_TOOL.get(part.tool, part.tool)
+            yield Run(kind, tool, True, scope_of(kind, part, root, root), implied=True)
+
+
+def _echoed(signs: Signs) -> list[Part]:
+    """What a task runner says that it ran."""
+    return [
+        part
+        for line in signs.echoed()
+        for _, parts in name_command(line).pieces
+        for part in parts
+        if not part.task and KINDS.get(part.verb) not in DELIVERY
+    ]
 
 
 def _stages(command: Command, folder: str) -> Iterator[_Stage]:
@@ -121,14 +148,7 @@ def _seen_through(part: Part, signs: Signs, counts: Counts) -> Iterator[Part]:
     if not part.task or not (part.verb in KINDS or part.task.is_gate or part.verb is Verb.FORMAT):
         yield part
         return
-    inner = [
-        inner
-        for line in signs.echoed()
-        for _, parts in name_command(line).pieces
-        for inner in parts
-        if not inner.task and (inner.verb is part.verb or inner.verb in KINDS)
-        if KINDS.get(inner.verb) not in DELIVERY
-    ]
+    inner = [found for found in _echoed(signs) if found.verb is part.verb or found.verb in KINDS]
     alike = [found for found in inner if found.verb is part.verb]
     if part.task.is_gate or (inner and not alike and part.verb is Verb.BUILD):
         verbs = [found.verb for found in inner] + [Verb.TEST] * bool(counts.tests)

@@ -84,6 +84,9 @@ _ECHO = r"(?:> |\$ |(?:task: )?\[[\w:-]+\] (?:\$ )?|nox > |\S+: commands\[\d+\]>
 
 _FILE = r"(?:--> |\[warn\] |Would reformat: )?([\w./@+-]+\.[a-z]{1,6})(?=:\d| [\w/]+ +━|$)"
 _LABEL = re.compile(r"^(?:[\w@/.-]+[: ][\w:-]+: |\[[\w:-]+\] (?!\$))(?=.)", re.MULTILINE)
+_TROUBLE = re.compile(
+    r"(?i)(?<!\b0 )(?<!no )(?<![\w/.-])(?:errors?|fail(?:ed)?|fatal)(?![\w/-]|\.\w)|×"
+)
 _KEPT_LINES = 300
 _KEPT_COLUMNS = 300
 
@@ -119,9 +122,10 @@ class Signs:
         return self._has(_TASK_FAILED)
 
     def mentions_trouble(self) -> bool:
-        return bool(
-            re.search(r"(?i)(?<!\b0 )(?<!no )\b(?:errors?|fail(?:ed)?|fatal)\b", self._text)
-        )
+        return bool(_TROUBLE.search(self._text))
+
+    def is_all_committed(self) -> bool:
+        return self._has("nothing to commit, working (?:tree|directory) clean")
 
     def echoed(self) -> list[str]:
         return list(dict.fromkeys(_at_line_start(_ECHO).findall(self._text)))
