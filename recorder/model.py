@@ -173,7 +173,7 @@ class Scope(Value, frozen=True):
 
     paths: tuple[str, ...] = ()
     filters: tuple[str, ...] = ()
-    """Each narrows it in a way that only an equal filter is known to match."""
+    """Options that narrow it, each with its value."""
     package: str = ""
     variant: str = ""
     """Such as `e2e` or `staging`, which a run without it leaves out."""
@@ -190,7 +190,9 @@ class Run(Value, frozen=True):
     task: str = ""
     """Private: the task runner's target that it ran under."""
     faulty: tuple[str, ...] = ()
-    """Private: the files that a linter failed on, if its output is whole."""
+    """Private: the files that a linter failed on, or the Go packages that failed."""
+    sound: tuple[str, ...] = ()
+    """Private: the Go packages that passed."""
     implied: bool = False
     """Other work shows that it would pass. That clears a failure, and counts for nothing else."""
 

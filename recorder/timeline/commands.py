@@ -183,6 +183,8 @@ def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[P
     rest = tuple(word for place, word in enumerate(arguments) if place not in places[:length])
     if verb is Verb.FORMAT and _ONLY_CHECKS.intersection(arguments):
         yield Part(Verb.LINT, program, tool, rest)
+    elif tool == "go test" and "-c" in arguments:
+        yield Part(Verb.BUILD, program, "go build", rest)
     elif tool == "docker compose run" and (task := task_named(operands[-1])).verb is Verb.TEST:
         yield Part(Verb.TEST, "", "docker", (), task, may_test)
     elif known[1:]:

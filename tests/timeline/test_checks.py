@@ -45,8 +45,12 @@ FAILING = {
         [("go test ./...", f"a_test.go:3: x: command not found\n{GO_RED}", 1)],
         "tests failing",
     ),
-    "one go package is green": (
-        [("go test ./...", GO_RED, 1), ("go test .", GO_GREEN)],
+    "a part of the go package is green": (
+        [("go test ./...", GO_RED, 1), ("go test -run B ./a", GO_GREEN)],
+        "tests failing",
+    ),
+    "another go package is green": (
+        [("go test ./...", GO_RED, 1), ("go test .", "ok  \tshop\t0.1s")],
         "tests failing",
     ),
     "an exit status that is thrown away": ([("pytest || true", RED)], STILL_RED),
@@ -72,6 +76,10 @@ SOUND = {
     "through a task": ([SUITE, ("make test", GREEN)], CLEARED),
     "without its task": ([("npm test", JEST_RED, 1), ("npx jest",)], "tests passing"),
     "whole after narrow": ([("pytest a.py::b -k c", RED, 1), ("pytest", GREEN)], CLEARED),
+    "a wider filter": (
+        [("pytest -k cart_total", RED, 1), ("pytest -k 'cart or b'", GREEN)],
+        CLEARED,
+    ),
     "each red file in turn": (
         [("pytest a.py b.py", RED, 1), ("pytest a.py", GREEN), ("pytest b.py", GREEN)],
         "tests passing (24 passed)",
@@ -82,6 +90,10 @@ SOUND = {
     ),
     "go without counts": (
         [("go test ./a", GO_RED, 1), ("go test ./... 2>&1 | tail", GO_GREEN)],
+        "tests passing",
+    ),
+    "the go package that failed": (
+        [("mise run test", GO_RED, 1), ("go test ./a", GO_GREEN)],
         "tests passing",
     ),
     "not found": ([("pytest", "pytest: command not found", 127), ("npm test", GREEN)], CLEARED),
@@ -180,6 +192,11 @@ def test_task_runners_are_seen_through(machine, command, kind):
 def test_a_task_is_the_tool_that_its_runner_says_it_ran(machine):
     steps = [("pnpm compile", f"> shop@1 compile\n> tsc -p .\n{TYPE_ERROR}", 2), ("npx tsc",)]
     assert not after(machine, steps).is_failing
+
+
+def test_a_task_is_not_blamed_on_the_tool_of_another(machine):
+    output = "[lint:sh] $ shellcheck a.sh\n[lint:go] 1 issues:"
+    assert after(machine, [("mise run lint", output, 1)]).checks[0].tool == "mise"
 
 
 def test_a_shell_that_stays_in_its_folder_is_followed(machine):

@@ -29,10 +29,16 @@ _NO_RESULT = (126, 127, 130, 143)
 """It could not be started, or was ended from outside."""
 
 _HARDLY_FAILS = frozenset("cd export set source . eval echo printf true sleep pwd mkdir".split())
+_FIND_THEIR_ROOT = ("mise", "just", "task", "turbo", "nx", "bazel")
 _SAME_TOOL = {"ruff check": "ruff", "gotestsum": "go test", "cargo nextest": "cargo test"}
 _SAME_TOOL |= {"playwright test": "playwright", "npm t": "npm", "vue-tsc": "tsc", "tsgo": "tsc"}
-_COMPILES = {"go test": ("go build",), "cargo test": ("cargo build", "cargo check")}
-_COMPILES |= {"mix test": ("mix compile",), "cargo build": ("cargo check",)}
+_COMPILES = {
+    "go test": ("go build",),
+    "go vet": ("go build",),
+    "mix test": ("mix compile",),
+    "cargo test": ("cargo build", "cargo check"),
+    "cargo build": ("cargo check",),
+}
 
 
 @dataclass(eq=False)
@@ -73,7 +79,7 @@ def read_runs(
 ) -> tuple[Run, ...]:
     """`counts` are those in the output, and `folders` the line's first and the project's."""
     folder, root = folders
-    signs, stages = Signs(output), list(_stages(command, folder))
+    signs, stages = Signs(output), list(_stages(command, folder, root))
     for stage in stages:
         stage.parts = tuple(inner for p in stage.parts for inner in _seen_through(p, signs, counts))
     if counts.tests and not any(Kind.TESTS in stage.kinds for stage in stages):
@@ -104,18 +110,18 @@ def _passed_in_hooks(signs: Signs, root: str) -> Iterator[Run]:
             yield Run(kind, tool, True, scope_of(kind, part, root, root), implied=True)
 
 
-def _echoed(signs: Signs) -> list[Part]:
+def _echoed(signs: Signs, task: str = "") -> list[Part]:
     """What a task runner says that it ran."""
     return [
         part
-        for line in signs.echoed()
+        for line in signs.echoed(task)
         for _, parts in name_command(line).pieces
         for part in parts
         if not part.task and KINDS.get(part.verb) not in DELIVERY
     ]
 
 
-def _stages(command: Command, folder: str) -> Iterator[_Stage]:
+def _stages(command: Command, folder: str, root: str) -> Iterator[_Stage]:
     pieces = iter([piece for piece in command.pieces if not piece[0].is_substituted])
     pipefail = stashed = False
     for simple, parts in pieces:
@@ -130,10 +136,11 @@ def _stages(command: Command, folder: str) -> Iterator[_Stage]:
             stashed = words[2:3] not in (["pop"], ["apply"], ["list"], ["show"], ["drop"])
         greps = [" ".join(s.words) for s in pipe[1:] if s.words[0] in ("grep", "egrep", "rg")]
         is_masked = bool(pipe[1:]) and not pipefail
+        from_root = root and words[0] in _FIND_THEIR_ROOT and not simple.folder
         yield _Stage(
             # With the changes put away, a check says how things were before the session.
             tuple(part for part in parts if not stashed or KINDS.get(part.verb) in DELIVERY),
-            posixpath.join(folder, simple.folder),
+            posixpath.join(root if from_root else folder, simple.folder),
             pipe[-1].then,
             is_masked,
             can_fail=pipe[-1].words[0] in ("grep", "egrep", "rg")
@@ -148,7 +155,11 @@ def _seen_through(part: Part, signs: Signs, counts: Counts) -> Iterator[Part]:
     if not part.task or not (part.verb in KINDS or part.task.is_gate or part.verb is Verb.FORMAT):
         yield part
         return
-    inner = [found for found in _echoed(signs) if found.verb is part.verb or found.verb in KINDS]
+    inner = [
+        found
+        for found in _echoed(signs, part.task.name)
+        if found.verb is part.verb or found.verb in KINDS
+    ]
     alike = [found for found in inner if found.verb is part.verb]
     if part.task.is_gate or (inner and not alike and part.verb is Verb.BUILD):
         verbs = [found.verb for found in inner] + [Verb.TEST] * bool(counts.tests)
@@ -246,13 +257,18 @@ def _runs(stage: _Stage, signs: Signs, counts: Counts | None, root: str) -> Iter
         if tests and counts and (part.task or not part.tool or part.may_test):
             tool = counts.runner or tool
         scope = scope_of(kind, part, stage.folder, root)
-        if stage.grep and not tests:  # Only what the pattern matches was seen.
+        if stage.grep and not (
+            tests or signs.packages("ok")
+        ):  # Only what the pattern matches was seen.
             scope = replace(scope, filters=(*scope.filters, stage.grep))
         task = f"{part.tool} {part.task.name}" if part.task else ""
         run = Run(kind, _SAME_TOOL.get(tool, tool), passed, scope, tests, task)
         if kind is Kind.LINT and not (passed or stage.is_masked or scope.package):
             faulty = (posixpath.normpath(posixpath.join(stage.folder, f)) for f in signs.files())
             run = replace(run, faulty=tuple(faulty))
+        if counts and kind is Kind.TESTS and (signs.packages("ok") or signs.packages("FAIL")):
+            run = replace(run, tool="go test", faulty=signs.packages("FAIL"))
+            run = replace(run, sound=signs.packages("ok"))
         if part.verb is Verb.FORMAT:
             variant = "format" if part.task else ""
             yield replace(run, implied=True, scope=replace(scope, variant=variant))
@@ -262,4 +278,4 @@ def _runs(stage: _Stage, signs: Signs, counts: Counts | None, root: str) -> Iter
             yield replace(run, passed=True)
         for other in _COMPILES.get(run.tool, ()) if passed else ():
             kind = Kind.TYPES if other == "cargo check" else Kind.BUILD
-            yield Run(kind, other, True, scope, implied=True)
+            yield Run(kind, other, True, replace(scope, filters=()), implied=True)

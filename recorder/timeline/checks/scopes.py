@@ -15,6 +15,7 @@ _BARE_FILTERS = frozenset(
     "--lf --last-failed --failed --stale --onlyFailures --only-failures --onlyChanged --changed "
     "--lib --doc --bins -short".split()
 )
+_BY_NAME = ("-k", "-t", "-g", "-run", "--grep", "--testNamePattern")
 _PATHS = frozenset("--testPathPattern --testPathPatterns --spec".split())
 _FOLDERS = frozenset("-C --prefix --cwd --dir --directory".split())
 _PACKAGES = frozenset("--workspace --package -pl --scope --projects".split())
@@ -25,8 +26,11 @@ _OTHERS_WITH_VALUE = frozenset(
     "--lib --module --moduleResolution --jsx --file --profile --require --import --threshold "
     "-coverprofile -covermode -coverpkg -ldflags -config -formatter --diagnostic-level".split()
 )
+_WITH_VALUE = _FILTERS | _PATHS | _FOLDERS | _PACKAGES | _OTHERS_WITH_VALUE
+_WITH_VALUE |= {"--manifest-path", "-tags"}
 _BY_TOOL = {
     "cargo": {"-p": "--package", "--workspace": ""},
+    "go": {"-c": ""},
     "npm": {"-w": "--workspace"},
     "tsc": {"-p": "--manifest-path", "--project": "--manifest-path", "--target": "-o"},
     "docker": {"-t": "-o", "--tag": "-o"},
@@ -81,10 +85,6 @@ def scope_of(kind: Kind, part: Part, folder: str, root: str) -> Scope:
     return Scope(tuple(sorted(paths)), tuple(sorted(filters)), package, " ".join(sorted(variants)))
 
 
-_WITH_VALUE = _FILTERS | _PATHS | _FOLDERS | _PACKAGES | _OTHERS_WITH_VALUE
-_WITH_VALUE |= {"--manifest-path", "-tags"}
-
-
 def _path(folder: str, target: str, kind: Kind, program: str) -> str:
     """A test inside a file reads as a file inside a folder."""
     plain = re.sub(r"::|:(?=\d+$)", "/", target.replace("\\", "/").lstrip("/" * ("//" in target)))
@@ -97,7 +97,7 @@ def _path(folder: str, target: str, kind: Kind, program: str) -> str:
 
 def left_of(earlier: Scope, later: Scope) -> tuple[str, ...] | None:
     """The paths of the earlier run that the later one leaves out, or None if it covers all."""
-    if later.variant != earlier.variant or not set(later.filters) <= set(earlier.filters):
+    if later.variant != earlier.variant or not is_as_wide(later, earlier):
         return earlier.paths
     if later.package and later.package != earlier.package:
         # The same package may have been reached by its folder.
@@ -107,6 +107,20 @@ def left_of(earlier: Scope, later: Scope) -> tuple[str, ...] | None:
         return None
     left = [path for path in earlier.paths if not any(_holds(p, path) for p in later.paths)]
     return tuple(left) or None
+
+
+def is_as_wide(later: Scope, earlier: Scope) -> bool:
+    """Whether its filters let through all that the earlier run's did."""
+    return all(any(_admits(one, other) for other in earlier.filters) for one in later.filters)
+
+
+def _admits(wide: str, narrow: str) -> bool:
+    """`-run TestCart|TestTill` takes in `-run TestCartTotal`."""
+    (option, _, pattern), (other, _, picked) = wide.partition(" "), narrow.partition(" ")
+    if option != other or option not in _BY_NAME or "not " in pattern + picked:
+        return wide == narrow
+    words = re.split(r"\|| or ", pattern)
+    return all(any(word in name for word in words) for name in re.split(r"\|| or ", picked))
 
 
 def _holds(outer: str, inner: str) -> bool:

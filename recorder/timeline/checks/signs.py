@@ -67,7 +67,7 @@ _NEVER_RAN = (
     # It was started in the wrong place, or given nothing to do.
     r"|.*\bcd:.*(?i:no such file)|.*(?:does not contain main module|cannot find main module"
     r"|go\.mod file not found|matched no packages|no [gG]o files |directory not found"
-    r"|: lstat \S+: no such"
+    r"|: lstat \S+: no such|build constraints exclude all"
     r"|could not find `Cargo\.toml`|Could not find a Mix\.Project|Could not read package\.json"
     r"|No (?:projects|packages) matched|error TS505[78]|E902 |No files matching the pattern"
     r"|No files were processed|did not match any (?:test files|directory/file))"
@@ -79,7 +79,10 @@ _NEVER_RAN = (
     r"|flag provided but not defined|<tool_use_error>|PreToolUse:|Command timed out"
 )
 _NOTHING_TO_COMMIT = r"nothing (?:added )?to commit|no changes added to commit"
-_ECHO = r"(?:> |\$ |(?:task: )?\[[\w:-]+\] (?:\$ )?|nox > |\S+: commands\[\d+\]> )(.*)"
+_ECHO = (
+    r"(?:> (?!\S+@)|\$ |(?:task: |(?=\S+ \$ ))\[([\w:-]+)\] (?:\$ )?"
+    r"|nox > |\S+: commands\[\d+\]> )(.*)"
+)
 """How task runners print the command that they are about to run."""
 
 _FILE = r"(?:--> |\[warn\] |Would reformat: )?([\w./@+-]+\.[a-z]{1,6})(?=:\d| [\w/]+ +━|$)"
@@ -100,7 +103,8 @@ class Signs:
         text = "\n".join(line[:_KEPT_COLUMNS].strip() for line in lines)
         # Task runners may put a label before each line.
         bare = _LABEL.sub("", text)
-        self._text = f"\n{text}" if bare == text else f"\n{text}\n{bare}"
+        self._whole = f"\n{text}"
+        self._text = self._whole if bare == text else f"\n{text}\n{bare}"
 
     def failed(self, kind: Kind) -> bool:
         text = self._text
@@ -127,8 +131,15 @@ class Signs:
     def is_all_committed(self) -> bool:
         return self._has("nothing to commit, working (?:tree|directory) clean")
 
-    def echoed(self) -> list[str]:
-        return list(dict.fromkeys(_at_line_start(_ECHO).findall(self._text)))
+    def echoed(self, task: str = "") -> list[str]:
+        """Given a task, without what is labelled as another's."""
+        found = _at_line_start(_ECHO).findall(self._whole)
+        return list(dict.fromkeys(line for label, line in found if not task or label in ("", task)))
+
+    def packages(self, result: str) -> tuple[str, ...]:
+        """Go gives each its own `ok` or `FAIL`."""
+        pattern = rf"{result} *\t(\S+)(?!.*no tests to run)(?:[\t ]|$)"
+        return tuple(dict.fromkeys(_at_line_start(pattern).findall(self._text)))
 
     def files(self) -> list[str]:
         """Those that a linter complains of."""

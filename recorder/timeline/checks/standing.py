@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from recorder.model import DELIVERY, Check, Kind, Run, Standing, Status, Step, Tests, Verb
 from recorder.timeline import programs
-from recorder.timeline.checks.scopes import left_of
+from recorder.timeline.checks.scopes import is_as_wide, left_of
 
 _SCRIPTS = frozenset("npm pnpm yarn bun deno turbo nx lerna".split())
 _IN_SCRIPTS = programs.PACKAGE_PROGRAMS | _SCRIPTS | {"node", "oxfmt", "esbuild", "tsup", "TAP"}
@@ -109,15 +109,25 @@ def _outlasts(kept: _Kept, later: Run) -> bool:
     alike = later.kind is earlier.kind and _may_be_one(earlier.tool, later.tool)
     if not (alike or (is_same_task and not earlier.passed)):
         return True
-    left = left_of(earlier.scope, later.scope)
-    if left and later.passed and not earlier.passed:
-        faulty = earlier.faulty and left_of(
-            replace(earlier.scope, paths=earlier.faulty), later.scope
-        )
-        if faulty is None:  # Linters judge each file by itself.
-            return False
-        kept.run = replace(earlier, scope=replace(earlier.scope, paths=left), faulty=faulty)
-    return left is not None
+    if (left := left_of(earlier.scope, later.scope)) is None:
+        return False
+    if earlier.passed:
+        return True
+    faulty = _still_faulty(earlier, later)
+    paths = left if later.passed else earlier.scope.paths
+    kept.run = replace(earlier, scope=replace(earlier.scope, paths=paths), faulty=faulty)
+    return bool(faulty or not earlier.faulty)
+
+
+def _still_faulty(earlier: Run, later: Run) -> tuple[str, ...]:
+    """A linter judges each file by itself, and Go each package."""
+    if earlier.kind is Kind.LINT and later.passed:
+        return left_of(replace(earlier.scope, paths=earlier.faulty), later.scope) or ()
+    # A task does not say which build tags it sets.
+    same_tests = later.scope.variant == earlier.scope.variant or bool(later.task)
+    if same_tests and is_as_wide(later.scope, earlier.scope):
+        return tuple(package for package in earlier.faulty if package not in later.sound)
+    return earlier.faulty
 
 
 def _may_be_one(one: str, other: str) -> bool:
