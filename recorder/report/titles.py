@@ -108,6 +108,8 @@ def step_detail(deed: Deed) -> str | None:
         parts.append("waiting for the person" if deed.status is Status.NEEDS_YOU else "under way")
     elif action.exit_code:
         parts.append(f"exit {action.exit_code}")
+    elif action.verb is Verb.TEST and not (deed.passed or deed.failed or action.tests):
+        parts.append("no result")
     if action.lines and deed.status is Status.DONE:
         parts.append(lines(action.lines))
     # A line that does several things is named for one of them.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from recorder.events import Arrived, Left, Seen
 from recorder.model import End, Outline, Presence, Project, Session, Status, Tests, Totals, Usage
-from recorder.timeline.checks.standing import Tally, standing_tests
+from recorder.timeline.checks.standing import Tally, shortened, standing_tests
 from recorder.timeline.entries import Entry, best
 from recorder.timeline.shown import SILENCE_SECONDS
 
@@ -31,7 +31,7 @@ def summarise(
         state = Status.WAITING
     else:
         state = last.end.status
-    tally = Tally(item for outline in own for item in outline.trail)
+    tally = Tally(shortened(item for outline in own for item in outline.trail))
     checks = tally.checks()
     return Session(
         *names,

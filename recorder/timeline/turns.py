@@ -5,13 +5,12 @@ rebuilds only the turns from there on.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from typing import TypeVar
 
 from recorder.events import Ending, Fact, Message, Origin, Prompt, Reply
 from recorder.model import End, Outline, Status, Step, Totals, Turn, Usage
 from recorder.timeline.calls import QUESTIONS, ToolCall, tool_calls
-from recorder.timeline.checks.standing import trail_of
+from recorder.timeline.checks.standing import shortened, trail_of
 from recorder.timeline.entries import key_of
 from recorder.timeline.groups import Group, Placed
 from recorder.timeline.prices import Prices
@@ -92,7 +91,7 @@ def _turn(start: float, group: list[Placed], prices: Prices) -> Turn | None:
         needs_you_at=_latest(blocked),
         is_question=bool(blocked and blocked[-1].action and blocked[-1].action.verb in QUESTIONS),
         background_at=_latest(s for s in steps if s.status is Status.WAITING),
-        trail=tuple(item for item, _ in groupby(item for s in steps for item in trail_of(s))),
+        trail=shortened(item for step in steps for item in trail_of(step)),
     )
     return Turn(outline, tuple(steps))
 

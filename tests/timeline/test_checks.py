@@ -1,8 +1,11 @@
 """How checks stand at the end of a session. Each case is a list of what the agent did."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from recorder import text
+from recorder import model, text
+from recorder.timeline.checks.standing import Tally, shortened
 from tests.support.claude import Transcript
 
 EDIT = None
@@ -207,6 +210,17 @@ def test_a_shell_that_stays_in_its_folder_is_followed(machine):
     transcript.cwd = "/work/shop/api"
     transcript.pytest(12).answer()
     assert machine.report().outcome == "done"
+
+
+paths = st.sampled_from(["/p", "/p/a", "/p/b"]).map(lambda path: model.Scope((path,)))
+runs = st.builds(
+    model.Run, st.just(model.Kind.TESTS), st.sampled_from(["pytest", "jest"]), st.booleans(), paths
+)
+
+
+@given(st.lists(st.none() | runs, max_size=20))
+def test_a_shortened_trail_gives_the_same_checks(trail):
+    assert set(Tally(shortened(trail)).checks()) == set(Tally(trail).checks())
 
 
 def test_a_diagnosis_is_no_failure_but_a_failed_deploy_is(machine):

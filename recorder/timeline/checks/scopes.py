@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 
 from recorder.model import Kind, Scope
 from recorder.timeline.commands import Part
@@ -95,6 +96,7 @@ def _path(folder: str, target: str, kind: Kind, program: str) -> str:
     return _ALL_TESTS.sub("", path) if kind is Kind.TESTS else path
 
 
+@lru_cache(maxsize=8192)
 def left_of(earlier: Scope, later: Scope) -> tuple[str, ...] | None:
     """The paths of the earlier run that the later one leaves out, or None if it covers all."""
     if later.variant != earlier.variant or not is_as_wide(later, earlier):

@@ -103,16 +103,16 @@ class Signs:
         text = "\n".join(line[:_KEPT_COLUMNS].strip() for line in lines)
         # Task runners may put a label before each line.
         bare = _LABEL.sub("", text)
+        self._found: dict[str, bool] = {}
         self._whole = f"\n{text}"
         self._text = self._whole if bare == text else f"\n{text}\n{bare}"
 
     def failed(self, kind: Kind) -> bool:
-        text = self._text
-        if self._has(_NEVER_RAN):  # Some complaints about the command line read like failures.
-            text = _at_line_start(rf"(?:{_NEVER_RAN}|.*\[setup failed\]|Found 1 error\.).*").sub(
-                "", text
-            )
-        return bool(_at_line_start(_FAILED[kind]).search(text))
+        if not self._has(_FAILED[kind]) or not self._has(_NEVER_RAN):
+            return self._has(_FAILED[kind])
+        # Some complaints about the command line read like failures.
+        complaints = _at_line_start(rf"(?:{_NEVER_RAN}|.*\[setup failed\]|Found 1 error\.).*")
+        return bool(_at_line_start(_FAILED[kind]).search(complaints.sub("", self._text)))
 
     def passed(self, kind: Kind) -> bool:
         return self._has(_PASSED[kind])
@@ -146,7 +146,9 @@ class Signs:
         return list(dict.fromkeys(_at_line_start(_FILE).findall(self._text)))
 
     def _has(self, pattern: str) -> bool:
-        return bool(_at_line_start(pattern).search(self._text))
+        if pattern not in self._found:
+            self._found[pattern] = bool(_at_line_start(pattern).search(self._text))
+        return self._found[pattern]
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -12,8 +13,8 @@ from recorder.timeline.checks.scopes import is_as_wide, left_of
 _SCRIPTS = frozenset("npm pnpm yarn bun deno turbo nx lerna".split())
 _IN_SCRIPTS = programs.PACKAGE_PROGRAMS | _SCRIPTS | {"node", "oxfmt", "esbuild", "tsup", "TAP"}
 _ANY_TOOL = programs.TASK_RUNNERS | {"", "docker"}
-_MAX_KEPT = 200
-"""Of runs that passed and that no later run covers. The oldest are forgotten."""
+_MAX_KEPT = 50
+"""Of like runs that no later one covers. The first is often the widest, so the second goes."""
 
 
 @dataclass(eq=False)
@@ -44,8 +45,9 @@ class Tally:
                 kept.changes = -1
         if not run.implied:
             self._kept.append(_Kept(run, self._changes))
-        if len(self._kept) > _MAX_KEPT:
-            self._kept.remove(next((k for k in self._kept if k.run.passed), self._kept[0]))
+        alike = [k for k in self._kept if (k.run.kind, k.run.passed) == (run.kind, run.passed)]
+        if len(alike) > _MAX_KEPT:
+            self._kept.remove(alike[1])
 
     def failing_kinds(self) -> set[Kind]:
         return {kept.run.kind for kept in self._kept if not kept.run.passed}
@@ -139,6 +141,15 @@ def _may_be_one(one: str, other: str) -> bool:
         elif runner in _ANY_TOOL:
             return True
     return one == other
+
+
+def shortened(trail: Iterable[Run | None]) -> tuple[Run | None, ...]:
+    """Without the runs that a like one follows, which leaves every standing as it is."""
+    items = list(trail)
+    last = {run and replace(run, tests=None): place for place, run in enumerate(items)}
+    kept = set(last.values())
+    needed = (run for place, run in enumerate(items) if not run or place in kept)
+    return tuple(run for run, _ in groupby(needed))
 
 
 def trail_of(step: Step) -> Iterator[Run | None]:
