@@ -7,7 +7,9 @@ Readers fill in what the agent recorded. Fields marked "derived" are filled by
 from enum import IntEnum
 from typing import Literal
 
-from recorder.model import Action, End, Lines, PlanChange, Run, Status, Tests, Usage, Value, Verb
+from recorder.checks import Run, Tests
+from recorder.model import Action, End, Lines, PlanChange, Status, Usage, Verb
+from recorder.value import Value
 
 
 class Origin(IntEnum):

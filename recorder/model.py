@@ -3,11 +3,8 @@
 from enum import StrEnum, auto
 from typing import Literal
 
-from msgspec import Struct
-
-
-class Value(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    """Immutable, and stored compactly: changing a subclass's fields changes the index format."""
+from recorder.checks import Check, Kind, Run, Standing, Tests
+from recorder.value import Value
 
 
 class Status(StrEnum):
@@ -98,14 +95,16 @@ class Verb(StrEnum):
 
 
 ON_FILES = (Verb.READ, Verb.EDIT, Verb.WRITE)
-
-
-class Tests(Value, frozen=True):
-    passed: int = 0
-    failed: int = 0
-
-    def __add__(self, other: "Tests") -> "Tests":
-        return Tests(self.passed + other.passed, self.failed + other.failed)
+KINDS = {
+    Verb.TEST: Kind.TESTS,
+    Verb.LINT: Kind.LINT,
+    Verb.TYPECHECK: Kind.TYPES,
+    Verb.BUILD: Kind.BUILD,
+    Verb.COMMIT: Kind.COMMIT,
+    Verb.PUSH: Kind.PUSH,
+    Verb.DEPLOY: Kind.DEPLOY,
+}
+"""The verbs that run a check."""
 
 
 class Lines(Value, frozen=True):
@@ -132,69 +131,6 @@ class Usage(Value, frozen=True):
             self.cache_write_1h + other.cache_write_1h,
             self.web_searches + other.web_searches,
         )
-
-
-class Kind(StrEnum):
-    """What a check is for."""
-
-    TESTS = auto()
-    LINT = auto()
-    TYPES = auto()
-    BUILD = auto()
-    COMMIT = auto()
-    PUSH = auto()
-    DEPLOY = auto()
-
-
-DELIVERY = (Kind.COMMIT, Kind.PUSH, Kind.DEPLOY)
-
-
-class Standing(StrEnum):
-    PASSING = auto()
-    FAILING = auto()
-    STALE = auto()
-    """It passed, and files changed after that."""
-
-
-class Check(Value, frozen=True):
-    """How all runs of one tool stand. It holds no argument and no output."""
-
-    kind: Kind
-    tool: str
-    """From our own list, or empty."""
-    standing: Standing
-    tests: Tests | None = None
-    changed_since: bool = False
-    """Files changed after the run that decides its standing."""
-
-
-class Scope(Value, frozen=True):
-    """Private: what a run of a check takes in."""
-
-    paths: tuple[str, ...] = ()
-    filters: tuple[str, ...] = ()
-    """Options that narrow it, each with its value."""
-    package: str = ""
-    variant: str = ""
-    """Such as `e2e` or `staging`, which a run without it leaves out."""
-
-
-class Run(Value, frozen=True):
-    """One run of a check, whose result is known."""
-
-    kind: Kind
-    tool: str
-    passed: bool
-    scope: Scope = Scope()
-    tests: Tests | None = None
-    task: str = ""
-    """Private: the task runner's target that it ran under."""
-    faulty: tuple[str, ...] = ()
-    """Private: the files that a linter failed on, or the Go packages that failed."""
-    sound: tuple[str, ...] = ()
-    """Private: the Go packages that passed."""
-    implied: bool = False
-    """Other work shows that it would pass. That clears a failure, and counts for nothing else."""
 
 
 class PlanChange(Value, frozen=True):

@@ -5,18 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from recorder.model import (
-    Check,
-    End,
-    Kind,
-    Lines,
-    Session,
-    Standing,
-    Status,
-    Step,
-    Tests,
-    Totals,
-)
+from recorder.checks import Check, Kind, Standing, Tests
+from recorder.model import End, Lines, Session, Status, Step, Totals
 
 MARKS = {
     Status.RUNNING: "▶",

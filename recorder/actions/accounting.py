@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from recorder.actions.sessions import agent_title
-from recorder.model import Check, Session, Standing, Status, Step, Turn, Verb
+from recorder.checks import Check, Standing
+from recorder.model import Session, Status, Step, Turn, Verb
 from recorder.report.account import Account, Chapter, Deed
 from recorder.report.headline import is_assent, is_request
 from recorder.report.work import asked_for

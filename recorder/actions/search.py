@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from recorder.model import Value
 from recorder.store.index import Index
 from recorder.store.texts import Part, Text, fold
 from recorder.text import printable, well_formed
+from recorder.value import Value
 
 _TERM = re.compile(r'"([^"]*\S[^"]*)"|(\S+)')
 _BEFORE, _AFTER = 30, 200

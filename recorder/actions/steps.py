@@ -27,8 +27,9 @@ from recorder.capture.archive import Archive
 from recorder.capture.follow import Follower
 from recorder.capture.intake import Intake
 from recorder.capture.sources import Address
+from recorder.checks import Tests
 from recorder.errors import Problem
-from recorder.model import Session, Status, Step, Tests
+from recorder.model import Session, Status, Step
 from recorder.report.contract import ReportStep
 
 MAX_NAME = 200

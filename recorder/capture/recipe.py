@@ -9,7 +9,7 @@ import msgspec
 from recorder.settings import Config
 
 _DERIVING = (
-    *("__init__.py", "model.py", "events.py", "paths.py", "text.py"),
+    *("__init__.py", "model.py", "checks.py", "value.py", "events.py", "paths.py", "text.py"),
     *("agents", "timeline"),
     *("capture/derive.py", "capture/reading.py", "store/index.py"),
     *("store/entries.py", "store/texts.py"),

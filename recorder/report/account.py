@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from recorder.model import Action, Check, End, Kind, Project, Standing, Status, Totals, Verb
-
-_DELIVERS = {Verb.COMMIT: Kind.COMMIT, Verb.PUSH: Kind.PUSH, Verb.DEPLOY: Kind.DEPLOY}
+from recorder.checks import DELIVERY, Check, Kind, Standing
+from recorder.model import KINDS, Action, End, Project, Status, Totals, Verb
 
 
 class Work(StrEnum):
@@ -51,8 +50,8 @@ class Deed:
     """The kinds of check whose last failure it cleared."""
 
     def did(self, verb: Verb) -> bool:
-        if verb in _DELIVERS:
-            return _DELIVERS[verb] in self.passed
+        if (kind := KINDS.get(verb)) in DELIVERY:
+            return kind in self.passed
         return self.status is Status.DONE and self.action.does(verb)
 
 

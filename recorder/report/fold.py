@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from enum import IntEnum
 from itertools import groupby
 
-from recorder.model import DELIVERY, Kind, Status, Verb
+from recorder.checks import DELIVERY, Kind
+from recorder.model import Status, Verb
 from recorder.report.account import Deed
 from recorder.report.headings import files_in_short
 from recorder.report.names import Names

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from recorder import text
-from recorder.model import Tests
+from recorder.checks import Tests
 from recorder.report.contract import Output, Report, ReportStep, TestCounts
 
 if TYPE_CHECKING:

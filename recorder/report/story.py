@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from recorder.model import DELIVERY, Check, End, Kind, Standing, Status, Verb
+from recorder.checks import DELIVERY, Check, Kind, Standing
+from recorder.model import End, Status, Verb
 from recorder.report.account import Account, Deed, Work
 from recorder.report.contract import MAX_HIGHLIGHTS, SUMMARY_UNITS, Outcome
 from recorder.report.outputs import links, request_name

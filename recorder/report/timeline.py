@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 import msgspec
 
 from recorder import text
-from recorder.model import Standing, Status, Tests
+from recorder.checks import Standing, Tests
+from recorder.model import Status
 from recorder.report import fold
 from recorder.report.account import Chapter, Deed
 from recorder.report.contract import (

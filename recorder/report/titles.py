@@ -1,6 +1,7 @@
 """Our own words for each step, around a listed program or a name that may be shown."""
 
-from recorder.model import DELIVERY, Action, End, Kind, Status, Verb
+from recorder.checks import DELIVERY, Kind
+from recorder.model import KINDS, Action, End, Status, Verb
 from recorder.report.account import Deed
 from recorder.report.contract import STEP_TITLE_UNITS
 from recorder.report.names import Names
@@ -59,15 +60,6 @@ _TITLES: dict[Verb, tuple[str, str]] = {
 
 _ON_A_FILE = {Verb.READ: "Read", Verb.EDIT: "Edit", Verb.WRITE: "Write"}
 _MENDED = dict.fromkeys(DELIVERY, "worked this time")
-_OWN_CHECK = {
-    Verb.TEST: Kind.TESTS,
-    Verb.LINT: Kind.LINT,
-    Verb.TYPECHECK: Kind.TYPES,
-    Verb.BUILD: Kind.BUILD,
-    Verb.COMMIT: Kind.COMMIT,
-    Verb.PUSH: Kind.PUSH,
-    Verb.DEPLOY: Kind.DEPLOY,
-}
 
 
 def step_title(action: Action, names: Names) -> str:
@@ -113,7 +105,7 @@ def step_detail(deed: Deed) -> str | None:
     if action.lines and deed.status is Status.DONE:
         parts.append(lines(action.lines))
     # A line that does several things is named for one of them.
-    own = _OWN_CHECK.get(action.verb, Kind.TESTS if action.ran_tests else None)
+    own = KINDS.get(action.verb, Kind.TESTS if action.ran_tests else None)
     parts += [f"{CHECKS[kind]} failed" for kind in deed.failed if kind is not own]
     parts += {_MENDED.get(kind, f"{CHECKS[kind]} green again"): 0 for kind in deed.turned_green}
     if action.verb is Verb.TEST and deed.did(Verb.COMMIT):

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from recorder.model import Kind, Lines, Verb
+from recorder.checks import Kind
+from recorder.model import Lines, Verb
 from recorder.report.account import Chapter, Deed, Work
 from recorder.report.file_kinds import is_document, is_test
 

@@ -12,7 +12,7 @@ from typing import Literal
 
 import msgspec
 
-from recorder.model import Value
+from recorder.value import Value
 from recorder.zstd import compress, decompress
 
 SCHEMA = """

@@ -5,8 +5,9 @@ import re
 
 from msgspec.structs import replace
 
+from recorder.checks import Kind, Run, Scope
 from recorder.events import Call, Event, Invocation, Message, Result, ToolFact
-from recorder.model import ON_FILES, Action, Kind, Lines, Project, Run, Scope, Status, Verb
+from recorder.model import ON_FILES, Action, Lines, Project, Status, Verb
 from recorder.paths import inside, is_scratch
 from recorder.text import one_line, without_escapes
 from recorder.timeline.checks.runs import has_checks, read_runs

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 import msgspec
 
 from recorder.events import Reply
-from recorder.model import Usage, Value
+from recorder.model import Usage
 from recorder.settings import Price
+from recorder.value import Value
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from recorder.model import Tests
+from recorder.checks import Tests
 from recorder.text import without_escapes
 
 MAX_LINE = 400

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from recorder.checks import Tests
 from recorder.events import Arrived, Left, Seen
-from recorder.model import End, Outline, Presence, Project, Session, Status, Tests, Totals, Usage
+from recorder.model import End, Outline, Presence, Project, Session, Status, Totals, Usage
 from recorder.timeline.checks.standing import Tally, shortened, standing_tests
 from recorder.timeline.entries import Entry, best
 from recorder.timeline.shown import SILENCE_SECONDS

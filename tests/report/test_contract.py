@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recorder import model
+from recorder import checks, model
 from recorder.report.account import Account, Chapter, Deed
 from recorder.report.build import build, signed
 from recorder.report.contract import MAX_BYTES, Report, WriteRequest, new_id, recast
@@ -108,7 +108,7 @@ actions = st.builds(
     tool=texts,
     also=st.lists(st.sampled_from(model.Verb), max_size=2).map(tuple),
     ran_tests=st.booleans(),
-    tests=st.none() | st.builds(model.Tests, numbers, numbers),
+    tests=st.none() | st.builds(checks.Tests, numbers, numbers),
     exit_code=st.none() | st.integers(-1, 255),
     lines=st.none() | st.builds(model.Lines, numbers, numbers),
     links=st.lists(numbers.map("https://git.example.com/a/b/pull/{}".format), max_size=2).map(
@@ -116,7 +116,7 @@ actions = st.builds(
     ),
     stopped=st.none() | st.sampled_from(model.End),
 )
-kinds = st.lists(st.sampled_from(model.Kind), max_size=2).map(tuple)
+kinds = st.lists(st.sampled_from(checks.Kind), max_size=2).map(tuple)
 deeds = st.builds(
     Deed,
     st.floats(1, 3e10),
@@ -172,8 +172,8 @@ def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_t
     ]
     many[777] = Deed(1e9 + 777, FAILED, model.Action(model.Verb.SEARCH))
     for n in range(1000, 40_000, 50):
-        run = model.Action(model.Verb.TEST, "pytest", ran_tests=True, tests=model.Tests(n, 0))
-        many[n] = Deed(1e9 + n, DONE, run, passed=(model.Kind.TESTS,))
+        run = model.Action(model.Verb.TEST, "pytest", ran_tests=True, tests=checks.Tests(n, 0))
+        many[n] = Deed(1e9 + n, DONE, run, passed=(checks.Kind.TESTS,))
     many[-1] = Deed(1e9 + 49_999, FAILED, model.Action(model.Verb.LIST))
     report = build(account(many), Redactor(scanner), Edits(), is_open=True).report
     check_limits(report)
@@ -187,7 +187,7 @@ def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_t
 
 def test_more_requests_than_rows_share_headings_and_keep_the_first_failure(scanner):
     edit = Deed(1e9, DONE, model.Action(model.Verb.EDIT, paths=("a.py",)), changed_files=True)
-    red = Deed(1e9, FAILED, model.Action(model.Verb.TEST, "pytest"), failed=(model.Kind.TESTS,))
+    red = Deed(1e9, FAILED, model.Action(model.Verb.TEST, "pytest"), failed=(checks.Kind.TESTS,))
     deeds = [edit] * 701 + [red] + [edit] * 298
     report = build(account(deeds, 500), Redactor(scanner), Edits()).report
     check_limits(report)

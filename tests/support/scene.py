@@ -46,6 +46,8 @@ def record(machine):
         past = _Work(machine, task, cwd=f"/work/{project}", at=NOW - days * 86400)
         for number in range(len(task) // 3):
             past.wait(9).read(f"part_{number}.py")
+        if failed:
+            past.edit("checkout.py")
         (past.pytest(passed, failed) if passed else past).answer()
     for hours, title, status in (5, "Build the image", "passed"), (4.9, "Deploy", "failed"):
         at = datetime.fromtimestamp(NOW - hours * 3600, UTC).isoformat()

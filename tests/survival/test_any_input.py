@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from recorder.actions.reporting import Material
 from recorder.actions.search import search
 from recorder.capture.intake import Intake
-from recorder.model import Kind
+from recorder.checks import Kind
 from recorder.report.edits import Edits
 from recorder.report.redact.harvest import secrets_in
 from recorder.store.vault import Chunk, HookLabel

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recorder import model, text
+from recorder import checks, text
 from recorder.timeline.checks.standing import Tally, shortened
 from tests.support.claude import Transcript
 
@@ -67,9 +67,15 @@ FAILING = {
         f"type check failing, {CLEARED}",
     ),
     "a hook stops the commit": ([("git commit -m x", "lint failed", 1)], "commit failing"),
+    "after staging": ([("git add -A && git commit -m x", "no", 1)], "commit failing"),
+    "a script after an install": ([("pnpm i && pnpm build", " ELIFECYCLE ", 1)], "build failing"),
     "a push": (
         [("git add . && git commit -m x && git push", f"{COMMITTED}\n{REJECTED}", 1)],
         "push failing, committed",
+    ),
+    "a commit in a sandbox": (
+        [("git commit -m x", "fatal: .git/index.lock: Operation not permitted", 128)],
+        "commit failing",
     ),
     "a deploy": ([("fly deploy", "", 1)], "deploy failing"),
     "only the preview deploys": ([("vercel --prod", "", 1), ("vercel",)], "deploy failing"),
@@ -100,6 +106,7 @@ SOUND = {
         "tests passing",
     ),
     "not found": ([("pytest", "pytest: command not found", 127), ("npm test", GREEN)], CLEARED),
+    "a sandbox": ([("pnpm test", "Error: getaddrinfo ENOTFOUND example.com", 1)], ""),
     "no such module": ([("python -m pytest", "/bin/python: No module named pytest", 1)], ""),
     "no such script": ([("npm run lint", 'npm error Missing script: "lint"', 1)], ""),
     "the wrong folder": ([("cd api && pytest", "bash: cd: api: No such file or directory", 1)], ""),
@@ -109,6 +116,7 @@ SOUND = {
     "something after green tests": ([("pytest && ./smoke", GREEN, 1)], CLEARED),
     "the code before the change": ([("git stash && pytest; git stash pop", RED)], ""),
     "nothing to commit": ([("git commit -m x", "nothing to commit, working tree clean", 1)], ""),
+    "nothing staged": ([("git add x && git commit", "fatal: pathspec 'x' did not", 128)], ""),
     "a second push": ([("git push", REJECTED, 1), ("git pull -r && git push",)], "pushed"),
     "tests that compile": ([("go build ./...", "", 1), ("go test ./...",)], "tests passing"),
     "the faulty file": (
@@ -131,7 +139,7 @@ SOUND = {
         "lint passing",
     ),
     "a formatter": ([("prettier --check .", "", 1), ("prettier --write .",)], ""),
-    "a gate": ([("make ci", TYPE_ERROR, 2), ("make ci",)], "lint passing"),
+    "a gate": ([("make ci", TYPE_ERROR, 2), ("make ci",)], ""),
     "changed since": (
         [("pytest", GREEN), ("mypy .",), EDIT],
         "tests stale (12 passed), type check stale",
@@ -212,9 +220,13 @@ def test_a_shell_that_stays_in_its_folder_is_followed(machine):
     assert machine.report().outcome == "done"
 
 
-paths = st.sampled_from(["/p", "/p/a", "/p/b"]).map(lambda path: model.Scope((path,)))
+paths = st.sampled_from(["/p", "/p/a", "/p/b"]).map(lambda path: checks.Scope((path,)))
 runs = st.builds(
-    model.Run, st.just(model.Kind.TESTS), st.sampled_from(["pytest", "jest"]), st.booleans(), paths
+    checks.Run,
+    st.just(checks.Kind.TESTS),
+    st.sampled_from(["pytest", "jest"]),
+    st.booleans(),
+    paths,
 )
 
 

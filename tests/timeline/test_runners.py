@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recorder import model
+from recorder import checks, model
 from recorder.events import Call, Invocation, Origin, Result
 from recorder.timeline.calls import tool_calls
 from recorder.timeline.condense import condense
@@ -36,7 +36,7 @@ def test_all_real_output_is_read_right():
     for line in shared("samples/runners.jsonl").read_text().splitlines():
         case = json.loads(line)
         step = step_of(case["command"], case["output"], case["exit_code"])
-        assert step.tests == (case["tests"] and model.Tests(**case["tests"])), case["name"]
+        assert step.tests == (case["tests"] and checks.Tests(**case["tests"])), case["name"]
         assert step.action.ran_tests == (case["status"] != "not-a-test"), case["name"]
         if case["status"] in ("passed", "failed"):
             assert step.status == case["status"].replace("passed", "done"), case["name"]
@@ -89,7 +89,7 @@ def test_all_real_output_is_read_right():
 )
 def test_other_real_formats(command, output, counts, status):
     step = step_of(command, output)
-    assert (step.tests, step.status) == (counts and model.Tests(*counts), status)
+    assert (step.tests, step.status) == (counts and checks.Tests(*counts), status)
     assert step.action.ran_tests
 
 
@@ -125,5 +125,5 @@ PIECES = [piece for runner in RUNNERS for piece in runner.example[0].split(" ")]
 
 @given(st.lists(st.sampled_from([*PIECES, "\n", "9" * 30, "٣", "\x1b["]), max_size=40))
 def test_no_output_gives_an_error_or_a_count_that_cannot_be_stored(pieces):
-    tests = read_counts(" ".join(pieces)).tests or model.Tests()
+    tests = read_counts(" ".join(pieces)).tests or checks.Tests()
     assert 0 <= min(tests.passed, tests.failed) <= max(tests.passed, tests.failed) < 2**53

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from recorder import text
 from recorder.actions.sessions import agent_title, title_of
-from recorder.model import Session, Standing, Status
+from recorder.checks import Standing
+from recorder.model import Session, Status
 from tui.messages import SessionChosen
 from tui.widgets.rows import Piece, Rows, Sides
 

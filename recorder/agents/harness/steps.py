@@ -7,9 +7,10 @@ import msgspec
 from recorder.agents.calls import remember
 from recorder.agents.harness.contracts import STREAM_STATUS, AgentStep, StreamStep, parse
 from recorder.agents.records import Place, Unreadable, restored
+from recorder.checks import Tests
 from recorder.errors import Problem
 from recorder.events import Call, Ending, Event, Invocation, Origin, Prompt, Reply, Result
-from recorder.model import End, Status, Tests, Verb
+from recorder.model import End, Status, Verb
 
 _TURN = "turn"
 _FIRST = 1.0

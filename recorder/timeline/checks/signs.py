@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from recorder.model import Kind
+from recorder.checks import DELIVERY, Kind
 
 _COMPILER = (
     r"error(?:\[E\d+\])?: could not compile|error\[E\d+\]|== Compilation error in file"
@@ -78,7 +78,11 @@ _NEVER_RAN = (
     r"|.*(?i:error:? (?:unrecognized arguments|unknown (?:option|flag)|unexpected argument))"
     r"|flag provided but not defined|<tool_use_error>|PreToolUse:|Command timed out"
 )
-_NOTHING_TO_COMMIT = r"nothing (?:added )?to commit|no changes added to commit"
+_SANDBOXED = r".*(?:getaddrinfo (?:ENOTFOUND|EAI_AGAIN)|listen EPERM|[Oo]peration not permitted)"
+_NOTHING_TO_COMMIT = (
+    r"nothing (?:added )?to commit|no changes added to commit|fatal: pathspec "
+    r"|The following paths are ignored|fatal: not a git repository"
+)
 _ECHO = (
     r"(?:> (?!\S+@)|\$ |(?:task: |(?=\S+ \$ ))\[([\w:-]+)\] (?:\$ )?"
     r"|nox > |\S+: commands\[\d+\]> )(.*)"
@@ -118,9 +122,9 @@ class Signs:
         return self._has(_PASSED[kind])
 
     def never_ran(self, kind: Kind) -> bool:
-        if kind is Kind.COMMIT and self._has(_NOTHING_TO_COMMIT):
+        if kind in (Kind.COMMIT, Kind.PUSH) and self._has(_NOTHING_TO_COMMIT):
             return True
-        return self._has(_NEVER_RAN)
+        return self._has(_NEVER_RAN) or (kind not in DELIVERY and self._has(_SANDBOXED))
 
     def task_failed(self) -> bool:
         return self._has(_TASK_FAILED)

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from recorder.model import DELIVERY, Check, Kind, Run, Standing, Status, Step, Tests, Verb
+from recorder.checks import DELIVERY, Check, Kind, Run, Standing, Tests
+from recorder.model import Status, Step, Verb
 from recorder.timeline import programs
 from recorder.timeline.checks.scopes import is_as_wide, left_of
 
