@@ -105,7 +105,9 @@ def main() -> None:
         | {word for word in scowl("words", 70) if sensitive.match(word)} - also
     )
     joinable = {word for word in common | software | also if len(word) > 2}
-    lines = {word + "+" * (word in joinable) for word in (ordinary | software | also) - barred}
+    lines = {
+        f"{word}+" if word in joinable else word for word in (ordinary | software | also) - barred
+    }
     without_bars = Vocabulary(lines)
     lines |= {f"{word}!" for word in barred if without_bars.knows(word)}
     TARGET.write_text("".join(f"{line}\n" for line in sorted(lines) if line[1:]), "ascii")

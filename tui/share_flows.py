@@ -110,7 +110,11 @@ class ShareFlows:
         self._say(id, ShareStatus("Uploading…"))
         sent = await off_screen(lambda: sharing.send(folders, offer, visibility))
         link = sent.url
-        reach = " It opens on this machine only: w shares wider." * (offer.destination == "local")
+        reach = (
+            " It opens on this machine only: w shares wider."
+            if offer.destination == "local"
+            else ""
+        )
         if visibility == "private":
             caveats = await off_screen(lambda: sharing.caveats(folders, sent))
             reach = f" L, then o, shows it to you.{caveats}"

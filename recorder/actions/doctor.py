@@ -169,7 +169,7 @@ def _vault(archive: Archive, mend: bool) -> Finding:
         if files and (not mend or _copy_again(archive, id)):
             broken.append(id)
     if not broken:
-        torn = f", apart from {count(passed_over, 'byte')} of torn records" * bool(passed_over)
+        torn = f", apart from {count(passed_over, 'byte')} of torn records" if passed_over else ""
         return Finding(f"{count(len(sessions), 'session')}, every checksum right{torn}")
     remedy = "`stepreel doctor --mend` copies them again, if the agent still has them."
     if mend:

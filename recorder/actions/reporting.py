@@ -72,7 +72,8 @@ class Material:
         if project.is_home or not project.root:
             raise Problem("This session is in no project, so it has no names to open.")
         others = [entry for entry in listed if not covers((entry,), project, from_above=False)]
-        save_setting(self._folders, "share", "open_projects", others + [project.root] * is_open)
+        wanted = [*others, project.root] if is_open else others
+        save_setting(self._folders, "share", "open_projects", wanted)
         self._config = load_config(self._folders).share
 
     def draft(self, edits: Edits) -> Draft:

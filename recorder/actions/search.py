@@ -80,7 +80,7 @@ def _line(text: Text, folded: str, term: str) -> str:
     line_start = folded.rfind("\n", 0, first) + 1
     start, end = max(first - _BEFORE, line_start), first + len(term) + _AFTER
     line = " ".join(printable(text.body[start:end]).split())
-    return "…" * (start > line_start) + line
+    return f"…{line}" if start > line_start else line
 
 
 def marked(line: str, terms: Sequence[str]) -> Snippet:

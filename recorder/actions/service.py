@@ -55,7 +55,7 @@ def remove(folders: Folders) -> str:
         return "The service is not installed."
     trouble = _stop(service)
     service.file.unlink()
-    return f"Removed {service.file}" + f". Stopping it failed: {trouble}" * bool(trouble)
+    return f"Removed {service.file}" + (f". Stopping it failed: {trouble}" if trouble else "")
 
 
 def _stop(service: _Service) -> str:

@@ -165,7 +165,7 @@ def caveats(folders: Folders, share: Share) -> str:
 
 def staff_note(destination: str) -> str:
     """To follow a sentence which says that a report is private."""
-    return " OpenVibe's staff can still open a private report." * (destination == OPENVIBE)
+    return " OpenVibe's staff can still open a private report." if destination == OPENVIBE else ""
 
 
 def all_shares(folders: Folders) -> list[Share]:
@@ -247,7 +247,9 @@ def outcome(share: Share) -> str:
             "closed": f"Made private, since {host} cannot delete reports: {share.url}{staff}",
         }.get(share.standing or "", f"Cancelled: the report never reached {host}.")
     if share.stage == "done":
-        return f"Shared as {share.standing}: {share.url}" + staff * (share.standing == "private")
+        return f"Shared as {share.standing}: {share.url}" + (
+            staff if share.standing == "private" else ""
+        )
     if share.id and share.standing:
         now = f"The report is {share.standing} at {share.url}"
         now += "." if share.standing == share.wanted else f", not {_aim(share)}."

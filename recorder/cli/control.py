@@ -52,10 +52,8 @@ def resume() -> None:
     if ran is None:
         tell("Recording was not paused.")
     else:
-        tell(
-            "Recording again."
-            + f" What {count(ran, 'session')} did meanwhile stays out." * bool(ran)
-        )
+        left_out = f" What {count(ran, 'session')} did meanwhile stays out." if ran else ""
+        tell(f"Recording again.{left_out}")
 
 
 @click.command()

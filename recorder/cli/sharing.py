@@ -115,7 +115,8 @@ def shares(as_json: bool) -> None:
         tell("Nothing is shared.")
     for item in () if as_json else listed:
         standing: str = item.standing or "not uploaded"
-        standing += ", take-back pending" * (item.wanted == "gone")
+        if item.wanted == "gone":
+            standing += ", take-back pending"
         facts = [local_time(item.created_at), item.destination, standing]
         lines = [
             item.url or "(no link yet)",

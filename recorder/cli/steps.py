@@ -24,7 +24,9 @@ def record(name: str) -> None:
     from recorder.text import count
 
     done = steps.record(open_archive(current=False), name, cast(BufferedIOBase, sys.stdin.buffer))
-    kept = f"{count(done.kept, 'line')} recorded" + f" in session {done.id[:8]}" * bool(done.kept)
+    kept = f"{count(done.kept, 'line')} recorded" + (
+        f" in session {done.id[:8]}" if done.kept else ""
+    )
     if done.rejected:
         raise Problem(f"{kept}, and {done.rejected:,} rejected. Correct those and send them again.")
     tell(f"{kept}.")

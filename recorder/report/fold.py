@@ -102,7 +102,7 @@ def folded_title(deeds: Sequence[Deed], names: Names) -> str:
         paths = changed_paths(deeds)
         files = (files_in_short(paths, names) if paths[1:] else "") if paths else "files"
         files = files or names.file(paths[0]) or names.files(paths)
-        return f"Edit {files}" + ", and run checks" * bool(checks)
+        return f"Edit {files}, and run checks" if checks else f"Edit {files}"
     reads = [deed.action.paths for deed in deeds if deed.action.verb is Verb.READ]
     if len(reads) == len(deeds):
         paths = sorted({path for some in reads for path in some})
@@ -118,10 +118,13 @@ def folded_title(deeds: Sequence[Deed], names: Names) -> str:
     ranked = sorted(titles, key=lambda title: (title == "Run a command", -titles[title]))
     if ranked == ["Run a command"] and titles[ranked[0]] > 1:
         ranked = ["Run commands"]
-    first, *others = ["Look through the code"] * (looking * 2 > len(deeds)) + ranked
+    if looking * 2 > len(deeds):
+        ranked.insert(0, "Look through the code")
+    first, *others = ranked
     if not others or others[0] == "Run a command":
-        return first + ", and more" * bool(others)
-    return f"{first}, {others[0][0].lower()}{others[0][1:]}" + ", and more" * bool(others[1:])
+        return f"{first}, and more" if others else first
+    both = f"{first}, {others[0][0].lower()}{others[0][1:]}"
+    return f"{both}, and more" if others[1:] else both
 
 
 def folded_detail(deeds: Sequence[Deed]) -> str:

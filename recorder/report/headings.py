@@ -42,7 +42,7 @@ def heading(chapter: Chapter, first: int, total: int, names: Names) -> str:
     which = f"Request {first:,}" if first == last else f"Requests {first:,} to {last:,}"
     changes = any(deed.changed_files for deed in chapter.deeds)
     subject = _subject(work, chapter.deeds, names) if changes else ""
-    return f"{which} of {total:,} — {work}" + f": {subject}" * bool(subject)
+    return f"{which} of {total:,} — {work}" + (f": {subject}" if subject else "")
 
 
 def _subject(work: Work, deeds: Sequence[Deed], names: Names) -> str:
@@ -74,7 +74,8 @@ def files_in_short(paths: list[str], names: Names) -> str:
         return names.files(paths)
     if len(paths) == len(named) == 2 and named[0][1] != named[1][1]:
         return f"{named[0][1]} and {named[1][1]}"
-    return named[0][1] + f" and {count(len(paths) - 1, 'more file')}" * bool(paths[1:])
+    main = named[0][1]
+    return f"{main} and {count(len(paths) - 1, 'more file')}" if paths[1:] else main
 
 
 def _short(path: str) -> str:

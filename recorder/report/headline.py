@@ -122,7 +122,9 @@ def _unwrapped(text: str) -> str:
     """The first line, and those that only carry it on."""
     kept, *following = (" ".join(line.split()) for line in text.split("\n"))
     last = kept
-    for line in () if kept.startswith("#") else following:
+    if kept.startswith("#"):
+        following = []
+    for line in following:
         is_wrapped = len(last) >= _WRAPPED_COLUMNS or line[:1].islower() or _DANGLES.search(last)
         if not (line and is_wrapped) or last.endswith(":") or _NEW_BLOCK.match(line):
             break

@@ -97,7 +97,7 @@ class Names:
 
     def _folder(self, folder: str) -> str:
         parts = [self._name(part) or GAP for part in folder.split("/") if part]
-        return "/".join(part for part, run in groupby(parts) for _ in ([0] if part == GAP else run))
+        return "/".join(GAP if part == GAP else "/".join(run) for part, run in groupby(parts))
 
     def _is_plain(self, words: str, name: str) -> bool:
         if vocabulary().allows(words) and not _ADDRESS.search(words):

@@ -39,7 +39,8 @@ def _files(paths: list[str], names: Names, room: int) -> list[str]:
     rows += [(True, names.files(alike), len(alike)) for alike in unnamed.values()]
     kept = rows if len(rows) <= room else rows[: room - 1]
     rest = len(paths) - sum(number for _, _, number in kept)
-    return [title for _, title, _ in sorted(kept)] + [count(rest, "more file")] * bool(rest)
+    titles = [title for _, title, _ in sorted(kept)]
+    return [*titles, count(rest, "more file")] if rest else titles
 
 
 def links(deeds: Sequence[Deed]) -> list[str]:

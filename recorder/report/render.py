@@ -56,7 +56,7 @@ def is_heading(step: ReportStep) -> bool:
 
 def step_line(step: ReportStep) -> str:
     note = step_note(step)
-    return f"{MARKS[step.status]} {step.title}" + f"  ({note})" * bool(note)
+    return f"{MARKS[step.status]} {step.title}" + (f"  ({note})" if note else "")
 
 
 def step_time(step: ReportStep, report: Report) -> str:

@@ -66,9 +66,10 @@ def _failing(checks: Sequence[Check]) -> str:
         if check.standing is Standing.FAILING:
             tool = check.tool if check.kind not in (Kind.COMMIT, Kind.PUSH) else ""
             result = counts(check.tests) if check.tests else ""
-            result += ", but the run did not" * bool(check.tests and not check.tests.failed)
+            if check.tests and not check.tests.failed:
+                result += ", but the run did not"
             about = ": ".join(filter(None, [tool, result]))
-            told.append(f"{_NAMES[check.kind]} failed" + f" ({about})" * bool(about))
+            told.append(f"{_NAMES[check.kind]} failed" + (f" ({about})" if about else ""))
     return _capital(listed(told)) if told else ""
 
 
@@ -116,7 +117,7 @@ def _requests(account: Account) -> str:
     kinds = Counter(work_of([chapter]) for chapter in account.chapters)
     vague = (Work.DISCUSSION, Work.TASK, Work.CHANGE)
     main = [work.lower() for work in kinds if work not in vague][:4]
-    more = ["others"] * (len(kinds) > len(main))
+    more = ["others"] if len(kinds) > len(main) else []
     about = f" ({listed(main + more)})" if main else ""
     return f"There were {count(len(account.chapters), 'request')}{about}"
 
@@ -139,7 +140,9 @@ def _tests(account: Account) -> str:
     if passed and (first := _first_failed(account)) > passed:
         words += f", after a run in which {first:,} failed"
     stale = [check.standing is Standing.STALE for check in green]
-    since = f", but files changed after {'they' if all(stale) else 'some'} ran" * any(stale)
+    since = (
+        f", but files changed after {'they' if all(stale) else 'some'} ran" if any(stale) else ""
+    )
     return (words or "The tests passed") + since
 
 
@@ -197,11 +200,16 @@ def _loose_ends(account: Account) -> str:
         if deed.did(Verb.COMMIT) or (tried and deed.did(Verb.PUSH)):
             uncommitted, unpushed = False, True
         unpushed &= not (deed.did(Verb.PUSH) or deed.action.links)
-    left = [f"{count(account.open_plan_items, 'plan item')} open"] * bool(account.open_plan_items)
-    left += ["changes uncommitted"] * uncommitted + ["commits unpushed"] * unpushed
+    left = []
+    if account.open_plan_items:
+        left.append(f"{count(account.open_plan_items, 'plan item')} open")
+    if uncommitted:
+        left.append("changes uncommitted")
+    if unpushed:
+        left.append("commits unpushed")
     if account.state in (Status.RUNNING, Status.NEEDS_YOU):
         return f"It has {listed(left)}" if left else ""
-    told = ["ended on a question"] * account.ended_on_question
+    told = ["ended on a question"] if account.ended_on_question else []
     told += [f"left {listed(left)}"] if left else []
     return f"It {', and '.join(told)}" if told else ""
 
@@ -210,7 +218,7 @@ def highlights(account: Account) -> list[str]:
     deeds = account.deeds
     mended = {k for deed in deeds for k in deed.turned_green if not _is_failing(account, k)}
     uncounted = not (_first_failed(account) and account.totals.tests)
-    tests = _red_to_green(account) or "Got a failing test run to pass" * uncounted
+    tests = _red_to_green(account) or ("Got a failing test run to pass" if uncounted else "")
     earned = [tests] if tests and Kind.TESTS in mended else []
     earned += [f"Opened {request_name(link).lower()}" for link in links(deeds)[:2]]
     deploys = [deed.action.program for deed in deeds if deed.did(Verb.DEPLOY)]

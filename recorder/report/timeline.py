@@ -94,7 +94,9 @@ def _joined(first: Chapter, second: Chapter) -> Chapter:
 def _heading(chapter: Chapter, title: str) -> ReportStep:
     cost = None if chapter.cost_usd is None else round(chapter.cost_usd, 4)
     facts = [text.duration(round(chapter.worked_seconds) or 1), text.dollars(cost) if cost else ""]
-    facts += [*text.checks(chapter.checks), "stopped" * (chapter.status is Status.STOPPED)]
+    facts += text.checks(chapter.checks)
+    if chapter.status is Status.STOPPED:
+        facts.append("stopped")
     is_red = any(check.standing is Standing.FAILING for check in chapter.checks)
     return ReportStep(
         at=moment(chapter.at),

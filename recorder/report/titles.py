@@ -89,7 +89,7 @@ def _tool_title(tool: str, names: Names) -> str:
     if prefix != "mcp" or len(parts) < 2:
         return f"Use {names.tool(tool) or 'a tool'}"
     server, name = map(names.tool, parts)
-    return f"Use {name or 'an MCP tool'}" + f" ({server})" * bool(server)
+    return f"Use {name or 'an MCP tool'}" + (f" ({server})" if server else "")
 
 
 def step_detail(deed: Deed) -> str | None:

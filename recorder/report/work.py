@@ -51,8 +51,10 @@ def changed_paths(deeds: Sequence[Deed]) -> list[str]:
     """Paths inside the project, the most changed first."""
     weights: Counter[str] = Counter()
     for deed in deeds:
+        if not deed.changed_files:
+            continue
         lines, paths = deed.action.lines, deed.action.paths
-        for path in paths if deed.changed_files else ():
+        for path in paths:
             weights[path] += 1 + (lines.added + lines.removed if lines else 0) // len(paths)
     return [path for path, _ in weights.most_common()]
 

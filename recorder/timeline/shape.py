@@ -29,6 +29,8 @@ class Cell(NamedTuple):
 
 
 def shape(steps: Sequence[Step], width: int) -> list[Cell]:
+    if width <= 0:
+        return []
     spans = _spans(sorted(steps, key=lambda step: step.at))
     work = sum(seconds for seconds, mood, _ in spans if mood is not Mood.WAITING)
     waits = [seconds for seconds, mood, _ in spans if mood is Mood.WAITING]
@@ -36,7 +38,7 @@ def shape(steps: Sequence[Step], width: int) -> list[Cell]:
     total = work + sum(min(seconds, longest) for seconds in waits)
     cells: list[Cell] = []
     start = 0.0
-    for seconds, mood, step in spans if width > 0 else ():
+    for seconds, mood, step in spans:
         end = start + (min(seconds, longest) if mood is Mood.WAITING else seconds) / total * width
         first, start = min(round(start), width - 1), end
         if first < len(cells) and mood > cells[first].mood:

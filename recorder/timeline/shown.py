@@ -81,7 +81,9 @@ def _children(steps: list[Step], lanes: dict[str, list[Step]]) -> dict[str, str]
     linked = {"", *children.values()}
     starters = [s for s in steps if s.action and s.action.verb is Verb.DELEGATE and not s.child]
     for lane, inner in lanes.items():
-        for starter in starters if lane not in linked else ():
+        if lane in linked:
+            continue
+        for starter in starters:
             over = starter.seconds is not None and starter.at + starter.seconds < inner[0].at
             if starter.key not in children and starter.at <= inner[0].at and not over:
                 children[starter.key] = lane

@@ -72,7 +72,9 @@ class Inspector(Dialog[None]):
             elif part == "input" and text.one_line(body) == step.label and step.action:
                 is_command = step.action.verb is not Verb.STEP
                 sections.append(
-                    Section("Command" if is_command else "Title", body, "bash" * is_command)
+                    Section(
+                        "Command" if is_command else "Title", body, "bash" if is_command else ""
+                    )
                 )
             else:
                 sections.append(Section(part.capitalize(), body))

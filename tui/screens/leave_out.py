@@ -46,8 +46,8 @@ class Ticks(Rows):
             kind, label = "step", f"{text.mark(item)} {item.label}"
             is_out = item.key in self.edits.without_steps
         box = ("[ ] ", "muted") if is_out else ("[x] ", "done")
-        left = [box, (f"{kind}  ", "muted"), (label, "muted" * is_out)]
-        return left, [("left out" * is_out, "needs_you")]
+        left = [box, (f"{kind}  ", "muted"), (label, "muted" if is_out else "")]
+        return left, [("left out" if is_out else "", "needs_you")]
 
 
 class LeaveOut(Dialog[Edits]):

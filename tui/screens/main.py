@@ -101,7 +101,10 @@ class MainScreen(Screen[None]):
             return
         hidden = len(every) - self._sessions.row_count
         done, total = self._news.importing or (0, 0)
-        notes = f"{hidden:,} hidden" * bool(hidden), f"importing {done:,}/{total:,}" * bool(total)
+        notes = (
+            f"{hidden:,} hidden" if hidden else "",
+            f"importing {done:,}/{total:,}" if total else "",
+        )
         title = count(self._sessions.row_count, "session")
         self._label("#list", title, " · ".join(filter(None, notes)))
 

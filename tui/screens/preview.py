@@ -11,7 +11,7 @@ def preview(report: Report, *, as_sent: bool = False) -> Content:
     steps = [
         Content.styled(
             f"{render.step_time(step, report):>7}  {render.step_line(step)}",
-            "bold" * render.is_heading(step),
+            "bold" if render.is_heading(step) else "",
         )
         for step in report.timeline
     ]
@@ -29,7 +29,7 @@ def preview(report: Report, *, as_sent: bool = False) -> Content:
         (figures, WRONG if report.outcome == "failed" else MUTED),
         "\n\n",
         "\n\n".join("\n".join(lines) for lines in parts if lines),
-        "\n\n" * bool(steps),
+        "\n\n" if steps else "",
         Content("\n").join(steps),
         *(exact if as_sent else ()),
     )

@@ -50,7 +50,9 @@ class Hits(Rows, can_focus=False):
     def line(self, row: int, number: int) -> Sides:
         session, hit = self.found[row]
         if number == 0:
-            return [(piece, "match" * asked) for piece, asked in marked(hit.line, self._terms)], []
+            return [
+                (piece, "match" if asked else "") for piece, asked in marked(hit.line, self._terms)
+            ], []
         about = filter(None, [hit.part, session.project.name, title_of(session)])
         return [(f"  {' · '.join(about)}", "muted")], [(text.age(time.time() - hit.at), "muted")]
 

@@ -87,7 +87,7 @@ class StatsScreen(Dialog[None]):
             total.update(complaint(problem))
             return
         only = ", ".join(filter(None, in_words(self._wanted).values()))
-        filtered = f"  (only: {only})" * bool(only), "$text-warning"
+        filtered = f"  (only: {only})" if only else "", "$text-warning"
         total.update(Content.assemble((self._stats.total.line, "bold"), filtered))
         self._show()
 

@@ -104,7 +104,7 @@ class Rows(ScrollView, can_focus=True):
         width, plain = self._canvas
         if row >= self.row_count:
             return Strip.blank(width, plain)
-        ground, gutter = "on $foreground 5%" * self.is_heading(row), " "
+        ground, gutter = "on $foreground 5%" if self.is_heading(row) else "", " "
         if row == self.cursor and self.shows_cursor():
             # The cursor has a shape too, for terminals without colour.
             is_active = self.has_focus or not self.can_focus

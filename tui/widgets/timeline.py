@@ -165,7 +165,7 @@ class Timeline(Rows):
         handle = "▸ " if is_folded else "▾ " if inner else "  "
         left: list[Piece] = [
             (time.strftime("%H:%M:%S ", time.localtime(step.at)) * is_wide, "muted"),
-            ("│ " * step.depth + handle * (step.kind != "prompt"), "muted"),
+            ("│ " * step.depth + ("" if step.kind == "prompt" else handle), "muted"),
             (f"{text.mark(step)} ", tone or step.status),
             (step.label, tone),
         ]
@@ -177,5 +177,5 @@ class Timeline(Rows):
         took = "" if seconds is None else text.duration(seconds)
         return left, [
             (note, "muted" if plain else step.status),
-            (f" {took:>6}" if is_wide else f"{'  ' * bool(note)}{took}".rstrip(), "muted"),
+            (f" {took:>6}" if is_wide else f"{'  ' if note else ''}{took}".rstrip(), "muted"),
         ]

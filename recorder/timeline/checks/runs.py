@@ -96,7 +96,9 @@ def _seen_through(part: Part, signs: Signs, counts: Counts) -> Iterator[Part]:
     ]
     alike = [found for found in inner if found.verb is part.verb]
     if part.task.is_gate or (inner and not alike and part.verb is Verb.BUILD):
-        verbs = [found.verb for found in inner] + [Verb.TEST] * bool(counts.tests)
+        verbs = [found.verb for found in inner]
+        if counts.tests:
+            verbs.append(Verb.TEST)
         verbs += [v for v, kind in KINDS.items() if kind not in DELIVERY and signs.failed(kind)][:1]
         for verb in dict.fromkeys(verbs or [Verb.BUILD]):
             tool = next((found.tool for found in inner if found.verb is verb), part.tool)
@@ -137,6 +139,8 @@ def _runs(stage: Stage, signs: Signs, counts: Counts | None, root: str) -> Itera
             yield run
         elif tests:
             yield replace(run, passed=True)
-        for other in _COMPILES.get(run.tool, ()) if passed else ():
+        if not passed:
+            continue
+        for other in _COMPILES.get(run.tool, ()):
             kind = Kind.TYPES if other == "cargo check" else Kind.BUILD
             yield Run(kind, other, True, replace(scope, filters=()), implied=True)

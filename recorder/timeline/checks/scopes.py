@@ -88,7 +88,10 @@ def scope_of(kind: Kind, part: Part, folder: str, root: str) -> Scope:
 
 def _path(folder: str, target: str, kind: Kind, program: str) -> str:
     """A test inside a file reads as a file inside a folder."""
-    plain = re.sub(r"::|:(?=\d+$)", "/", target.replace("\\", "/").lstrip("/" * ("//" in target)))
+    plain = target.replace("\\", "/")
+    if "//" in target:  # A Bazel label.
+        plain = plain.lstrip("/")
+    plain = re.sub(r"::|:(?=\d+$)", "/", plain)
     plain = re.sub(r"(?:^|/)(?:\.\.\.|\*\*(?:/\*[^/]*)?)$", "", plain)
     path = posixpath.normpath(posixpath.join(folder.replace("\\", "/") or "/", plain)).rstrip("/")
     if program == "go" and not target.endswith("..."):

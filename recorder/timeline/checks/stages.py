@@ -135,8 +135,9 @@ def _pin_failure(chain: list[Stage], signs: Signs, code: int) -> None:
     for stage in chain[: reached if shown is None else shown]:
         if not stage.is_masked:
             stage.passed = True
-    for stage in chain[shown + 1 :] if shown is not None else ():
-        stage.passed = None
+    if shown is not None:
+        for stage in chain[shown + 1 :]:
+            stage.passed = None
 
 
 def _read_quiet(ran: list[Stage], stages: list[Stage], signs: Signs) -> None:

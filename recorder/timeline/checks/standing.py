@@ -41,9 +41,10 @@ class Tally:
             return
         self._has_worked |= run.kind is Kind.COMMIT
         self._kept = [kept for kept in self._kept if _outlasts(kept, run)]
-        for kept in self._kept if run.kind is Kind.COMMIT and run.passed else ():
-            if kept.run.kind is Kind.PUSH:
-                kept.changes = -1
+        if run.kind is Kind.COMMIT and run.passed:
+            for kept in self._kept:
+                if kept.run.kind is Kind.PUSH:
+                    kept.changes = -1
         if not run.implied:
             self._kept.append(_Kept(run, self._changes))
         alike = [k for k in self._kept if (k.run.kind, k.run.passed) == (run.kind, run.passed)]
