@@ -2,6 +2,12 @@
 
 import sqlite3
 
+_NOT_THE_CONTENT = (
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_NOMEM),
+    *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_TOOBIG),
+    *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM, sqlite3.SQLITE_CANTOPEN),
+)
+
 
 class Problem(Exception):
     """A failure whose message is one line naming the cause and the remedy."""
@@ -9,6 +15,20 @@ class Problem(Exception):
 
 class Upgraded(Problem):
     """This process is older than the installed code. The two would rebuild each other's index."""
+
+
+class IndexDamaged(Exception):
+    """A value in the index fails its checksum."""
+
+
+def is_damage(error: BaseException) -> bool:
+    """As opposed to a full disk or a busy database, which a rebuild of the index would not help."""
+    if not isinstance(error, sqlite3.DatabaseError):
+        return isinstance(error, IndexDamaged)
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF not in _NOT_THE_CONTENT
+
+
+EXPECTED = Problem, OSError, sqlite3.Error, IndexDamaged
 
 
 def explain(error: Exception) -> str:

@@ -33,6 +33,27 @@ class Invocation(Value, frozen=True):
     plan: PlanChange | None = None
 
 
+NO_NEWLINE = "\n\\ No newline at end of file"
+
+
+class Hunk(Value, frozen=True):
+    lines: str
+    """As in a unified diff: each starts with a space, + or -, or is `NO_NEWLINE`."""
+    old_start: int | None = None
+    """Some agents give no line numbers."""
+    new_start: int | None = None
+
+
+class FileChange(Value, frozen=True):
+    path: str
+    """As the agent wrote it."""
+    kind: Literal["add", "update", "delete"]
+    hunks: tuple[Hunk, ...] = ()
+    before: str | None = None
+    """The whole text before the change, where the agent recorded it."""
+    moved_to: str = ""
+
+
 class Fact(Value, tag=True, frozen=True):
     key: str
     """The call's, prompt's or message's id. Empty when a hook gave none."""
@@ -84,7 +105,7 @@ class Call(ToolFact, frozen=True):
     """The model asked for a tool."""
 
     provisional: bool = False
-    """It was read from a script, and the call's own id is not known yet."""
+    """Its key is made up. It stands in until the same call comes under its own id."""
 
 
 class Withdrawn(Fact, frozen=True):
@@ -112,8 +133,8 @@ class Result(ToolFact, frozen=True):
     stopped: End | None = None
     exit_code: int | None = None
     seconds: float | None = None
-    diff: str = ""
-    """Hunks, each opened by a line that starts with @@. It is dropped with `body`."""
+    changes: tuple[FileChange, ...] = ()
+    """They are dropped with `body`."""
     approved: bool | None = None
     """The person was asked first."""
     lines: Lines | None = None
@@ -121,6 +142,7 @@ class Result(ToolFact, frozen=True):
     tests: Tests | None = None
     links: tuple[str, ...] | None = None
     runs: tuple[Run, ...] | None = None
+    commits: tuple[str, ...] | None = None
 
 
 class Finish(Result, frozen=True):
@@ -136,6 +158,10 @@ class Ending(Fact, frozen=True):
 
 class Titled(Fact, frozen=True):
     """`body` is the agent's own name for the session. It has no place in the timeline."""
+
+
+class Branched(Fact, frozen=True):
+    """`body` is the git branch that the session is on. It has no place in the timeline."""
 
 
 class Seen(Fact, frozen=True):
@@ -165,6 +191,7 @@ Event = (
     | Finish
     | Ending
     | Titled
+    | Branched
     | Seen
     | Arrived
     | Left

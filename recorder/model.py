@@ -133,13 +133,21 @@ class Usage(Value, frozen=True):
         )
 
 
-class PlanChange(Value, frozen=True):
-    """What a call does to the agent's list of things to do."""
+class Plan(Value, frozen=True):
+    """How far the agent is with its list of things to do."""
 
-    left_open: int | None = None
-    """It replaces the list with one that has so many open items."""
+    done: int = 0
+    total: int = 0
+
+
+class PlanChange(Value, frozen=True):
+    """What a call does to that list."""
+
+    becomes: Plan | None = None
     adds: int = 0
-    closes: str = ""
+    completes: str = ""
+    """An item's id, as is `drops`."""
+    drops: str = ""
 
 
 class Action(Value, frozen=True):
@@ -188,6 +196,7 @@ class Step(Value, frozen=True):
     """The subagent that this step started."""
     depth: int = 0
     runs: tuple[Run, ...] = ()
+    commits: tuple[str, ...] = ()
 
     @property
     def tests(self) -> Tests | None:
@@ -218,7 +227,26 @@ class Totals(Value, frozen=True):
     priced_usd: float = 0
     unpriced: bool = False
     spent: tuple[tuple[str, float | None], ...] = ()
-    """For a turn: dollars by model, or None where one has no price."""
+    """Dollars by model, or None where one has no price."""
+
+    def __add__(self, other: "Totals") -> "Totals":
+        """Without `tests`, which do not add up."""
+        usage, spent = dict(self.usage), dict(self.spent)
+        for model, used in other.usage:
+            usage[model] = usage[model] + used if model in usage else used
+        for model, usd in other.spent:
+            so_far = spent.get(model, 0)
+            spent[model] = None if usd is None or so_far is None else so_far + usd
+        return Totals(
+            self.tool_calls + other.tool_calls,
+            self.worked_seconds + other.worked_seconds,
+            self.test_runs + other.test_runs,
+            self.tests_failed or other.tests_failed,
+            usage=tuple(usage.items()),
+            priced_usd=self.priced_usd + other.priced_usd,
+            unpriced=self.unpriced or other.unpriced,
+            spent=tuple(spent.items()),
+        )
 
     @property
     def cost_usd(self) -> float | None:
@@ -233,7 +261,6 @@ class Totals(Value, frozen=True):
 class Outline(Value, frozen=True):
     """A turn without its steps: enough to sum a session up."""
 
-    order: float
     started_at: float
     ended_at: float
     totals: Totals
@@ -249,8 +276,8 @@ class Outline(Value, frozen=True):
     background_at: float | None = None
     """When the latest open step that can outlive the turn began."""
     inherited: bool = False
-    trail: tuple[Run | None, ...] = ()
-    """Its runs of checks in order, with None where files changed."""
+    closing: Step | None = None
+    """The step that shows its ending, where no message does."""
 
 
 class Turn(Value, frozen=True):
@@ -289,6 +316,12 @@ class Session(Value, frozen=True):
     checks: tuple[Check, ...] = ()
     verdict: Standing | None = None
     """The worst standing of its checks. What a session only found failing does not count."""
+    agents_title: str = ""
+    """Private, like those below: what the agent calls it, or the person renamed it to."""
+    branch: str = ""
+    commits: tuple[str, ...] = ()
+    """The starts of the hashes that git printed for its commits."""
+    plan: Plan | None = None
 
     @property
     def has_failing_tests(self) -> bool:

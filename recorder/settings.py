@@ -62,7 +62,7 @@ class Folders(msgspec.Struct, frozen=True):
         return self.data / "vault"
 
     @property
-    def marks(self) -> Path:
+    def opt_outs(self) -> Path:
         return self.data / "marks"
 
     @property

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from recorder.checks import Check, Kind, Standing, Tests
 from recorder.model import End, Lines, Session, Status, Step, Totals
 
-MARKS = {
+SYMBOLS = {
     Status.RUNNING: "▶",
     Status.WAITING: "◌",
     Status.NEEDS_YOU: "!",
@@ -35,7 +35,7 @@ _DELIVERED = {
     (Kind.DEPLOY, Standing.PASSING): "deployed",
     (Kind.DEPLOY, Standing.STALE): "changed since the deploy",
 }
-_KIND_MARKS = {"prompt": "›", "message": " ", "inherited": "…"}
+_KIND_SYMBOLS = {"prompt": "›", "message": " ", "inherited": "…"}
 
 # Most text needs none of these, so they are compiled on first use.
 _ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])"
@@ -108,13 +108,13 @@ def counts(tests: Tests) -> str:
 
 
 def state(status: Status) -> str:
-    return f"{MARKS[status]} {status.replace('_', ' ')}"
+    return f"{SYMBOLS[status]} {status.replace('_', ' ')}"
 
 
 def shown_state(session: Session) -> tuple[Status, str]:
-    """The status whose mark it gets, and its words. One that left a check failing has no tick."""
+    """The status whose symbol it gets, and its words. One that left a check failing has no tick."""
     if session.is_failing and session.state is not Status.FAILED:
-        return Status.FAILED, f"{MARKS[Status.FAILED]} failing"
+        return Status.FAILED, f"{SYMBOLS[Status.FAILED]} failing"
     return session.state, state(session.state)
 
 
@@ -144,8 +144,8 @@ def listed(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def mark(step: Step) -> str:
-    return _KIND_MARKS.get(step.kind, MARKS[step.status])
+def symbol(step: Step) -> str:
+    return _KIND_SYMBOLS.get(step.kind, SYMBOLS[step.status])
 
 
 def step_note(step: Step) -> str:

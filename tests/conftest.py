@@ -1,13 +1,16 @@
 import os
 import shutil
+import sys
 import tempfile
 import time
+from functools import cache
 
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from recorder.report.redact.scanner import TokenScanner, token_scanner
+from tests.support.forking import Forks
 from tests.support.machine import Machine
 from tests.support.servers import GitHub, OpenVibe
 
@@ -26,6 +29,7 @@ def pytest_runtest_makereport():
 
 
 MAY_NOT_SKIP = bool(os.environ.get("STEPREEL_TESTS_MAY_NOT_SKIP"))
+MAY_NOT_FORK = bool(os.environ.get("STEPREEL_TESTS_MAY_NOT_FORK"))
 
 
 @pytest.fixture(scope="session")
@@ -43,10 +47,19 @@ def scanner(compiled_rules) -> TokenScanner:
     return token_scanner(compiled_rules)
 
 
+@pytest.fixture(scope="session")
+def forks(tmp_path_factory, compiled_rules):
+    """It starts with the first command."""
+    start = cache(lambda: Forks(tmp_path_factory.mktemp("forks"), compiled_rules))
+    yield start if sys.platform == "linux" and not MAY_NOT_FORK else None
+    if start.cache_info().currsize:
+        start().close()
+
+
 @pytest.fixture(autouse=True)
-def machine(tmp_path, monkeypatch, compiled_rules):
+def machine(tmp_path, monkeypatch, compiled_rules, forks):
     """A scratch home, and none of the caller's variables: no agent folder, XDG folder or token."""
-    scratch = Machine(tmp_path / "home")
+    scratch = Machine(tmp_path / "home", forks)
     for name in list(os.environ):
         if not name.startswith("PYTEST"):
             monkeypatch.delenv(name)
@@ -57,7 +70,7 @@ def machine(tmp_path, monkeypatch, compiled_rules):
     monkeypatch.setattr(tempfile, "tempdir", scratch.environment["TMPDIR"])
     monkeypatch.chdir(scratch.home)
     scratch.folders.cache.mkdir(parents=True, mode=0o700)
-    shutil.copytree(compiled_rules, scratch.folders.rules)
+    shutil.copytree(compiled_rules, scratch.folders.rules, copy_function=os.link)
     yield scratch
     scratch.end_processes()
 

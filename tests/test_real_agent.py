@@ -13,6 +13,8 @@ import pytest
 from tests.support import needs
 from tests.support.machine import SCRIPTS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def rig(machine, tmp_path):

@@ -8,10 +8,10 @@ from textual.app import App
 from textual.events import Callback
 from textual.notifications import Notification, Notify
 
-from recorder.actions.attention import Summons, tell_desktop
+from recorder.actions.attention import Alert, tell_desktop
 from recorder.actions.sessions import title_of
+from recorder.actions.workspace import WindowConfig
 from recorder.model import Session, Status
-from recorder.settings import WindowConfig
 from recorder.text import one_line
 from tui.errands import off_screen
 
@@ -25,11 +25,11 @@ class Alerts:
         self._config = config
         self._requests: dict[str, Notification] = {}
 
-    def summon(self, summons: Summons) -> None:
-        session = summons.session
+    def show(self, alert: Alert) -> None:
+        session = alert.session
         self._withdraw(session.id)
         about = f"{one_line(session.project.name, 30)}: {one_line(title_of(session), 80)}"
-        toast = Notification(about.removeprefix(": "), summons.words, markup=False)
+        toast = Notification(about.removeprefix(": "), alert.words, markup=False)
         toast.timeout = _REQUEST_SECONDS if session.asks else _ENDING_SECONDS
         if session.asks:
             toast.severity = "warning"
@@ -40,7 +40,7 @@ class Alerts:
         if self._config.bell:
             self._app.bell()
         if self._config.desktop_notifications:
-            self._app.run_worker(off_screen(partial(tell_desktop, summons.words)))
+            self._app.run_worker(off_screen(partial(tell_desktop, alert.words)))
 
     def keep_only_open(self, sessions: Sequence[Session]) -> None:
         """A request's toast goes once it is answered, or its agent is gone."""

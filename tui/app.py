@@ -11,10 +11,12 @@ from textual.app import App, SystemCommand
 from textual.screen import Screen
 from textual.theme import Theme
 
-from recorder.actions.attention import Summons
-from recorder.actions.live import Homes, Live, News, Retried
+from recorder.actions.attention import Alert
+from recorder.actions.board import News
+from recorder.actions.live import Live
+from recorder.actions.retrying import Retried
+from recorder.actions.workspace import Folders, Homes, save_window_setting, window_config
 from recorder.errors import Problem
-from recorder.settings import Folders, load_config, save_setting
 from recorder.text import one_line
 from tui import keys
 from tui.alerts import Alerts
@@ -34,7 +36,7 @@ class Stepreel(App[None]):
         # Otherwise Textual answers NO_COLOR with greys, which are colours too.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self._folders = folders
-        self._config = load_config(folders).window
+        self._config = window_config(folders)
         self._alerts = Alerts(self, self._config)
         self._live = Live(folders, self._hear, self.tell, sample_homes)
         errands = Errands(folders, sample_homes, self.tell)
@@ -77,11 +79,11 @@ class Stepreel(App[None]):
     @work
     async def _remember(self, theme: Theme) -> None:
         try:
-            await off_screen(lambda: save_setting(self._folders, "window", "theme", theme.name))
+            await off_screen(lambda: save_window_setting(self._folders, "theme", theme.name))
         except Problem as problem:
             self.tell(f"The theme could not be remembered. {problem}")
 
-    def _hear(self, news: News | Retried | Summons) -> None:
+    def _hear(self, news: News | Retried | Alert) -> None:
         self.post_message(Heard(news))
 
     @on(Heard)
@@ -89,8 +91,8 @@ class Stepreel(App[None]):
         news = message.news
         if not self.is_running:  # The widgets are being taken down.
             return
-        if isinstance(news, Summons):
-            self._alerts.summon(news)
+        if isinstance(news, Alert):
+            self._alerts.show(news)
         elif isinstance(news, News):
             self._alerts.keep_only_open(news.sessions)
             self._main.show(news)

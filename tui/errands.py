@@ -1,17 +1,14 @@
 """Runs blocking work without holding up the screen, or quitting."""
 
 import asyncio
-import sqlite3
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing
 from typing import TypeVar
 
-from recorder.actions.live import Homes
-from recorder.capture.archive import Archive, Tell
-from recorder.errors import Problem, explain
-from recorder.settings import Folders
+from recorder.actions.workspace import Archive, Folders, Homes, Tell
+from recorder.errors import EXPECTED, Problem, explain
 
 T = TypeVar("T")
 
@@ -27,8 +24,10 @@ async def off_screen(work: Callable[[], T]) -> T:
         if answer.set_running_or_notify_cancel():
             try:
                 answer.set_result(work())
-            except (OSError, sqlite3.Error) as error:
-                answer.set_exception(Problem(explain(error)))
+            except EXPECTED as error:
+                answer.set_exception(
+                    error if isinstance(error, Problem) else Problem(explain(error))
+                )
             except Exception as error:
                 answer.set_exception(error)
 

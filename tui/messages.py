@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
-from recorder.actions.attention import Summons
-from recorder.actions.live import News, Retried
+from recorder.actions.attention import Alert
+from recorder.actions.board import News
+from recorder.actions.retrying import Retried
 from recorder.model import Step
 
 
 @dataclass
 class Heard(Message):
-    news: News | Retried | Summons
+    news: News | Retried | Alert
 
 
 @dataclass

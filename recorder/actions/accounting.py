@@ -6,7 +6,7 @@ from dataclasses import replace
 from recorder.actions.sessions import agent_title
 from recorder.checks import Check, Standing
 from recorder.model import Session, Status, Step, Turn, Verb
-from recorder.report.account import Account, Chapter, Deed
+from recorder.report.account import Account, Chapter, ToolUse
 from recorder.report.headline import is_assent, is_request
 from recorder.report.work import asked_for
 from recorder.timeline.checks.standing import Tally, changed_files
@@ -20,7 +20,7 @@ def account_of(session: Session, turns: Sequence[Turn], steps: list[Step], answe
         last and last.verb in (Verb.ASK, Verb.PROPOSE) and own[-1].status is not Status.DONE
     )
     return Account(
-        agent=agent_title(session),
+        agent=agent_title(session.agent),
         project=session.project,
         started_at=session.started_at,
         ended_at=session.ended_at,
@@ -34,7 +34,7 @@ def account_of(session: Session, turns: Sequence[Turn], steps: list[Step], answe
         verdict=session.verdict,
         name="" if any(step.kind == "prompt" for step in steps) else session.title,
         ended_on_question=asked or answer.rstrip(" \n*_`\"')”").endswith(("?", "？")),
-        open_plan_items=_open_plan_items(own),
+        open_plan_items=session.plan.total - session.plan.done if session.plan else 0,
     )
 
 
@@ -42,12 +42,12 @@ def _chapters(session: Session, turns: Sequence[Turn], shown: dict[str, Step]) -
     tally, requests = Tally(), _requests(turns)
     for request in requests:
         steps = [shown[step.key] for turn in request for step in turn.steps]
-        deeds = tuple(deed for step in steps if (deed := _deed(step, tally)))
+        uses = tuple(use for step in steps if (use := _tool_use(step, tally)))
         ran = {(run.kind, run.tool) for step in steps for run in step.runs if not run.implied}
         totals = [turn.outline.totals for turn in request]
         chapter = Chapter(
             at=request[0].outline.started_at,
-            deeds=deeds,
+            uses=uses,
             asked=asked_for(" ".join(turn.outline.prompt for turn in request).strip()),
             worked_seconds=sum(part.worked_seconds for part in totals),
             cost_usd=None if any(t.unpriced for t in totals) else sum(t.priced_usd for t in totals),
@@ -79,7 +79,7 @@ def _is_substantial(turn: Turn) -> bool:
     return bool(turn.outline.totals.tool_calls) or is_request(turn.outline.prompt)
 
 
-def _deed(step: Step, tally: Tally) -> Deed | None:
+def _tool_use(step: Step, tally: Tally) -> ToolUse | None:
     if not step.action:
         return None
     changed = changed_files(step)
@@ -89,7 +89,7 @@ def _deed(step: Step, tally: Tally) -> Deed | None:
     for run in step.runs:
         tally.add(run)
     runs = [run for run in step.runs if not run.implied]
-    return Deed(
+    return ToolUse(
         step.at,
         step.status,
         step.action,
@@ -99,12 +99,3 @@ def _deed(step: Step, tally: Tally) -> Deed | None:
         failed=tuple(dict.fromkeys(run.kind for run in runs if not run.passed)),
         turned_green=tuple(sorted(red - tally.failing_kinds())) if red else (),
     )
-
-
-def _open_plan_items(steps: list[Step]) -> int:
-    items, closed = 0, set()
-    for step in steps:
-        if step.status is Status.DONE and step.action and (change := step.action.plan):
-            items = items + change.adds if change.left_open is None else change.left_open
-            closed |= {change.closes} - {""}
-    return max(items - len(closed), 0)

@@ -29,7 +29,7 @@ _POWERSHELL = (
 )
 
 
-class Summons(NamedTuple):
+class Alert(NamedTuple):
     session: Session
     words: str
     """They name the agent, and nothing of the session."""
@@ -40,7 +40,7 @@ class Attention:
         self._started_at = time.time()
         self._told: dict[str, tuple[object, ...]] = {}
 
-    def summons(self, session: Session) -> Summons | None:
+    def alert(self, session: Session) -> Alert | None:
         """Once for each request, and for each turn that ends from now on."""
         over_at = max(self._started_at, time.time() - _FRESH_SECONDS)
         if not session.asks and session.ended_at < over_at:
@@ -49,11 +49,11 @@ class Attention:
             return None
         if session.is_failing and session.state is Status.DONE:
             words = "has finished with a failing check"
-        mark = words, session.turns, session.totals.tool_calls if session.asks else 0
-        if self._told.get(session.id) == mark:
+        occasion = words, session.turns, session.totals.tool_calls if session.asks else 0
+        if self._told.get(session.id) == occasion:
             return None
-        self._told[session.id] = mark
-        return Summons(session, f"{agent_title(session)} {words}")
+        self._told[session.id] = occasion
+        return Alert(session, f"{agent_title(session.agent)} {words}")
 
 
 def _desktop_command(words: str) -> list[str]:

@@ -2,10 +2,11 @@
 
 from contextlib import closing
 
-from recorder.capture import pauses
 from recorder.capture.archive import Archive
-from recorder.capture.erasing import erase
-from recorder.capture.intake import Intake
+from recorder.capture.intake.loop import Intake
+from recorder.capture.intake.sources import Finder
+from recorder.capture.retention import pauses
+from recorder.capture.retention.erasing import erase
 from recorder.errors import Problem
 from recorder.share.ledger import Ledger
 from recorder.text import count
@@ -14,8 +15,8 @@ from recorder.text import count
 def forget(archive: Archive, id: str) -> str:
     """Returns what remains."""
     with archive.writing():
-        archive.marks.forget(id)
-        Intake(archive).drain()  # It drops the payloads of a forgotten session.
+        archive.opt_outs.forget(id)
+        Intake(archive).take_hooks()  # It drops the payloads of a forgotten session.
         erase(archive, [id])
     links = 0
     if archive.folders.shares.exists():
@@ -32,21 +33,21 @@ def forget(archive: Archive, id: str) -> str:
 def pause(archive: Archive) -> bool:
     """False if it was paused already."""
     with archive.writing():
-        if archive.marks.is_paused:
+        if archive.opt_outs.is_paused:
             return False
         intake = Intake(archive)
-        intake.refresh(intake.drain())
-        pauses.begin(archive.marks, intake.all_sources())
+        intake.run()
+        pauses.begin(archive.opt_outs, intake.finder.all_sources())
     return True
 
 
 def resume(archive: Archive) -> int | None:
     """How many sessions ran during the pause, if there was one."""
     with archive.writing():
-        if not archive.marks.is_paused:
+        if not archive.opt_outs.is_paused:
             return None
-        intake = Intake(archive)
-        sources = list(intake.all_sources())
-        if intake.failures:
+        finder = Finder(archive)
+        sources = list(finder.all_sources())
+        if finder.failures:
             raise Problem("Still paused: without those files, the pause could not be kept out.")
-        return pauses.end(archive.marks, sources)
+        return pauses.end(archive.opt_outs, sources)

@@ -11,9 +11,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from recorder.actions.hooks import rules_are_cached
-from recorder.agents.claude_code import ClaudeCode
+from recorder.agents.claude_code import AGENT
 from recorder.agents.claude_code.sample import Sample
-from recorder.capture.hook_script import interpreter, script_path, write_hook
+from recorder.capture.hook.script import interpreter, script_path, write_hook
 from recorder.settings import Folders
 from recorder.store.format import open_data_folder
 
@@ -27,7 +27,7 @@ class Demo:
         folders = Folders.under(root / "stepreel")
         # Rules that are compiled already save the first share several seconds.
         self.folders = replace(folders, cache=own.cache) if rules_are_cached(own) else folders
-        self.homes = {ClaudeCode.name: [root / "agent"]}
+        self.homes = {AGENT.name: [root / "agent"]}
         self._project = root / "sample-shop"
         self._closed = threading.Event()
         self._player = threading.Thread(target=self._play, daemon=True)
@@ -45,12 +45,12 @@ class Demo:
 
     def _play(self) -> None:
         with suppress(_Closed):
-            Sample(self.homes[ClaudeCode.name][0], self._project, self._fire, self._wait).play()
+            Sample(self.homes[AGENT.name][0], self._project, self._fire, self._wait).play()
 
     def _fire(self, event: str, payload: bytes) -> None:
         # No catch-up: the window takes everything in, and nothing must outlive the folder.
         script = [*interpreter(), str(script_path(self.folders))]
-        subprocess.run([*script, ClaudeCode.name, event, str(os.getpid())], input=payload)
+        subprocess.run([*script, AGENT.name, event, str(os.getpid())], input=payload)
 
     def _wait(self, seconds: float) -> None:
         if self._closed.wait(seconds):

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -10,23 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from recorder import system
 from recorder.actions import sharing
-from recorder.actions.sessions import complete_index
+from recorder.actions.hooks import is_installed
 from recorder.agents import PROGRAMS
-from recorder.agents.base import Agent
-from recorder.capture import spool
+from recorder.agents.kit.agent import Agent
 from recorder.capture.archive import Archive, Tell
-from recorder.capture.hook_script import script_path, script_text
-from recorder.capture.install import hooked_events
-from recorder.capture.intake import Intake
-from recorder.capture.reading import Progress
-from recorder.capture.sources import Address
-from recorder.errors import Problem, explain
+from recorder.capture.hook import spool
+from recorder.capture.hook.install import hook_state, hooks_of
+from recorder.capture.indexing.replay import Progress
+from recorder.capture.intake.history import complete_index
+from recorder.capture.intake.loop import Intake
+from recorder.capture.intake.sources import SessionRef
+from recorder.errors import EXPECTED, explain
 from recorder.settings import Folders
-from recorder.share.destinations import LOCAL, host_of
 from recorder.share.keychain import keyring_name
 from recorder.share.outbox import Outbox
 from recorder.store.vault import stored_sessions
@@ -50,7 +46,7 @@ def examine(
     """Each subject with how it stands. Without `online`, nothing here touches the network."""
     with closing(Archive(folders, tell)) as archive:
         checks: dict[str, Callable[[], Finding]] = {
-            "Index": lambda: archive.mending(partial(_index, mend=mend)),
+            "Index": partial(_index, archive, mend),
             **{agent.title: partial(_agent, archive, agent) for agent in PROGRAMS.values()},
             "Recording": partial(_recording, archive),
             "Permissions": partial(_permissions, folders, mend),
@@ -64,9 +60,15 @@ def examine(
         }
         for subject, check in checks.items():
             try:
-                yield subject, check()
-            except (Problem, OSError, sqlite3.Error) as error:
+                yield subject, archive.mending(partial(_current, check))
+            except EXPECTED as error:
                 yield subject, Finding("not in order", explain(error))
+
+
+def _current(check: Callable[[], Finding], archive: Archive) -> Finding:
+    if not archive.is_complete:
+        complete_index(archive, Intake(archive))
+    return check()
 
 
 def _index(archive: Archive, mend: bool) -> Finding:
@@ -75,15 +77,14 @@ def _index(archive: Archive, mend: bool) -> Finding:
             return Finding("damaged", "`stepreel doctor --mend` rebuilds it from the vault.")
         archive.close()
         archive.start_index_afresh()
-    if not archive.is_complete:
-        complete_index(archive)
+        complete_index(archive, Intake(archive))
     return Finding(count(len(archive.index.sessions()), "session"))
 
 
 def _agent(archive: Archive, agent: Agent) -> Finding:
-    readings = (msgspec.msgpack.decode(r, type=Progress) for r in archive.index.readings() if r)
+    readings = archive.index.readings(Progress)
     own = [r for r in readings if r.identity and r.identity.agent == agent.name]
-    homes = [home for home in archive.homes(agent.name) if agent.is_installed(home)]
+    homes = [home for home in archive.homes(agent.name) if is_installed(agent, home)]
     if not homes:
         return Finding("not found")
     facts, remedy = [], ""
@@ -95,12 +96,14 @@ def _agent(archive: Archive, agent: Agent) -> Finding:
     fired = [d.written_ns / 1e9 for d in waiting if d.agent == agent.name]
     if last := max([*fired, *(reading.hooked_at for reading in own)], default=0):
         facts.append(f"the hook last fired {age(time.time() - last)}")
-    elif agent.hook_settings(homes[0]):
+    elif hooks_of(agent):
         facts.append("the hook has never fired")
     strange = sum(reading.unknown + reading.unreadable for reading in own)
     facts += [count(len(own), "session"), f"{count(strange, 'record')} kept but not understood"]
     ids = (
-        Address(agent.name, r.identity.agent_session_id).id for r in own if r.identity and r.streams
+        SessionRef(agent.name, r.identity.agent_session_id).id
+        for r in own
+        if r.identity and r.streams
     )
     if empty := sum(not archive.index.session(id) for id in ids):
         facts.append(f"{count(empty, 'transcript')} with no steps")
@@ -108,23 +111,21 @@ def _agent(archive: Archive, agent: Agent) -> Finding:
 
 
 def _hooking(folders: Folders, agent: Agent, home: Path) -> Finding:
-    if not (settings := agent.hook_settings(home)):
+    if not (hooks := hooks_of(agent)):
         return Finding("needs no hook")
     remedy = f"Run `stepreel install {agent.name}`."
-    if not (events := hooked_events(folders, agent, settings)):
-        return Finding("not hooked", remedy)
-    script = script_path(folders)
-    is_current = script.exists() and script.read_bytes() == script_text(folders)
-    if not is_current or not events.issuperset(settings.events):
-        return Finding("hooked, but the hook is out of date", remedy)
-    return Finding("hooked")
+    return {
+        "missing": Finding("not hooked", remedy),
+        "outdated": Finding("hooked, but the hook is out of date", remedy),
+        "current": Finding("hooked"),
+    }[hook_state(folders, agent, hooks, home)]
 
 
 def _recording(archive: Archive) -> Finding:
-    if not archive.marks.is_paused:
+    if not archive.opt_outs.is_paused:
         return Finding("on")
     return Finding(
-        f"paused {age(time.time() - archive.marks.pause().at)}", "Run `stepreel resume`."
+        f"paused {age(time.time() - archive.opt_outs.pause().at)}", "Run `stepreel resume`."
     )
 
 
@@ -184,9 +185,10 @@ def _copy_again(archive: Archive, id: str) -> list[str]:
         lost, _ = recording.damage()
         recording.save_checkpoint()
         size = recording.size
-        archive.index.set_signature(id, "")
+        archive.index.set_fingerprint(id, "")
         if identity := recording.identity:
-            Intake(archive).refresh([Address(identity.agent, identity.agent_session_id)])
+            intake, ref = Intake(archive), SessionRef(identity.agent, identity.agent_session_id)
+            intake.run(map(intake.take, intake.finder.sources(ref)))
         copied = archive.recording(id)
         return lost if copied.size == size else copied.damage()[0]
 
@@ -211,14 +213,14 @@ def _keyring(folders: Folders) -> Finding:
 
 def _destination(folders: Folders, online: bool) -> Finding:
     destination = sharing.default_destination(folders)
-    if destination == LOCAL:
-        return Finding("the local host, whose links open on this machine only")
+    if not destination.needs_token:
+        return Finding(f"{destination.title}, where a link {destination.reach}")
     with closing(Outbox(folders)) as outbox:
         outbox.accounts.account_at(destination, named=False)
         if online:
             outbox.accounts.check_kept(destination)
     tried = "that works" if online else "(--online tries it)"
-    return Finding(f"{host_of(destination)}, with a token {tried}")
+    return Finding(f"{destination.title}, with a token {tried}")
 
 
 def _log(folders: Folders) -> Finding:

@@ -1,13 +1,14 @@
 """Installs and removes the hooks."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from recorder.agents import PROGRAMS
-from recorder.agents.base import Agent
-from recorder.capture import install as editing
-from recorder.capture.receipts import receipt_for
+from recorder.agents.kit.agent import Agent
+from recorder.capture.hook import install as editing
+from recorder.capture.hook.receipts import receipt_for
 from recorder.errors import Problem, explain
 from recorder.processes import start_detached
 from recorder.settings import Folders
@@ -39,7 +40,7 @@ def _for_each(
     troubles = []
     for agent in agents:
         try:
-            yield agent, edit(folders, agent, agent.home())
+            yield agent, edit(folders, agent, agent.home.path())
         except (Problem, OSError) as error:
             troubles.append(explain(error))
     if troubles:
@@ -47,7 +48,11 @@ def _for_each(
 
 
 def found() -> list[Agent]:
-    return [agent for agent in PROGRAMS.values() if agent.is_installed(agent.home())]
+    return [agent for agent in PROGRAMS.values() if is_installed(agent, agent.home.path())]
+
+
+def is_installed(agent: Agent, home: Path) -> bool:
+    return home.is_dir() or shutil.which(agent.program) is not None
 
 
 class Prospect(NamedTuple):
@@ -58,10 +63,12 @@ class Prospect(NamedTuple):
 
 
 def prospects(folders: Folders, *, only_new: bool) -> list[Prospect]:
-    """`only_new` leaves out those that were ever hooked, without starting their programs."""
-    agents = [a for a in found() if not (only_new and receipt_for(folders, a.name, a.home()))]
-    settings = (agent.hook_settings(agent.home()) for agent in agents)
-    return [Prospect(a, s.file if s else None) for a, s in zip(agents, settings, strict=True)]
+    """`only_new` leaves out those that were ever hooked."""
+    agents = [a for a in found() if not (only_new and receipt_for(folders, a.name, a.home.path()))]
+    return [
+        Prospect(a, hooks.files(a.home.path())[0] if (hooks := editing.hooks_of(a)) else None)
+        for a in agents
+    ]
 
 
 def describe(agent: Agent, change: editing.Change) -> str:

@@ -10,7 +10,7 @@ from recorder.host.database import HostDatabase
 from recorder.host.server import serve_local, serve_team
 from recorder.settings import Folders
 from recorder.share import local_host
-from recorder.share.destinations import checked_address, is_loopback
+from recorder.share.connection import checked_address, is_loopback
 from recorder.store.format import open_data_folder
 
 DEFAULT_PORT = 8750

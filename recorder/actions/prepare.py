@@ -3,12 +3,13 @@
 import os
 import sys
 from contextlib import closing, suppress
+from functools import partial
 
 import msgspec
 
 from recorder.capture.archive import Archive
 from recorder.capture.background import log, run
-from recorder.capture.history import import_history
+from recorder.capture.intake.history import import_history
 from recorder.files import lock_at
 from recorder.report.redact.scanner import token_scanner
 from recorder.settings import Folders
@@ -26,7 +27,7 @@ def import_in_background(folders: Folders) -> None:
         def advance(done: int, total: int) -> None:
             archive.index.set_note(IMPORT_PROGRESS, msgspec.json.encode([done, total]))
 
-        if failures := import_history(archive, advance).failures:
+        if failures := archive.mending(partial(import_history, advance=advance)).failures:
             log(folders, f"{failures} files could not be imported. `stepreel sync` names them.")
 
 

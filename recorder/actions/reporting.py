@@ -13,15 +13,16 @@ from msgspec.structs import replace
 
 from recorder.actions.accounting import account_of
 from recorder.actions.inspecting import detail_of
-from recorder.actions.private import title_and_secrets
+from recorder.actions.secrets import secrets_of
 from recorder.actions.sessions import with_turns
 from recorder.capture.archive import Archive
 from recorder.errors import Problem
 from recorder.model import Action, Session, Step, Verb
-from recorder.report.account import Deed
+from recorder.report import render
+from recorder.report.account import ToolUse
 from recorder.report.build import Draft, build, names_for
-from recorder.report.contract import ReportStep
-from recorder.report.edits import Edits
+from recorder.report.contract import Report, ReportStep, Visibility
+from recorder.report.edits import Edits, links_in
 from recorder.report.headline import headline, is_request
 from recorder.report.names import Names
 from recorder.report.redact import Redactor
@@ -30,6 +31,8 @@ from recorder.report.timeline import report_step
 from recorder.settings import Folders, covers, load_config, save_setting
 from recorder.share.ledger import Ledger
 from recorder.timeline.shown import steps_of
+
+__all__ = ["Draft", "Edits", "Report", "Visibility", "links_in", "render"]
 
 _USER_IN_PATH = re.compile(r"(?:[A-Za-z]:)?[/\\](?:home|Users)[/\\]([^/\\]+)")
 
@@ -42,14 +45,14 @@ class OwnWords(NamedTuple):
     closing: str
 
 
-class Material:
-    """A session as of one moment, from which any number of drafts can be built."""
+class ReportBuilder:
+    """A session as the index had it at one moment, from which any number of drafts can be built."""
 
     def __init__(self, archive: Archive, id: str) -> None:
         self.session, turns = with_turns(archive, id)
         self.steps = steps_of(self.session, turns)
         self._folders, self._config = archive.folders, load_config(archive.folders).share
-        self._agents_title, self._secrets = title_and_secrets(archive, self.session)
+        self._secrets = secrets_of(archive, id)
         first = next((s for s in self.steps if s.kind == "prompt" and is_request(s.label)), None)
         self._request = detail_of(archive, id, first).get("prompt", first.label) if first else ""
         last = next((step for step in reversed(self.steps) if not step.lane), None)
@@ -89,15 +92,16 @@ class Material:
     def lines(self, steps: Iterable[Step], edits: Edits) -> list[ReportStep]:
         """These tool calls as a report would name them, before any folding."""
         names = self.names(edits)
-        deeds = {deed.key: deed for deed in self._account.deeds}
-        return [report_step(deeds.get(step.key) or _plain(step), names) for step in steps]
+        uses = {use.key: use for use in self._account.uses}
+        return [report_step(uses.get(step.key) or _plain(step), names) for step in steps]
 
     def names(self, edits: Edits) -> Names:
         edits = self._in_force(edits)
         return names_for(self._account, self._redactor(edits), edits, is_open=self.is_open)
 
     def own_words(self) -> OwnWords:
-        texts, redactor = (self._request, self._agents_title, self._answer), self._redactor(Edits())
+        texts = self._request, self.session.agents_title, self._answer
+        redactor = self._redactor(Edits())
         request, title, closing = (headline(t, self.session.project, redactor)[0] for t in texts)
         return OwnWords(request, title if is_request(title) and title != request else "", closing)
 
@@ -137,9 +141,9 @@ def save_edits(folders: Folders, id: str, edits: Edits) -> None:
         ledger.save_edits(id, edits)
 
 
-def _plain(step: Step) -> Deed:
+def _plain(step: Step) -> ToolUse:
     """For a provisional step that has come back under another key since."""
-    return Deed(step.at, step.status, step.action or Action(Verb.TOOL))
+    return ToolUse(step.at, step.status, step.action or Action(Verb.TOOL))
 
 
 def _names(session: Session) -> set[str]:

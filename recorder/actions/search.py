@@ -4,10 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from recorder.store.index import Index
+from recorder.actions.sessions import as_of_now
+from recorder.capture.archive import Archive
+from recorder.model import Session
 from recorder.store.texts import Part, Text, fold
 from recorder.text import printable, well_formed
 from recorder.value import Value
+
+__all__ = ["fold"]
 
 _TERM = re.compile(r'"([^"]*\S[^"]*)"|(\S+)')
 _BEFORE, _AFTER = 30, 200
@@ -32,7 +36,7 @@ def terms_in(query: str) -> list[str]:
 
 
 def search(
-    index: Index,
+    archive: Archive,
     query: str,
     *,
     each: int,
@@ -45,24 +49,29 @@ def search(
         return
     found: Counter[str] = Counter()
     seen = set()
-    for id, number in index.texts.candidates(" ".join(terms)):
+    for id, number in archive.index.texts.candidates(" ".join(terms)):
         if is_stale():
             return
         is_full = found[id] == each if id in found else len(found) == sessions
         if is_full or within not in (None, id):
             continue
-        for text in reversed(index.texts.block(number)):
-            folded = fold(text.body)
+        for text in sorted(archive.index.texts.block(number), key=lambda text: text.at)[::-1]:
+            folded = "" if text.inherited else fold(text.body)
             if terms[0] not in folded or any(place_of(term, folded) < 0 for term in terms):
                 continue
             # A hook and the transcript give the same answer under different keys.
-            mark = id, text.body.strip() if text.part == "answer" else text.key
-            if mark not in seen:
-                seen.add(mark)
+            identity = id, text.body.strip() if text.part == "answer" else text.key
+            if identity not in seen:
+                seen.add(identity)
                 found[id] += 1
                 yield Hit(id, text.key, text.part, text.at, _line(text, folded, terms[0]))
                 if found[id] == each:
                     break
+
+
+def session_of(archive: Archive, id: str) -> Session | None:
+    """A hit's, unless it was erased meanwhile."""
+    return as_of_now(session) if (session := archive.index.session(id)) else None
 
 
 def place_of(term: str, folded: str, start: int = 0) -> int:
@@ -83,7 +92,7 @@ def _line(text: Text, folded: str, term: str) -> str:
     return f"…{line}" if start > line_start else line
 
 
-def marked(line: str, terms: Sequence[str]) -> Snippet:
+def highlighted(line: str, terms: Sequence[str]) -> Snippet:
     folded, spans = fold(line), []
     for term in terms:
         place = place_of(term, folded)

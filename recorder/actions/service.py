@@ -12,6 +12,7 @@ from typing import NamedTuple
 from xml.sax.saxutils import escape
 
 from recorder import system
+from recorder.agents import PROGRAMS
 from recorder.errors import Problem
 from recorder.files import private_folder, write_atomically
 from recorder.processes import python_command
@@ -19,10 +20,7 @@ from recorder.settings import Folders
 from recorder.store.format import open_data_folder
 from recorder.text import one_line
 
-_FOLDER_VARIABLES = (
-    "STEPREEL_HOME XDG_DATA_HOME XDG_CONFIG_HOME XDG_CACHE_HOME "
-    "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME"
-).split()
+_FOLDER_VARIABLES = "STEPREEL_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"
 """A service does not get the shell's variables. No token is ever written into one."""
 
 
@@ -74,11 +72,15 @@ def _run(command: list[str]) -> str:
 
 def _service(folders: Folders) -> _Service:
     command = python_command("recorder.cli", "watch")
+    folder_names = [*_FOLDER_VARIABLES, *(agent.home.moved_by for agent in PROGRAMS.values())]
     variables = {
-        name: os.path.abspath(os.path.expanduser(os.environ[name]))
-        for name in _FOLDER_VARIABLES
-        if os.environ.get(name)
+        name: os.path.abspath(os.path.expanduser(value))
+        for name in folder_names
+        if (value := os.environ.get(name))
     }
+    # These are named from the agent's home, not from the working folder.
+    file_names = [agent.store.moved_by for agent in PROGRAMS.values()]
+    variables |= {name: value for name in file_names if (value := os.environ.get(name))}
     if system.is_windows():
         return _task(command, folders)
     return (_launchd if system.NAME == "darwin" else _systemd)(command, variables)

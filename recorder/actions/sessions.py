@@ -1,25 +1,25 @@
-"""Lists, finds and shows recorded sessions.
-
-What writes is imported only when there is news, so that the reading commands start sooner.
-"""
+"""Lists, finds and shows recorded sessions."""
 
 import os
 import shlex
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from recorder.agents import AGENTS
-from recorder.capture import spool
 from recorder.capture.archive import Archive
-from recorder.capture.lookout import Lookout
-from recorder.capture.sources import Address
+from recorder.capture.hook import spool
+from recorder.capture.intake.projects import project_at
+from recorder.capture.intake.sources import Finder, SessionRef
 from recorder.errors import Problem
 from recorder.model import Session, Step, Turn
 from recorder.processes import still_runs
 from recorder.text import count, one_line
-from recorder.timeline.shown import as_of, steps_of
+from recorder.timeline.shown import as_of, nested, steps_of
+
+if TYPE_CHECKING:
+    from recorder.agents.kit.stores import Source
 
 T = TypeVar("T")
 
@@ -31,41 +31,37 @@ _RECENT_SECONDS = 3600
 
 def catch_up(archive: Archive) -> None:
     """Take in what live sessions have added, so that a command's answer is current."""
-    if not archive.is_complete:
-        complete_index(archive)
-    lookout = Lookout(archive)
+    finder = Finder(archive)
     recent = archive.index.seen_since(time.time() - _RECENT_SECONDS)
-    live = {*map(address_of, recent), *lookout.unannounced()}
-    changed = [address for address in live if lookout.changed_sources(address)]
-    if changed or spool.deliveries(archive.folders.spool):
+    changed = finder.changed({*map(ref_of, recent), *finder.recent()})
+    if changed or not archive.is_complete or spool.deliveries(archive.folders.spool):
         _take_in(archive, changed)
 
 
-def complete_index(archive: Archive) -> None:
-    from recorder.capture import history
-    from recorder.capture.intake import Intake
+def _take_in(archive: Archive, changed: list["Source"]) -> None:
+    from recorder.capture.intake import history, loop  # Deferred: 60 ms, and often nothing is new.
 
-    history.complete_index(archive, Intake(archive))
-
-
-def _take_in(archive: Archive, changed: list[Address]) -> None:
-    from recorder.capture.intake import Intake
-
-    with suppress(TimeoutError), archive.writing(_PATIENCE_SECONDS):
-        intake = Intake(archive)
-        intake.refresh({*changed, *intake.drain()})
+    intake = loop.Intake(archive)
+    if not archive.is_complete:
+        history.complete_index(archive, intake)
+    with suppress(TimeoutError):
+        intake.run(map(intake.take, changed), _PATIENCE_SECONDS)
 
 
-def address_of(session: Session) -> Address:
-    return Address(session.agent, session.agent_session_id)
+def ref_of(session: Session) -> SessionRef:
+    return SessionRef(session.agent, session.agent_session_id)
 
 
-def agent_title(session: Session) -> str:
-    return AGENTS[session.agent].title
+def agent_names() -> list[str]:
+    return list(AGENTS)
+
+
+def agent_title(name: str) -> str:
+    return AGENTS[name].title
 
 
 def title_of(session: Session) -> str:
-    return session.title or f"{agent_title(session)} session"
+    return session.title or f"{agent_title(session.agent)} session"
 
 
 def resume_command(session: Session) -> str | None:
@@ -89,8 +85,6 @@ def find(archive: Archive, name: str) -> Session:
     """By an id's start, the agent's own id, or `last`. It is brought up to date first."""
     sessions = newest_first(archive)
     if name == "last":
-        from recorder.capture.projects import project_at
-
         here = project_at(os.getcwd()).root
         matches = ([s for s in sessions if s.project.root == here] or sessions)[:1]
     else:
@@ -102,8 +96,8 @@ def find(archive: Archive, name: str) -> Session:
         )
     if len(matches) > 1:
         raise Problem(f"{name!r} matches {count(len(matches), 'session')}. Give more of the id.")
-    if Lookout(archive).changed_sources(address := address_of(matches[0])):
-        _take_in(archive, [address])
+    if changed := Finder(archive).changed([ref_of(matches[0])]):
+        _take_in(archive, changed)
     return as_of_now(archive.index.session(matches[0].id) or matches[0])
 
 
@@ -120,9 +114,15 @@ def with_steps(archive: Archive, id: str) -> tuple[Session, list[Step]]:
     return session, steps_of(session, turns)
 
 
+def timeline(archive: Archive, name: str) -> tuple[Session, list[Step]]:
+    """With each subagent's steps under the step that started it."""
+    session, steps = with_steps(archive, find(archive, name).id)
+    return session, nested(steps)
+
+
 def with_turns(archive: Archive, id: str) -> tuple[Session, list[Turn]]:
     with archive.index.snapshot():
         stored, turns = archive.index.session(id), archive.index.turns(id)
     if not stored:
         raise Problem("That session is not in the index. Run `stepreel sync`.")
-    return as_of_now(stored), [turn for turn in turns if turn]
+    return as_of_now(stored), turns

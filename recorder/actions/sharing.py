@@ -9,7 +9,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from recorder.actions.reporting import Material
+from recorder.actions.reporting import ReportBuilder
 from recorder.actions.sessions import find, named
 from recorder.capture.archive import Archive
 from recorder.errors import Problem
@@ -20,13 +20,13 @@ from recorder.report.contract import Report, Visibility
 from recorder.report.edits import Edits
 from recorder.report.render import as_html
 from recorder.settings import Folders, covers, load_config
-from recorder.share import gist, local_host
-from recorder.share.destinations import GIST, LOCAL, OPENVIBE, destination_named, host_of
+from recorder.share.destinations import WELL_KNOWN, Destination, destination_named
 from recorder.share.ledger import Ledger, Share
 from recorder.share.outbox import Outbox
 from recorder.text import one_line
 
-LOCAL_REACH = "This link opens on this machine only."
+__all__ = ["Destination", "Share", "destination_named"]
+
 VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
 
 
@@ -39,7 +39,7 @@ class Offer:
     reports: dict[Visibility, Report]
     """They differ in their ref if one visibility has a link already."""
     content: str
-    destination: str
+    destination: Destination
     account: str
     by_default: bool
     is_first: bool
@@ -49,7 +49,7 @@ class Offer:
         return self.is_first or visibility == "public"
 
 
-def default_destination(folders: Folders) -> str:
+def default_destination(folders: Folders) -> Destination:
     try:
         return destination_named(load_config(folders).share.destination)
     except Problem as error:
@@ -59,31 +59,31 @@ def default_destination(folders: Folders) -> str:
 def destinations(folders: Folders) -> list[str]:
     """The default first, then the well-known ones and any that was used."""
     used = [share.destination for share in all_shares(folders)]
-    return list(dict.fromkeys([default_destination(folders), LOCAL, OPENVIBE, GIST, *used]))
+    return list(dict.fromkeys([default_destination(folders).name, *WELL_KNOWN, *used]))
 
 
 def preview(archive: Archive, id: str, edits: Edits) -> tuple[Report, Draft]:
     """The report that a first share would send now. It needs no token."""
-    material = Material(archive, id)
-    session, draft = material.session, material.draft(edits)
+    builder = ReportBuilder(archive, id)
+    session, draft = builder.session, builder.draft(edits)
     with closing(Ledger(archive.folders.shares)) as ledger:
         return _signed(ledger, draft, session, destination="", account="")[1]["unlisted"], draft
 
 
 def prepare(archive: Archive, id: str, edits: Edits, *, to: str | None) -> Offer:
-    return offer_of(archive.folders, Material(archive, id), edits, to)
+    return offer_of(archive.folders, ReportBuilder(archive, id), edits, to)
 
 
-def offer_of(folders: Folders, material: Material, edits: Edits, to: str | None) -> Offer:
+def offer_of(folders: Folders, builder: ReportBuilder, edits: Edits, to: str | None) -> Offer:
     destination = default_destination(folders) if to is None else destination_named(to)
-    session = material.session
+    session = builder.session
     if covers(load_config(folders).share.never, session.project):
         raise Problem(f"This project is under share.never in {folders.config_file}.")
     with closing(Outbox(folders)) as outbox:
         account = outbox.accounts.account_at(destination, named=to is not None)
-        draft = material.draft(edits)
-        content, reports = _signed(outbox.ledger, draft, session, destination, account)
-        first = destination != LOCAL and not outbox.ledger.note(f"approved {destination}")
+        draft = builder.draft(edits)
+        content, reports = _signed(outbox.ledger, draft, session, destination.name, account)
+        first = not (destination.reach or outbox.ledger.note(f"approved {destination.name}"))
     return Offer(session, draft, reports, content, destination, account, to is None, first)
 
 
@@ -116,31 +116,24 @@ def _signed(
     return content, {v: replace(linked.get(v, new), visibility=v) for v in VISIBILITIES}
 
 
-def check_possible(destination: str, visibility: Visibility) -> None:
-    if destination == GIST:
-        gist.check_possible(visibility)
-
-
 def send(folders: Folders, offer: Offer, visibility: Visibility) -> Share:
     """The person has approved. Raises unless the destination confirms everything."""
-    check_possible(offer.destination, visibility)
-    reports = offer.reports
+    offer.destination.check_possible(visibility)
+    reports, place = offer.reports, offer.destination.name
     with closing(Outbox(folders)) as outbox:
-        outbox.ledger.set_note(f"approved {offer.destination}", "yes")
+        outbox.ledger.set_note(f"approved {place}", "yes")
         while True:
             report = reports[visibility]
             share = outbox.send(_new_share(offer, report), report)
             if share.wanted == visibility:
                 return _confirmed(share)
             # That link has another audience by now, and keeps it. The report gets a new one.
-            _, reports = _signed(
-                outbox.ledger, offer.draft, offer.session, offer.destination, offer.account
-            )
+            _, reports = _signed(outbox.ledger, offer.draft, offer.session, place, offer.account)
 
 
 def _new_share(offer: Offer, report: Report) -> Share:
     return Share(
-        destination=offer.destination,
+        destination=offer.destination.name,
         ref=report.task.ref,
         content=offer.content,
         session=offer.session.id,
@@ -160,12 +153,7 @@ def caveats(folders: Folders, share: Share) -> str:
     others = [s for s in all_shares(folders) if s.session == share.session]
     still_open = [s.url for s in others if s.standing in ("unlisted", "public")]
     earlier = f" An earlier link stays open: {' '.join(still_open)}" if still_open else ""
-    return staff_note(share.destination) + earlier
-
-
-def staff_note(destination: str) -> str:
-    """To follow a sentence which says that a report is private."""
-    return " OpenVibe's staff can still open a private report." if destination == OPENVIBE else ""
+    return destination_named(share.destination).if_private + earlier
 
 
 def all_shares(folders: Folders) -> list[Share]:
@@ -192,8 +180,8 @@ def shares_named(archive: Archive, name: str) -> list[Share]:
 
 
 def set_visibility(folders: Folders, share: Share, visibility: Visibility) -> Share:
-    if share.destination == GIST:
-        gist.check_possible(visibility, share.standing if share.id else share.wanted)
+    standing = share.standing if share.id else share.wanted
+    destination_named(share.destination).check_possible(visibility, standing)
     with closing(Outbox(folders)) as outbox:
         return _confirmed(outbox.change(share, visibility))
 
@@ -206,14 +194,14 @@ def unshare(folders: Folders, share: Share) -> Share:
 def retry_queued(folders: Folders, *, only_due: bool) -> Iterator[Share]:
     if any(share.stage == "queued" for share in all_shares(folders)):
         with closing(Outbox(folders)) as outbox:
-            yield from outbox.retry(default_destination(folders), only_due=only_due)
+            yield from outbox.retry(default_destination(folders).name, only_due=only_due)
 
 
-def wake_local_links(folders: Folders) -> None:
-    """Start the local host, if it has links that should open."""
-    if any(s.destination == LOCAL and s.id and s.wanted != "gone" for s in all_shares(folders)):
-        with closing(Outbox(folders)) as outbox:
-            outbox.accounts.follow_local_host(local_host.ensure_running(folders).address)
+def wake_links(folders: Folders, shares: list[Share]) -> None:
+    """Start any host of ours on which these links should open."""
+    with closing(Outbox(folders)) as outbox:
+        for name in {share.destination for share in shares if share.id and share.wanted != "gone"}:
+            outbox.accounts.wake(destination_named(name))
 
 
 def viewing_address(folders: Folders, share: Share) -> str:
@@ -221,8 +209,8 @@ def viewing_address(folders: Folders, share: Share) -> str:
     if share.wanted == "gone":
         raise Problem("That link was taken back. `stepreel report` prints the session's report.")
     is_open = share.stage == "done" and share.standing != "private"
-    if is_open and share.destination == LOCAL:
-        wake_local_links(folders)
+    if is_open:
+        wake_links(folders, [share])
     with closing(Ledger(folders.shares)) as ledger:
         if is_open:
             return ledger.current(share).url
@@ -240,7 +228,8 @@ def _confirmed(share: Share) -> Share:
 
 def outcome(share: Share) -> str:
     """How a share stands, exactly, in a sentence or three."""
-    host, staff = host_of(share.destination), staff_note(share.destination)
+    destination = destination_named(share.destination)
+    host, staff = destination.title, destination.if_private
     if share.taken_back:
         return {
             "deleted": f"Deleted from {host}: {share.url}",

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 from recorder.actions.filters import Filter
 from recorder.agents import AGENTS
+from recorder.capture.archive import Archive
 from recorder.model import Totals
-from recorder.store.index import Index
 from recorder.text import cost, count, duration, one_line
 
 GROUPS = ("day", "project", "agent", "model")
@@ -44,9 +44,9 @@ class Stats:
     """For each of GROUPS. Days are the newest first, and the others the dearest first."""
 
 
-def stats(index: Index, wanted: Filter) -> Stats:
+def stats(archive: Archive, wanted: Filter) -> Stats:
     """A turn counts on the local day that it began. Its models share its time by their output."""
-    total, since = Sum(), wanted.since
+    index, total, since = archive.index, Sum(), wanted.since
     sums: dict[str, dict[str, Sum]] = {group: defaultdict(Sum) for group in GROUPS}
     with index.snapshot():
         sessions = {session.id: session for session in wanted.apply(index.sessions())}
@@ -76,4 +76,4 @@ def stats(index: Index, wanted: Filter) -> Stats:
 def bar(value: float, most: float, width: int) -> str:
     """Anything above nothing shows."""
     whole, half = divmod(max(round(value / most * width * 2), 1), 2) if value else (0, 0)
-    return "━" * whole + "╸" * half
+    return "━" * whole + ("╸" if half else "")

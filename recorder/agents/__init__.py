@@ -1,50 +1,40 @@
-"""One module or package per agent. Nothing outside this package knows an agent's format.
+"""The registry. Nothing outside this package knows an agent's format.
 
-An agent is imported when it is first asked for, and its readers only when they are needed,
-so that most commands start sooner.
+Each agent is the `AGENT` of the module with its name, built from the parts in `kit`. That module
+is imported when the agent is first asked for, so a command pays only for the agents that it meets.
 """
 
 from collections.abc import Iterator, Mapping
-from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from recorder.agents.base import Agent
+    from recorder.agents.kit.agent import Agent
 
-_PROGRAMS = {
-    "claude-code": "claude_code.ClaudeCode",
-    "codex": "codex.Codex",
-    "gemini-cli": "gemini_cli.GeminiCli",
-    "opencode": "opencode.OpenCode",
-}
+_PROGRAMS = (
+    "claude-code",
+    "codex",
+    "gemini-cli",
+    "opencode",
+)
 
 
 class _Registry(Mapping[str, "Agent"]):
-    def __init__(self, classes: dict[str, str]) -> None:
-        self._classes = classes
+    def __init__(self, *names: str) -> None:
+        self._modules = {name: f"{__name__}.{name.replace('-', '_')}" for name in names}
 
     def __getitem__(self, name: str) -> "Agent":
-        return _agent(self._classes[name])
+        agent: Agent = import_module(self._modules[name]).AGENT
+        return agent
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._classes)
+        return iter(self._modules)
 
     def __len__(self) -> int:
-        return len(self._classes)
+        return len(self._modules)
 
 
-@cache
-def _agent(place: str) -> "Agent":
-    module, _, name = place.partition(".")
-    agent: Agent = getattr(import_module(f"{__name__}.{module}"), name)()
-    return agent
-
-
-PROGRAMS = _Registry(_PROGRAMS)
+PROGRAMS = _Registry(*_PROGRAMS)
 """The agents that keep files of their own."""
 
-AGENTS = _Registry(_PROGRAMS | {"harness": "harness.Harness"})
-
-ANNOUNCED = frozenset({"claude-code", "gemini-cli"})
-"""Those whose hooks name every session. The others are asked for their `recent` ones."""
+AGENTS = _Registry(*_PROGRAMS, "harness")

@@ -7,49 +7,46 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-import msgspec
-
 from recorder.agents import PROGRAMS
-from recorder.capture.receipts import receipts
-from recorder.capture.recipe import recipe, was_upgraded
-from recorder.errors import Upgraded
+from recorder.capture.hook.receipts import receipts
+from recorder.capture.indexing.version import index_version, was_upgraded
+from recorder.errors import IndexDamaged, Upgraded, is_damage
 from recorder.files import lock_at
 from recorder.settings import Folders, load_config
 from recorder.store.format import open_data_folder
 from recorder.store.index import Index, delete_index
-from recorder.store.marks import Marks
-from recorder.zstd import zstd
+from recorder.store.opt_outs import OptOuts
+from recorder.store.vault import Recording
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-    from recorder.store.vault import Recording
-
+Homes = dict[str, list[Path]] | None
 Tell = Callable[[str], None]
 """Passes on something that the person should know, and that stops nothing."""
 
 T = TypeVar("T")
 
 _DAMAGED = "The index was damaged, and is being rebuilt from the vault."
-_RECIPE = "recipe"
+_VERSION = "version"
 _COMPLETE = "complete"
 
 
 class Archive:
     """For one thread. Other threads and processes open their own."""
 
-    def __init__(self, folders: Folders, tell: Tell, homes: dict[str, list[Path]] | None = None):
+    def __init__(self, folders: Folders, tell: Tell, homes: Homes = None) -> None:
         """`homes` are the agents' folders to record from, if not the person's own."""
         self.folders = folders
         self.tell = tell
-        self.marks = Marks(folders.marks)
+        self.opt_outs = OptOuts(folders.opt_outs)
         self._homes = homes
         self._open()
 
     def _open(self) -> None:
         open_data_folder(self.folders)
         self.config = load_config(self.folders)
-        self._recipe = recipe(self.config)
+        self._version = index_version(self.config)
         if not self._open_index():
             with self._lock:
                 if not self._open_index():
@@ -58,9 +55,7 @@ class Archive:
     def close(self) -> None:
         self.index.close()
 
-    def recording(self, id: str) -> "Recording":
-        from recorder.store.vault import Recording  # Deferred: most commands read only the index.
-
+    def recording(self, id: str) -> Recording:
         return Recording(self.folders.vault, id)
 
     def homes(self, agent: str) -> list[Path]:
@@ -70,30 +65,32 @@ class Archive:
         if agent not in PROGRAMS:
             return []
         hooked = [Path(r.home) for r in receipts(self.folders) if r.agent == agent]
-        return list({home.resolve(): home for home in [*hooked, PROGRAMS[agent].home()]}.values())
+        return list(
+            {home.resolve(): home for home in [*hooked, PROGRAMS[agent].home.path()]}.values()
+        )
 
     @property
     def is_complete(self) -> bool:
         """Whether the index has been through the whole vault."""
         return self.index.note(_COMPLETE) is not None
 
-    def mark_complete(self) -> None:
+    def set_complete(self) -> None:
         self.index.set_note(_COMPLETE, b"")
 
     @contextmanager
     def writing(self, patience: float = -1) -> Iterator[None]:
         """Be the one writer. Raises TimeoutError after `patience` seconds, if that is given."""
         with self._lock.acquire(timeout=patience, poll_interval=0.01):
+            if self._lock.lock_counter == 1:
+                self.reopen_if_replaced()
             yield
 
-    def reopen_if_replaced(self) -> bool:
+    def reopen_if_replaced(self) -> None:
         """Follow another process, or the person, in dropping the index or changing the config."""
         config = load_config(self.folders)
-        if self._index_inode() == self._inode and config == self.config:
-            return False
-        self.close()
-        self._open()
-        return True
+        if self._index_inode() != self._inode or config != self.config:
+            self.close()
+            self._open()
 
     def mending(self, work: Callable[["Archive"], T]) -> T:
         """Do the work. If it finds the index damaged, do it again on a new one."""
@@ -113,7 +110,7 @@ class Archive:
         with self._lock:
             delete_index(self.folders.index)
             self.index = Index(self.folders.index)
-            self.index.set_note(_RECIPE, self._recipe)
+            self.index.set_note(_VERSION, self._version)
             self._inode = self._index_inode()
 
     def _open_index(self) -> bool:
@@ -121,10 +118,10 @@ class Archive:
             return False
         try:
             self.index, self._inode = Index(self.folders.index), inode
-            if self.index.note(_RECIPE) == self._recipe:
+            if self.index.note(_VERSION) == self._version:
                 return True
             self.index.close()
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, IndexDamaged) as error:
             if not is_damage(error):
                 raise
             if self._lock.is_locked:
@@ -137,12 +134,3 @@ class Archive:
     @cached_property
     def _lock(self) -> "BaseFileLock":
         return lock_at(self.folders.lock("writer"))
-
-
-def is_damage(error: BaseException) -> bool:
-    """As opposed to a full disk or a busy database, which a rebuild would not help."""
-    if isinstance(error, msgspec.DecodeError | zstd.ZstdError):  # SQLite has no checksums.
-        return True
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    missing = isinstance(error, sqlite3.OperationalError) and "no such table" in str(error)
-    return missing or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -1,6 +1,5 @@
 """Work that runs with nobody watching: the catch-up, and the log that its errors go to."""
 
-import sqlite3
 import time
 import traceback
 from collections.abc import Callable
@@ -9,12 +8,11 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from recorder.capture import spool
 from recorder.capture.archive import Archive
-from recorder.capture.erasing import tidy
-from recorder.capture.intake import Intake
-from recorder.capture.sources import Address
-from recorder.errors import Problem, explain
+from recorder.capture.hook import spool
+from recorder.capture.intake.loop import Intake
+from recorder.capture.retention.erasing import tidy
+from recorder.errors import EXPECTED, explain
 from recorder.files import lock_at, open_private
 from recorder.processes import collect_garbage_seldom
 from recorder.settings import Folders
@@ -33,7 +31,7 @@ def run(job: Callable[[Folders], None], arguments: list[str]) -> None:
         return
     try:
         job(folders)
-    except (Problem, OSError, sqlite3.Error) as error:
+    except EXPECTED as error:
         log(folders, explain(error))
     except Exception as error:
         # Its message could quote a transcript, so only its type and place are kept.
@@ -59,9 +57,8 @@ def catch_up(folders: Folders) -> None:
             return
         try:
             with closing(Archive(folders, partial(log, folders))) as archive:
-                if not _take_in_until_quiet(archive):
+                if not archive.mending(_take_in_until_quiet):
                     return
-                tidy(archive)
         finally:
             only_one.release()
         if not spool.deliveries(folders.spool):
@@ -70,21 +67,15 @@ def catch_up(folders: Folders) -> None:
 
 def _take_in_until_quiet(archive: Archive) -> bool:
     """False if there is no use in going on."""
-    named: set[Address] = set()
-    pauses = [0, *PAUSES]
-    retried = False
+    intake, pauses = Intake(archive), [0, *PAUSES]
     while pauses:
         time.sleep(pauses.pop(0))
         if not is_ours(archive.folders):
             return False
-        with archive.writing():
-            archive.reopen_if_replaced()
-            intake = Intake(archive)
-            news = intake.drain()
-            named |= news
-            intake.refresh(named)
-        # What failed is still in the spool, and would be news for ever.
-        retried |= intake.failures > 0
-        if news and not retried:
+        before = intake.deliveries
+        intake.run()
+        if intake.deliveries > before:
             pauses = list(PAUSES)
-    return not retried
+    tidy(archive)
+    # What failed is still in the spool, and would be news for ever.
+    return not intake.finder.failures

@@ -1,17 +1,54 @@
-"""The command line. Results go to stdout, and everything else to stderr.
+"""The command line. Results go to stdout, and everything else to stderr."""
 
-Commands import what they need when they run, so that each starts quickly.
-"""
+from importlib import import_module
+from typing import Any
 
 import click
 
 from recorder import __version__
-from recorder.cli import control, finding, hooks, hosting, sessions, sharing, steps
-from recorder.cli.common import Commands
+from recorder.errors import EXPECTED, explain
+
+MODULES = {
+    f"{__name__}.control": "forget pause resume",
+    f"{__name__}.doctor": "doctor",
+    f"{__name__}.finding": "search stats",
+    f"{__name__}.hooks": "install uninstall service",
+    f"{__name__}.hosting": "serve token",
+    f"{__name__}.record": "record",
+    f"{__name__}.sessions": "list show export",
+    f"{__name__}.sharing": "report share shares open visibility unshare login logout",
+    f"{__name__}.sync": "sync",
+    f"{__name__}.tail": "tail",
+    f"{__name__}.watch": "watch",
+}
+"""A command's module is imported when it is asked for, so that each starts quickly."""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted([*self.commands, *" ".join(MODULES.values()).split()])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in MODULES.items():
+            if cmd_name in names.split():
+                found = vars(import_module(module)).values()
+                return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
+        return self.commands.get(cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly.
+        except EXPECTED as error:
+            from recorder.text import one_line  # Deferred: `--version` needs none of the model.
+
+            click.echo(one_line(f"stepreel: {explain(error)}", 2000), err=True)
+            ctx.exit(1)
 
 
 @click.group(
-    cls=Commands,
+    cls=_Commands,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -26,6 +63,15 @@ def stepreel() -> None:
     """
 
 
-for _module in (hooks, sessions, finding, sharing, steps, control, hosting):
-    for _command in _module.COMMANDS:
-        stepreel.add_command(_command)
+@stepreel.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script that completes commands and options in a shell.
+
+    Example: eval "$(stepreel completion bash)"
+    """
+    from click.shell_completion import shell_complete
+
+    root = context.find_root().command
+    shell_complete(root, {}, "stepreel", "_STEPREEL_COMPLETE", f"{shell}_source")

@@ -1,22 +1,24 @@
-"""What all commands share: how they open the data folder, speak and fail."""
+"""What all commands share: how they open the data folder and speak."""
 
 import json
-import sqlite3
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
+import msgspec
 
-from recorder.errors import Problem, explain
+from recorder.actions import sessions
+from recorder.actions.workspace import Archive, Folders
+from recorder.errors import Problem
+from recorder.model import Session
+from recorder.text import one_line
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
-
-    from recorder.capture.archive import Archive
-    from recorder.settings import Folders
 
 T = TypeVar("T")
 
@@ -24,50 +26,35 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 
 
-class Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends quietly.
-        except (Problem, OSError, sqlite3.Error) as error:
-            tell(f"stepreel: {explain(error)}")
-            ctx.exit(1)
-
-
 def tell(message: str) -> None:
-    from recorder.text import one_line
-
     click.echo(one_line(message, 2000), err=True)
 
 
-def folders() -> "Folders":
-    from recorder.settings import Folders
-
+def folders() -> Folders:
     return Folders.default()
 
 
-def open_archive(*, current: bool = True) -> "Archive":
-    """It is closed with the command. `current` takes in what live sessions have added."""
-    from recorder.actions.sessions import catch_up
-    from recorder.capture.archive import Archive
-
-    archive = Archive(folders(), tell)
-    click.get_current_context().call_on_close(archive.close)
-    if current:
-        archive.mending(catch_up)
+def open_archive() -> Archive:
+    """It is opened once, and closed with the command."""
+    context = click.get_current_context()
+    if __name__ not in context.meta:
+        context.meta[__name__] = context.with_resource(closing(Archive(folders(), tell)))
+    archive: Archive = context.meta[__name__]
     return archive
 
 
-def ask(work: Callable[["Archive"], T]) -> T:
-    """For work that only reads: if it finds the index damaged, that is rebuilt first."""
-    from recorder.actions.sessions import catch_up
+def ask(work: Callable[[Archive], T]) -> T:
+    """After taking in what live sessions have added. If the index is damaged, it runs again."""
 
-    def current(archive: "Archive") -> T:
-        catch_up(archive)
+    def current(archive: Archive) -> T:
+        sessions.catch_up(archive)
         return work(archive)
 
-    return open_archive(current=False).mending(current)
+    return open_archive().mending(current)
+
+
+def find(name: str) -> Session:
+    return ask(lambda archive: sessions.find(archive, name))
 
 
 def need_terminal(refusal: str) -> None:
@@ -82,14 +69,13 @@ def print_text(text: str) -> None:
 
 def print_json(value: object) -> None:
     """In ASCII, so that no character acts on a terminal."""
-    from msgspec.json import format  # `json` drops its C encoder when it indents.
-
-    print_text(format(json.dumps(value), indent=2))
+    # `json` drops its C encoder when it indents.
+    print_text(msgspec.json.format(json.dumps(value), indent=2))
 
 
 def console(*, stderr: bool = False) -> "Console":
     """It reads no markup. In a pipe it cuts and wraps nothing."""
-    from rich.console import Console
+    from rich.console import Console  # Deferred, as below: 60 ms, and JSON needs none.
 
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else 500
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)

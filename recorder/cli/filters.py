@@ -8,6 +8,9 @@ from typing import Any
 
 import click
 
+from recorder.actions.filters import Filter
+from recorder.actions.sessions import agent_names
+
 _UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
@@ -33,11 +36,11 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     def run(
         agent: str | None, project: str | None, since: float | None, tests: str | None, **rest: Any
     ) -> None:
-        from recorder.actions.filters import Filter
-        from recorder.agents import AGENTS
 
-        if agent is not None and agent not in AGENTS:
-            raise click.BadParameter(f"choose from {', '.join(AGENTS)}.", param_hint="--agent")
+        if agent is not None and agent not in agent_names():
+            raise click.BadParameter(
+                f"choose from {', '.join(agent_names())}.", param_hint="--agent"
+            )
         folder = str(Path(project).expanduser().resolve()) if project else None
         command(wanted=Filter(agent, project, folder, since, tests), **rest)
 

@@ -3,21 +3,24 @@
 import os
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from recorder import text
+from recorder.actions import search as searching
+from recorder.actions import stats as counting
+from recorder.actions.filters import Filter
+from recorder.actions.search import Hit, highlighted, terms_in
+from recorder.actions.sessions import title_of
+from recorder.actions.stats import Sum
+from recorder.actions.workspace import Archive
 from recorder.cli import common
 from recorder.cli.common import iso, json_option, local_time, tell
 from recorder.cli.filters import filter_options
 from recorder.cli.sessions import session_json
-
-if TYPE_CHECKING:
-    from recorder.actions.filters import Filter
-    from recorder.actions.search import Hit
-    from recorder.actions.stats import Sum
-    from recorder.capture.archive import Archive
-    from recorder.model import Session
+from recorder.model import Session
+from recorder.text import one_line
 
 _BAR_WIDTH = 24
 _SCREENFUL = 20
@@ -42,20 +45,17 @@ def search(words: tuple[str, ...], as_json: bool, matches: int, limit: int | Non
 
     Example: stepreel search discount rounding
     """
-    from recorder.actions import search as searching
-    from recorder.actions.sessions import as_of_now
-
     query = " ".join(words)
     if limit is None and not as_json:
         limit = _SCREENFUL
 
-    def find(archive: "Archive") -> list[tuple["Session", list["Hit"]]]:
+    def find(archive: Archive) -> list[tuple[Session, list[Hit]]]:
         hits: dict[str, list[Hit]] = {}
         one_more = limit + 1 if limit else None
-        for hit in searching.search(archive.index, query, each=matches, sessions=one_more):
+        for hit in searching.search(archive, query, each=matches, sessions=one_more):
             hits.setdefault(hit.session_id, []).append(hit)
-        sessions = filter(None, map(archive.index.session, hits))
-        return [(as_of_now(session), hits[session.id]) for session in sessions]
+        sessions = filter(None, (searching.session_of(archive, id) for id in hits))
+        return [(session, hits[session.id]) for session in sessions]
 
     found = common.ask(find)
     shown = found[: limit or None]
@@ -72,15 +72,12 @@ def search(words: tuple[str, ...], as_json: bool, matches: int, limit: int | Non
 @click.command()
 @json_option
 @filter_options
-def stats(as_json: bool, wanted: "Filter") -> None:
+def stats(as_json: bool, wanted: Filter) -> None:
     """Print cost and time by day, project, agent and model.
 
     Example: stepreel stats --since 30d
     """
-    from recorder import text
-    from recorder.actions import stats as counting
-
-    found = common.ask(lambda archive: counting.stats(archive.index, wanted))
+    found = common.ask(lambda archive: counting.stats(archive, wanted))
     if as_json:
         groups = {
             f"by_{group}": [{group: name} | _sum_json(part) for name, part in rows]
@@ -88,7 +85,9 @@ def stats(as_json: bool, wanted: "Filter") -> None:
         }
         common.print_json({"total": _sum_json(found.total)} | groups)
         return
-    for group, rows in found.by.items() if found.total.sessions else ():
+    for group, rows in found.by.items():
+        if not rows:
+            continue
         table = common.table(group.capitalize(), "Sessions", "Worked", "Cost", "", wide="")
         for column in table.columns[1:4]:
             column.justify = "right"
@@ -101,30 +100,24 @@ def stats(as_json: bool, wanted: "Filter") -> None:
     common.print_text(f"{found.total.line}. {counting.NOTE}")
 
 
-def _hits_text(session: "Session", hits: list["Hit"], query: str) -> Iterator[str]:
-    from recorder.actions.search import marked, terms_in
-    from recorder.actions.sessions import title_of
-    from recorder.text import one_line
+def _hits_text(session: Session, hits: list[Hit], query: str) -> Iterator[str]:
 
     terms = terms_in(query) if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else []
     about = local_time(session.ended_at), one_line(session.project.name, 30)
     yield "  ".join([session.id[:8], *about, one_line(title_of(session), 80)])
     for hit in hits:
-        pieces = (click.style(p, bold=True) if on else p for p, on in marked(hit.line, terms))
+        pieces = (click.style(p, bold=True) if on else p for p, on in highlighted(hit.line, terms))
         yield f"  {hit.part:>6}: {''.join(pieces)}"
 
 
-def _hits_json(hits: list["Hit"]) -> list[dict[str, str]]:
+def _hits_json(hits: list[Hit]) -> list[dict[str, str]]:
     return [{"step": h.step, "at": iso(h.at), "in": h.part, "text": h.line} for h in hits]
 
 
-def _sum_json(part: "Sum") -> dict[str, Any]:
+def _sum_json(part: Sum) -> dict[str, Any]:
     return {
         "sessions": len(part.sessions),
         "worked_seconds": round(part.seconds),
         "cost_usd": part.totals.cost_usd,
         "priced_usd": round(part.priced_usd, 4),
     }
-
-
-COMMANDS = search, stats

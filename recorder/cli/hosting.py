@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from recorder.actions import hosting
 from recorder.cli.common import folders, print_text, tell
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -21,8 +22,6 @@ def serve(stop: bool, data: Path | None, bind: str | None, public_url: str | Non
 
     Example: stepreel serve --data /srv/reports --public-url https://reports.example.com
     """
-    from recorder.actions import hosting
-
     if (bind or public_url) and not data:
         raise click.UsageError("--bind and --public-url are for a team's host. Add --data DIR.")
     if stop and data:
@@ -51,8 +50,6 @@ def add(name: str, data: Path) -> None:
 
     Example: stepreel token add NAME --data /srv/reports
     """
-    from recorder.actions import hosting
-
     click.echo(hosting.grant(data, name))
     tell("Only its hash is stored, so it cannot be shown again.")
 
@@ -65,8 +62,6 @@ def revoke(name: str, data: Path) -> None:
 
     Example: stepreel token revoke NAME --data /srv/reports
     """
-    from recorder.actions import hosting
-
     hosting.revoke(data, name)
     tell("Revoked.")
 
@@ -78,10 +73,5 @@ def list_people(data: Path) -> None:
 
     Example: stepreel token list --data /srv/reports
     """
-    from recorder.actions import hosting
-
     for name in hosting.people(data):
         print_text(name)
-
-
-COMMANDS = serve, token

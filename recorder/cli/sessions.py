@@ -2,30 +2,29 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from msgspec.structs import asdict
 
+from recorder import text
+from recorder.actions import exporting, sessions
+from recorder.actions.filters import Filter
+from recorder.actions.sessions import newest_first, resume_command, title_of
 from recorder.cli import common
 from recorder.cli.common import iso, json_option, local_time, open_archive, tell
 from recorder.cli.filters import filter_options
-
-if TYPE_CHECKING:
-    from recorder.actions.filters import Filter
-    from recorder.model import Session, Step
+from recorder.model import Session, Step
 
 
 @click.command("list")
 @json_option
 @filter_options
-def list_sessions(as_json: bool, wanted: "Filter") -> None:
+def list_sessions(as_json: bool, wanted: Filter) -> None:
     """List sessions, newest first.
 
     Example: stepreel list --since 7d --tests failed
     """
-    from recorder import text
-    from recorder.actions.sessions import newest_first, title_of
-
     sessions = wanted.apply(common.ask(newest_first))
     if as_json:
         common.print_json([session_json(session) for session in sessions])
@@ -57,29 +56,23 @@ def show(session: str, as_json: bool) -> None:
 
     Example: stepreel show last
     """
-    from recorder import text
-    from recorder.actions import sessions
-    from recorder.timeline.shown import nested
-
-    found, steps = common.ask(
-        lambda archive: sessions.with_steps(archive, sessions.find(archive, session).id)
-    )
-    steps = nested(steps)
+    found, steps = common.ask(lambda archive: sessions.timeline(archive, session))
     if as_json:
         common.print_json(session_json(found) | {"timeline": list(map(_step_json, steps))})
         return
     lines = [
         sessions.title_of(found),
-        " · ".join([text.shown_state(found)[1], sessions.agent_title(found), *text.facts(found)]),
+        " · ".join(
+            [text.shown_state(found)[1], sessions.agent_title(found.agent), *text.facts(found)]
+        ),
         *([f"Resume: {resume}"] if (resume := sessions.resume_command(found)) else []),
         "",
     ]
     for step in steps:
         took = text.duration(step.seconds) if step.seconds is not None else ""
         note = ", ".join(filter(None, [text.step_note(step), took]))
-        line = (
-            f"{local_time(step.at, '%H:%M:%S')}  {'  ' * step.depth}{text.mark(step)} {step.label}"
-        )
+        at = local_time(step.at, "%H:%M:%S")
+        line = f"{at}  {'  ' * step.depth}{text.symbol(step)} {step.label}"
         lines.append(f"{line}  ({note})" if note else line)
     common.print_text("\n".join(lines))
 
@@ -92,17 +85,11 @@ def export(session: str, folder: Path) -> None:
 
     Example: stepreel export last ./raw
     """
-    from recorder.actions import exporting, sessions
-
-    archive = open_archive()
-    for path in exporting.export(archive, sessions.find(archive, session), folder):
+    for path in exporting.export(open_archive(), common.find(session), folder):
         click.echo(path)
 
 
-def session_json(session: "Session") -> dict[str, Any]:
-    from msgspec.structs import asdict
-
-    from recorder.actions.sessions import resume_command, title_of
+def session_json(session: Session) -> dict[str, Any]:
 
     totals = session.totals
     return {
@@ -111,6 +98,7 @@ def session_json(session: "Session") -> dict[str, Any]:
         "agent_session_id": session.agent_session_id,
         "project": session.project.name,
         "folder": session.project.root,
+        "branch": session.branch or None,
         "title": title_of(session),
         "state": session.state,
         "verdict": session.verdict,
@@ -124,14 +112,15 @@ def session_json(session: "Session") -> dict[str, Any]:
         "steps": totals.tool_calls,
         "tests": asdict(totals.tests) if totals.tests else None,
         "had_failing_tests": totals.tests_failed,
+        "commits": session.commits,
+        "plan": asdict(session.plan) if session.plan else None,
         "cost_usd": totals.cost_usd,
         "resume": resume_command(session),
         "tokens": {model: asdict(usage) for model, usage in totals.usage},
     }
 
 
-def _step_json(step: "Step") -> dict[str, Any]:
-    from msgspec.structs import asdict
+def _step_json(step: Step) -> dict[str, Any]:
 
     return {
         "id": step.key,
@@ -143,6 +132,3 @@ def _step_json(step: "Step") -> dict[str, Any]:
         "tests": asdict(step.tests) if step.tests else None,
         "depth": step.depth,
     }
-
-
-COMMANDS = list_sessions, show, export

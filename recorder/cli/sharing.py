@@ -1,20 +1,19 @@
 """report and share, and the commands that look after links and accounts."""
 
 import sys
+import webbrowser
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import click
 
+from recorder.actions import login as accounts
+from recorder.actions import sessions, sharing
+from recorder.actions.reporting import Draft, Report, Visibility, render, saved_edits
+from recorder.actions.sharing import Share, default_destination, destination_named, outcome
+from recorder.actions.workspace import Archive
 from recorder.cli import common
 from recorder.cli.common import iso, json_option, local_time, open_archive, tell, yes_option
 from recorder.errors import Problem
-
-if TYPE_CHECKING:
-    from recorder.capture.archive import Archive
-    from recorder.report.build import Draft
-    from recorder.report.contract import Report, Visibility
-    from recorder.share.ledger import Share
 
 _VISIBILITY = click.Choice(["private", "unlisted", "public"], case_sensitive=False)
 
@@ -34,11 +33,8 @@ def report(session: str, form: str, title: str | None, strict: bool) -> None:
 
     Example: stepreel report last --format md
     """
-    from recorder.actions import sessions, sharing
-    from recorder.actions.reporting import saved_edits
-    from recorder.report import render
 
-    def preview(archive: "Archive") -> tuple["Report", "Draft"]:
+    def preview(archive: Archive) -> tuple[Report, Draft]:
         id = sessions.find(archive, session).id
         edits = saved_edits(archive.folders, id, strict=strict, title=title)
         return sharing.preview(archive, id, edits)
@@ -58,7 +54,7 @@ def report(session: str, form: str, title: str | None, strict: bool) -> None:
 @yes_option
 def share(
     session: str,
-    visibility: "Visibility",
+    visibility: Visibility,
     to: str | None,
     title: str | None,
     strict: bool,
@@ -68,22 +64,16 @@ def share(
 
     Example: stepreel share last --to gist
     """
-    from recorder.actions import sessions, sharing
-    from recorder.actions.reporting import saved_edits
-    from recorder.report.render import as_json
-    from recorder.share.destinations import LOCAL, host_of
-
-    archive = open_archive()
-    id = sessions.find(archive, session).id
+    archive, id = open_archive(), common.find(session).id
     edits = saved_edits(archive.folders, id, strict=strict, title=title)
-    offer = sharing.prepare(archive, id, edits, to=to)
-    host = host_of(offer.destination)
+    offer = common.ask(lambda archive: sharing.prepare(archive, id, edits, to=to))
+    host = offer.destination.title
     tell(f"Session {offer.session.id[:8]}: {offer.draft.report.task.title}")
-    sharing.check_possible(offer.destination, visibility)
+    offer.destination.check_possible(visibility)
     if offer.must_ask(visibility) and not yes:
         need = "A public report" if visibility == "public" else f"The first share to {host}"
         _need_terminal(need)
-        click.echo(as_json(offer.reports[visibility]), err=True)
+        click.echo(render.as_json(offer.reports[visibility]), err=True)
         tell(offer.draft.withheld_line)
         click.confirm(f"Upload this to {host} as {visibility}?", abort=True, err=True)
     elif offer.draft.withheld:
@@ -93,8 +83,8 @@ def share(
     if visibility == "private":
         caveats = sharing.caveats(archive.folders, sent)
         tell(f"It is private, so the link does not open. `stepreel open` shows it to you.{caveats}")
-    elif offer.destination == LOCAL:
-        tell(f"{sharing.LOCAL_REACH} For others, use --to gist, openvibe or a host's URL.")
+    elif reach := offer.destination.reach:
+        tell(f"This link {reach}. For others, use --to gist, openvibe or a host's URL.")
 
 
 @click.command()
@@ -104,16 +94,13 @@ def shares(as_json: bool) -> None:
 
     Example: stepreel shares
     """
-    from recorder.actions import sharing
-
-    listed = [
-        s for s in sharing.all_shares(open_archive(current=False).folders) if not s.taken_back
-    ]
+    listed = [s for s in sharing.all_shares(open_archive().folders) if not s.taken_back]
     if as_json:
         common.print_json(list(map(_share_json, listed)))
-    elif not listed:
+        return
+    if not listed:
         tell("Nothing is shared.")
-    for item in () if as_json else listed:
+    for item in listed:
         standing: str = item.standing or "not uploaded"
         if item.wanted == "gone":
             standing += ", take-back pending"
@@ -134,12 +121,9 @@ def open_share(name: str) -> None:
 
     SHARE is a link, a report id or a SESSION. Example: stepreel open last
     """
-    import webbrowser
-
-    from recorder.actions import sharing
 
     archive = open_archive()
-    address = sharing.viewing_address(archive.folders, sharing.shares_named(archive, name)[0])
+    address = sharing.viewing_address(archive.folders, _named(name)[0])
     click.echo(address)
     if not webbrowser.open(address):
         tell("No browser was found. Open that address yourself.")
@@ -149,15 +133,13 @@ def open_share(name: str) -> None:
 @click.argument("name", metavar="SHARE")
 @click.argument("wanted", metavar="VISIBILITY", type=_VISIBILITY)
 @yes_option
-def visibility(name: str, wanted: "Visibility", yes: bool) -> None:
+def visibility(name: str, wanted: Visibility, yes: bool) -> None:
     """Make a share private, unlisted or public. A SESSION means all its links.
 
     Example: stepreel visibility last private
     """
-    from recorder.actions import sharing
-
     archive = open_archive()
-    named = sharing.shares_named(archive, name)
+    named = _named(name)
     if wanted == "public" and not yes:
         _need_terminal("A public report")
         for item in named:
@@ -173,12 +155,8 @@ def unshare(name: str) -> None:
 
     Example: stepreel unshare last
     """
-    from recorder.actions import sharing
-
     archive = open_archive()
-    _for_each(
-        sharing.shares_named(archive, name), lambda item: sharing.unshare(archive.folders, item)
-    )
+    _for_each(_named(name), lambda item: sharing.unshare(archive.folders, item))
 
 
 @click.command()
@@ -188,17 +166,14 @@ def login(destination: str) -> None:
 
     Example: stepreel login openvibe
     """
-    from recorder.actions import login as accounts
-    from recorder.share.destinations import LOCAL, destination_named
-
-    archive, name, token = open_archive(current=False), destination_named(destination), ""
-    if name != LOCAL:
-        tell(accounts.where_to_get_a_token(name))
+    folders, place, token = open_archive().folders, destination_named(destination), ""
+    if place.needs_token:
+        tell(place.token_help)
         if sys.stdin.isatty():
             token = click.prompt("Token (hidden)", hide_input=True, err=True)
         else:
             token = sys.stdin.buffer.read(16384).decode(errors="replace")
-    for line in accounts.login(archive, name, token):
+    for line in accounts.login(folders, place, token):
         tell(line)
 
 
@@ -209,14 +184,16 @@ def logout(destination: str | None) -> None:
 
     Example: stepreel logout gist
     """
-    from recorder.actions import login as accounts
-    from recorder.actions.sharing import default_destination
-    from recorder.share.destinations import destination_named
-
-    archive = open_archive(current=False)
+    archive = open_archive()
     default = default_destination(archive.folders)
-    for line in accounts.logout(archive, destination_named(destination or default), default):
+    for line in accounts.logout(
+        archive.folders, destination_named(destination or default.name), default
+    ):
         tell(line)
+
+
+def _named(name: str) -> list[Share]:
+    return common.ask(lambda archive: sharing.shares_named(archive, name))
 
 
 def _need_terminal(what: str) -> None:
@@ -225,10 +202,8 @@ def _need_terminal(what: str) -> None:
     )
 
 
-def _for_each(named: list["Share"], change: Callable[["Share"], "Share"]) -> None:
+def _for_each(named: list[Share], change: Callable[[Share], Share]) -> None:
     """One host that is down must not keep the other links open."""
-    from recorder.actions.sharing import outcome
-
     failed = False
     for item in named:
         try:
@@ -240,7 +215,7 @@ def _for_each(named: list["Share"], change: Callable[["Share"], "Share"]) -> Non
         raise click.exceptions.Exit(1)
 
 
-def _share_json(item: "Share") -> dict[str, str | None]:
+def _share_json(item: Share) -> dict[str, str | None]:
     return {
         "id": item.id or None,
         "url": item.url or None,
@@ -253,6 +228,3 @@ def _share_json(item: "Share") -> dict[str, str | None]:
         "session": item.session,
         "title": item.title,
     }
-
-
-COMMANDS = report, share, shares, open_share, visibility, unshare, login, logout

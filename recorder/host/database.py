@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from recorder.decoding import decode
 from recorder.errors import Problem
 from recorder.files import open_database, private_folder
 from recorder.report.contract import Report, new_id
@@ -103,4 +104,4 @@ class HostDatabase:
     def _select(self, where: str, *values: object) -> list[Stored]:
         query = f"SELECT body, audience, created_at FROM reports WHERE body NOT NULL AND {where}"
         rows: sqlite3.Cursor = self._db.execute(query, values)
-        return [Stored(msgspec.json.decode(body, type=Report), *rest) for body, *rest in rows]
+        return [Stored(decode(body, Report, strict=True), *rest) for body, *rest in rows]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from recorder.decoding import decode
 from recorder.files import write_atomically
 
 LOOPBACK = "127.0.0.1"
@@ -35,7 +36,7 @@ class LocalIdentity(msgspec.Struct, frozen=True):
 
 def load_identity(folder: Path) -> LocalIdentity | None:
     try:
-        return msgspec.json.decode((folder / "local.json").read_bytes(), type=LocalIdentity)
+        return decode((folder / "local.json").read_bytes(), LocalIdentity, strict=True)
     except (FileNotFoundError, ValueError):
         return None
 

@@ -14,6 +14,7 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from recorder.decoding import decode
 from recorder.errors import Problem
 from recorder.host.database import Audience, HostDatabase, Stored
 from recorder.host.guard import Guard, problem
@@ -152,8 +153,8 @@ async def _body(request: Request, kind: type[T], code: str) -> T:
         if len(body) > MAX_BYTES:
             raise _Refusal(413, "report.too_large", "The body is over 64 KiB.")
     try:
-        return msgspec.json.decode(body, type=kind)
-    except (ValueError, RecursionError) as error:
+        return decode(body, kind, strict=True)
+    except ValueError as error:
         raise _Refusal(400, code, str(error)[:200]) from error
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import msgspec
 
 from recorder.report.contract import WriteRequest
-from recorder.report.redact import MARK, Redactor
+from recorder.report.redact import REDACTED, Redactor
 from recorder.report.redact.scanner import TokenScanner
 
-# The contract's text fields, and their limits in code points. A mark can make a text longer.
+# The contract's text fields, and their limits in code points. Redacting can make a text longer.
 _LIMITS = {
     "task": {"title": 200, "ref": 200},
     "timeline": {"title": 120, "detail": 500},
@@ -31,7 +31,7 @@ def screened(request: WriteRequest, scanner: TokenScanner) -> WriteRequest:
         if name == "url" and value:
             return value if redactor.redact(value) == value else None
         if value and (limit := _LIMITS.get(within, {}).get(name)):
-            return (redactor.redact(value) or MARK)[:limit]
+            return (redactor.redact(value) or REDACTED)[:limit]
         return value
 
     return msgspec.convert(clean(msgspec.to_builtins(request), "", ""), WriteRequest)

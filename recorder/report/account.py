@@ -35,7 +35,7 @@ class Work(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Deed:
+class ToolUse:
     """One tool call."""
 
     at: float
@@ -60,7 +60,7 @@ class Chapter:
     """A request, and all that was done until the next."""
 
     at: float
-    deeds: tuple[Deed, ...]
+    uses: tuple[ToolUse, ...]
     """In the order that they began."""
     asked: tuple[Work, ...] = ()
     """The kinds that its prompt has cues for, in order."""
@@ -93,5 +93,5 @@ class Account:
     open_plan_items: int = 0
 
     @cached_property
-    def deeds(self) -> tuple[Deed, ...]:
-        return tuple(deed for chapter in self.chapters for deed in chapter.deeds)
+    def uses(self) -> tuple[ToolUse, ...]:
+        return tuple(use for chapter in self.chapters for use in chapter.uses)

@@ -43,7 +43,7 @@ class Draft:
 
 
 def names_for(account: Account, redactor: Redactor, edits: Edits, *, is_open: bool) -> Names:
-    kept = [deed for deed in account.deeds if deed.key not in edits.without_steps]
+    kept = [use for use in account.uses if use.key not in edits.without_steps]
     return Names(redactor, edits, changed_paths(kept), is_open=is_open)
 
 
@@ -54,10 +54,10 @@ def build(account: Account, redactor: Redactor, edits: Edits, *, is_open: bool =
         edits = edits.without_words()
     out, shown, told = edits.without_steps, [], []
     for chapter in account.chapters:
-        deeds = tuple(deed for deed in chapter.deeds if deed.key not in out)
-        shown.append(dataclasses.replace(chapter, deeds=deeds))
-        deeds = tuple(nameless(deed) if deed.key in out else deed for deed in chapter.deeds)
-        told.append(dataclasses.replace(chapter, deeds=deeds))
+        uses = tuple(use for use in chapter.uses if use.key not in out)
+        shown.append(dataclasses.replace(chapter, uses=uses))
+        uses = tuple(nameless(use) if use.key in out else use for use in chapter.uses)
+        told.append(dataclasses.replace(chapter, uses=uses))
     account = dataclasses.replace(account, chapters=tuple(told))
     outcome, because = story.ending(account)
     totals = account.totals
@@ -81,7 +81,7 @@ def build(account: Account, redactor: Redactor, edits: Edits, *, is_open: bool =
         stopped_because=because or UNSET,
         summary=cut(summary, contract.SUMMARY_UNITS),
         timeline=[],
-        outputs=outputs(account.deeds, names, added),
+        outputs=outputs(account.uses, names, added),
         proof=Proof(counts(totals.tests), [], None),
         cost_usd=totals.cost_usd,
         models=[cut(model, contract.STEP_TITLE_UNITS) for model in models][: contract.MAX_MODELS],

@@ -10,9 +10,9 @@ import msgspec
 
 from recorder.errors import Problem
 from recorder.model import Action, Verb
-from recorder.report.account import Deed
+from recorder.report.account import ToolUse
 from recorder.report.contract import Output
-from recorder.report.redact import MARK, Redactor
+from recorder.report.redact import REDACTED, Redactor
 from recorder.report.redact.handover import hands_over
 
 MAX_LINKS = 5
@@ -50,7 +50,7 @@ def links_in(text: str) -> tuple[str, ...]:
 def typed(words: str, redactor: Redactor, withheld: Counter[str]) -> str:
     """The words as a report may have them, or "" if they seem to hand over a credential."""
     line = redactor.redact_words(words)
-    if hands_over(line) and MARK not in line:
+    if hands_over(line) and REDACTED not in line:
         withheld["edit with a credential"] += 1
         return ""
     return line
@@ -65,11 +65,11 @@ def added_outputs(edits: Edits, redactor: Redactor, withheld: Counter[str]) -> I
             withheld["link"] += 1
 
 
-def nameless(deed: Deed) -> Deed:
+def nameless(use: ToolUse) -> ToolUse:
     """What stays of a step that is left out: enough to keep the counts and the proof true."""
-    action = deed.action
-    verb = Verb.EDIT if deed.changed_files else Verb.TOOL
-    return replace(deed, action=Action(verb, ran_tests=action.ran_tests, tests=action.tests))
+    action = use.action
+    verb = Verb.EDIT if use.changed_files else Verb.TOOL
+    return replace(use, action=Action(verb, ran_tests=action.ran_tests, tests=action.tests))
 
 
 def _is_plain(link: str) -> bool:

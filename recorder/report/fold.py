@@ -7,7 +7,7 @@ from itertools import groupby
 
 from recorder.checks import DELIVERY, Kind
 from recorder.model import Status, Verb
-from recorder.report.account import Deed
+from recorder.report.account import ToolUse
 from recorder.report.headings import files_in_short
 from recorder.report.names import Names
 from recorder.report.titles import step_title
@@ -42,83 +42,83 @@ class Level(IntEnum):
     ROUTINE = 5
 
 
-def levels(deeds: Sequence[Deed], *, is_last: bool) -> list[Level]:
+def levels(uses: Sequence[ToolUse], *, is_last: bool) -> list[Level]:
     found, was_red = [], dict[Kind, bool]()
-    for deed in deeds:
-        results = dict.fromkeys(deed.passed, False) | dict.fromkeys(deed.failed, True)
+    for use in uses:
+        results = dict.fromkeys(use.passed, False) | dict.fromkeys(use.failed, True)
         turns = any(was_red.get(kind, False) != red for kind, red in results.items())
         was_red |= results
-        found.append(Level.TURNING_POINT if turns and not _is_milestone(deed) else _level(deed))
-    last_runs = {kind: at for at, deed in enumerate(deeds) for kind in deed.passed + deed.failed}
+        found.append(Level.TURNING_POINT if turns and not _is_milestone(use) else _level(use))
+    last_runs = {kind: at for at, use in enumerate(uses) for kind in use.passed + use.failed}
     for place in last_runs.values():
-        found[place] = Level.PINNED if is_last and deeds[place].failed else Level.MILESTONE
-    for place in _first_failure_and_its_end(deeds):
+        found[place] = Level.PINNED if is_last and uses[place].failed else Level.MILESTONE
+    for place in _first_failure_and_its_end(uses):
         found[place] = Level.PINNED
-    if is_last and deeds and deeds[-1].status is not Status.DONE:
+    if is_last and uses and uses[-1].status is not Status.DONE:
         found[-1] = Level.PINNED
     return found
 
 
-def _is_milestone(deed: Deed) -> bool:
-    return any(map(deed.action.does, _MILESTONES))
+def _is_milestone(use: ToolUse) -> bool:
+    return any(map(use.action.does, _MILESTONES))
 
 
-def _level(deed: Deed) -> Level:
-    if _is_milestone(deed):
+def _level(use: ToolUse) -> Level:
+    if _is_milestone(use):
         return Level.MILESTONE
-    if deed.passed or deed.failed or deed.action.ran_tests:
+    if use.passed or use.failed or use.action.ran_tests:
         return Level.CHECK
-    return Level.ROUTINE if deed.action.verb in _QUIET else Level.WORK
+    return Level.ROUTINE if use.action.verb in _QUIET else Level.WORK
 
 
-def _first_failure_and_its_end(deeds: Sequence[Deed]) -> list[int]:
+def _first_failure_and_its_end(uses: Sequence[ToolUse]) -> list[int]:
     """The first step that failed, the first check that did, and the run that turned that green."""
-    places = range(len(deeds))
-    pinned = [at for at in places if deeds[at].status is Status.FAILED][:1]
-    pinned += [at for at in places if deeds[at].failed][:1]
-    pinned += [at for at in places if Kind.TESTS in deeds[at].failed][:1]
+    places = range(len(uses))
+    pinned = [at for at in places if uses[at].status is Status.FAILED][:1]
+    pinned += [at for at in places if uses[at].failed][:1]
+    pinned += [at for at in places if Kind.TESTS in uses[at].failed][:1]
     # The failure that it ends may be an earlier chapter's.
-    greens = {kind: at for at in reversed(places) for kind in deeds[at].turned_green}
+    greens = {kind: at for at in reversed(places) for kind in uses[at].turned_green}
     return [*pinned, *greens.values()]
 
 
-def stretches(deeds: Sequence[Deed], ranks: list[Level], level: Level) -> list[list[Deed]]:
+def stretches(uses: Sequence[ToolUse], ranks: list[Level], level: Level) -> list[list[ToolUse]]:
     """Each is a row: a step that is shown, repeats of one, or all that lies between two such."""
 
     def row(place: int) -> object:
         if ranks[place] > level:
             return None
-        action = deeds[place].action
+        action = uses[place].action
         if ranks[place] is Level.WORK and not action.title:
             return action.verb, action.program, action.paths, action.tool
         return place
 
-    return [[deeds[place] for place in run] for _, run in groupby(range(len(deeds)), key=row)]
+    return [[uses[place] for place in run] for _, run in groupby(range(len(uses)), key=row)]
 
 
-def folded_title(deeds: Sequence[Deed], names: Names) -> str:
-    checks = [deed for deed in deeds if _is_check(deed)]
-    if any(deed.changed_files for deed in deeds):
-        paths = changed_paths(deeds)
+def folded_title(uses: Sequence[ToolUse], names: Names) -> str:
+    checks = [use for use in uses if _is_check(use)]
+    if any(use.changed_files for use in uses):
+        paths = changed_paths(uses)
         files = (files_in_short(paths, names) if paths[1:] else "") if paths else "files"
         files = files or names.file(paths[0]) or names.files(paths)
         return f"Edit {files}, and run checks" if checks else f"Edit {files}"
-    reads = [deed.action.paths for deed in deeds if deed.action.verb is Verb.READ]
-    if len(reads) == len(deeds):
+    reads = [use.action.paths for use in uses if use.action.verb is Verb.READ]
+    if len(reads) == len(uses):
         paths = sorted({path for some in reads for path in some})
         if not all(reads):
             return "Read files"
-        return f"Read {names.files(paths)}" if paths[1:] else step_title(deeds[0].action, names)
-    looking = sum(deed.action.verb in _LOOKING for deed in deeds)
-    telling = [deed for deed in deeds if deed.action.verb not in _QUIET]
-    titles = Counter(step_title(d.action, names) for d in checks or telling or deeds)
+        return f"Read {names.files(paths)}" if paths[1:] else step_title(uses[0].action, names)
+    looking = sum(use.action.verb in _LOOKING for use in uses)
+    telling = [use for use in uses if use.action.verb not in _QUIET]
+    titles = Counter(step_title(d.action, names) for d in checks or telling or uses)
     if looking and not telling:
         return "Look through the code"
     # The commonest two stand for all, and a command without a name says least.
     ranked = sorted(titles, key=lambda title: (title == "Run a command", -titles[title]))
     if ranked == ["Run a command"] and titles[ranked[0]] > 1:
         ranked = ["Run commands"]
-    if looking * 2 > len(deeds):
+    if looking * 2 > len(uses):
         ranked.insert(0, "Look through the code")
     first, *others = ranked
     if not others or others[0] == "Run a command":
@@ -127,23 +127,23 @@ def folded_title(deeds: Sequence[Deed], names: Names) -> str:
     return f"{both}, and more" if others[1:] else both
 
 
-def folded_detail(deeds: Sequence[Deed]) -> str:
-    nouns = Counter(map(_noun, deeds))
+def folded_detail(uses: Sequence[ToolUse]) -> str:
+    nouns = Counter(map(_noun, uses))
     ordered = sorted(nouns.most_common(), key=lambda pair: pair[0] == "other step")
     detail = ", ".join(count(number, noun) for noun, number in ordered)
     if set(nouns) == {"other step"}:
-        detail = count(len(deeds), "step")
+        detail = count(len(uses), "step")
     for status in (Status.FAILED, Status.STOPPED):
-        if number := sum(deed.status is status for deed in deeds):
+        if number := sum(use.status is status for use in uses):
             detail += f"; {number:,} {status}"
     return detail
 
 
-def _is_check(deed: Deed) -> bool:
-    return deed.action.ran_tests or bool({*deed.passed, *deed.failed}.difference(DELIVERY))
+def _is_check(use: ToolUse) -> bool:
+    return use.action.ran_tests or bool({*use.passed, *use.failed}.difference(DELIVERY))
 
 
-def _noun(deed: Deed) -> str:
-    if _is_check(deed):
-        return "test run" if deed.action.ran_tests else "check"
-    return _NOUNS.get(deed.action.verb, "other step")
+def _noun(use: ToolUse) -> str:
+    if _is_check(use):
+        return "test run" if use.action.ran_tests else "check"
+    return _NOUNS.get(use.action.verb, "other step")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from recorder.model import Verb
-from recorder.report.account import Account, Chapter, Deed, Work
+from recorder.report.account import Account, Chapter, ToolUse, Work
 from recorder.report.file_kinds import is_code, is_test
 from recorder.report.names import GAP, Names
 from recorder.report.units import cut, cut_start
@@ -31,7 +31,7 @@ def title(account: Account, names: Names) -> str:
         return name
     work, project = work_of(account.chapters), cut(names.project(account.project), _NAME_UNITS)
     lead = f"{work} in {project}" if project else str(work)
-    if subject := _subject(work, account.deeds, names):
+    if subject := _subject(work, account.uses, names):
         return f"{lead}{' –' if _BLANKS_WHAT_FOLLOWS.search(lead) else ':'} {subject}"
     return lead if project else f"{work} with {account.agent}"
 
@@ -40,17 +40,17 @@ def heading(chapter: Chapter, first: int, total: int, names: Names) -> str:
     """`first` is the number of its first request, and `total` that of the session's last."""
     work, last = work_of([chapter]), first + chapter.requests - 1
     which = f"Request {first:,}" if first == last else f"Requests {first:,} to {last:,}"
-    changes = any(deed.changed_files for deed in chapter.deeds)
-    subject = _subject(work, chapter.deeds, names) if changes else ""
+    changes = any(use.changed_files for use in chapter.uses)
+    subject = _subject(work, chapter.uses, names) if changes else ""
     return f"{which} of {total:,} — {work}" + (f": {subject}" if subject else "")
 
 
-def _subject(work: Work, deeds: Sequence[Deed], names: Names) -> str:
-    requests = [f"#{link.rpartition('/')[2]}" for deed in deeds for link in deed.action.links]
-    if paths := changed_paths(deeds):
+def _subject(work: Work, uses: Sequence[ToolUse], names: Names) -> str:
+    requests = [f"#{link.rpartition('/')[2]}" for use in uses for link in use.action.links]
+    if paths := changed_paths(uses):
         # The work is about the code, rather than its tests or its notes.
         paths.sort(key=lambda path: (not is_code(path), is_test(path) != (work is Work.TESTS)))
-        files, size = files_in_short(paths, names), changed_lines(deeds)
+        files, size = files_in_short(paths, names), changed_lines(uses)
         if any(is_code(path) and names.file(path) for path in paths):
             return files
         # Such words fit many sessions, so a figure tells them apart.
@@ -59,11 +59,11 @@ def _subject(work: Work, deeds: Sequence[Deed], names: Names) -> str:
         return f"{files} ({lines(size)})" if size else files
     if requests:
         return requests[0] if work is Work.PULL_REQUEST else f"pull request {requests[0]}"
-    reads = [deed.action.paths for deed in deeds if deed.action.verb is Verb.READ]
+    reads = [use.action.paths for use in uses if use.action.verb is Verb.READ]
     read = {path for paths in reads for path in paths}
     if work in (Work.INVESTIGATION, Work.REVIEW, Work.PLANNING) and reads and all(reads):
         return f"{count(len(read), 'file')} read"
-    return count(len(deeds), "step") if deeds[1:] else ""
+    return count(len(uses), "step") if uses[1:] else ""
 
 
 def files_in_short(paths: list[str], names: Names) -> str:

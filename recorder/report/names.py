@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from recorder.model import Project
 from recorder.report.edits import Edits
 from recorder.report.file_kinds import described, is_code, is_conventional
-from recorder.report.redact import MARK, Redactor
+from recorder.report.redact import REDACTED, Redactor
 from recorder.report.redact.handover import hands_over
 from recorder.report.vocabulary import vocabulary
 
@@ -106,4 +106,4 @@ class Names:
         return False
 
     def _is_clean(self, name: str) -> bool:
-        return MARK not in self._redactor.redact(name)
+        return REDACTED not in self._redactor.redact(name)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from recorder.model import Verb
-from recorder.report.account import Deed
+from recorder.report.account import ToolUse
 from recorder.report.contract import MAX_OUTPUTS, TITLE_UNITS, Output
 from recorder.report.file_kinds import kind_of
 from recorder.report.names import Names
@@ -16,15 +16,15 @@ from recorder.text import count
 _MAX_OF_A_KIND = 15
 
 
-def outputs(deeds: Sequence[Deed], names: Names, added: Sequence[Output]) -> list[Output]:
+def outputs(uses: Sequence[ToolUse], names: Names, added: Sequence[Output]) -> list[Output]:
     found = list(added)
-    for link in links(deeds)[:_MAX_OF_A_KIND]:
+    for link in links(uses)[:_MAX_OF_A_KIND]:
         found.append(Output("pr", request_name(link), names.link(link) or None, "opened"))
-    deploys = [deed.action for deed in deeds if deed.did(Verb.DEPLOY) and not deed.action.links]
+    deploys = [use.action for use in uses if use.did(Verb.DEPLOY) and not use.action.links]
     # A preview's address is a secret, so a deploy has no link.
     titles = dict.fromkeys(step_title(action, names) for action in deploys)
     found += [Output("deploy", cut(title, TITLE_UNITS)) for title in list(titles)[:_MAX_OF_A_KIND]]
-    files = _files(changed_paths(deeds), names, MAX_OUTPUTS - len(found))
+    files = _files(changed_paths(uses), names, MAX_OUTPUTS - len(found))
     return found + [Output("file", cut_start(title, TITLE_UNITS)) for title in files]
 
 
@@ -43,8 +43,8 @@ def _files(paths: list[str], names: Names, room: int) -> list[str]:
     return [*titles, count(rest, "more file")] if rest else titles
 
 
-def links(deeds: Sequence[Deed]) -> list[str]:
-    return list(dict.fromkeys(link for deed in deeds for link in deed.action.links))
+def links(uses: Sequence[ToolUse]) -> list[str]:
+    return list(dict.fromkeys(link for use in uses for link in use.action.links))
 
 
 def request_name(link: str) -> str:

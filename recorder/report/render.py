@@ -18,7 +18,7 @@ from recorder.report.contract import Output, Report, ReportStep, TestCounts
 if TYPE_CHECKING:
     from jinja2 import Template
 
-MARKS = {"passed": "✓", "failed": "✗", "skipped": "■", "started": "▶"}
+SYMBOLS = {"passed": "✓", "failed": "✗", "skipped": "■", "started": "▶"}
 _OUTCOME_MARKS = {"done": "✓", "failed": "✗", "stopped": "■"}
 _OUTPUT_KINDS = {"pr": "Pull request"}
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.")
@@ -56,7 +56,7 @@ def is_heading(step: ReportStep) -> bool:
 
 def step_line(step: ReportStep) -> str:
     note = step_note(step)
-    return f"{MARKS[step.status]} {step.title}" + (f"  ({note})" if note else "")
+    return f"{SYMBOLS[step.status]} {step.title}" + (f"  ({note})" if note else "")
 
 
 def step_time(step: ReportStep, report: Report) -> str:
@@ -75,7 +75,7 @@ def as_markdown(report: Report) -> str:
         blocks += ["**Outputs**", "\n".join(f"- {_output(output)}" for output in report.outputs)]
     if report.timeline:
         rows = ["| Time | | Step | Result |", "|--:|:-:|---|---|"] + [
-            f"| {step_time(step, report)} | {MARKS[step.status]} | {_row_title(step)} "
+            f"| {step_time(step, report)} | {SYMBOLS[step.status]} | {_row_title(step)} "
             f"| {_escaped(step_note(step))} |"
             for step in report.timeline
         ]
@@ -95,7 +95,7 @@ def as_html(report: Report, url: str = "") -> str:
         policy=content_policy(),
         figures=figures(report),
         footer=_footer(report),
-        marks=MARKS,
+        symbols=SYMBOLS,
         is_heading=is_heading,
         link=_link,
         kind=lambda output: _OUTPUT_KINDS.get(output.kind, output.kind.capitalize()),

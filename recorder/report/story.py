@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from recorder.checks import DELIVERY, Check, Kind, Standing
 from recorder.model import End, Status, Verb
-from recorder.report.account import Account, Deed, Work
+from recorder.report.account import Account, ToolUse, Work
 from recorder.report.contract import MAX_HIGHLIGHTS, SUMMARY_UNITS, Outcome
 from recorder.report.outputs import links, request_name
 from recorder.report.units import cut, units
@@ -85,7 +85,7 @@ def summary(account: Account) -> str:
         (failing, True),
         (_tests(account), True),
         (_other_checks(account.checks), False),
-        (_delivered(account.deeds), False),
+        (_delivered(account.uses), False),
         (_loose_ends(account), True),
         (_cut_short(account), True),
     ]
@@ -95,19 +95,19 @@ def summary(account: Account) -> str:
 
 
 def _work(account: Account) -> str:
-    deeds = account.deeds
-    if not deeds:
+    uses = account.uses
+    if not uses:
         used = "answered without using" if ending(account)[0] == "done" else "did not use"
         return f"{account.agent} {used} any tools"
     worked = duration(round(account.totals.worked_seconds) or 1)
-    took = f"{account.agent} took {count(len(deeds), 'step')} in {worked}"
-    changes = [deed.action for deed in deeds if deed.changed_files]
+    took = f"{account.agent} took {count(len(uses), 'step')} in {worked}"
+    changes = [use.action for use in uses if use.changed_files]
     if not changes:
         return took
-    paths = changed_paths(deeds)
+    paths = changed_paths(uses)
     files = count(len(paths), "file") if paths else "files"
     files = f"at least {files}" if paths and not all(action.paths for action in changes) else files
-    size = changed_lines(deeds)
+    size = changed_lines(uses)
     return f"{took} and changed {files}" + (f" ({lines(size)})" if size else "")
 
 
@@ -126,9 +126,9 @@ def _tests(account: Account) -> str:
     checks = [check for check in account.checks if check.kind is Kind.TESTS]
     green = [check for check in checks if check.standing is not Standing.FAILING]
     if not checks:
-        if any(deed.action.ran_tests for deed in account.deeds):
+        if any(use.action.ran_tests for use in account.uses):
             return "No test run gave a result that could be read"
-        return "No test run was seen" if any(d.changed_files for d in account.deeds) else ""
+        return "No test run was seen" if any(d.changed_files for d in account.uses) else ""
     if not green:
         return ""
     passed = sum(check.tests.passed for check in green if check.tests)
@@ -158,7 +158,7 @@ def _red_to_green(account: Account) -> str:
 
 
 def _first_failed(account: Account) -> int:
-    return next((t.failed for deed in account.deeds if (t := deed.action.tests) and t.failed), 0)
+    return next((t.failed for use in account.uses if (t := use.action.tests) and t.failed), 0)
 
 
 def _other_checks(checks: Sequence[Check]) -> str:
@@ -177,29 +177,29 @@ def _other_checks(checks: Sequence[Check]) -> str:
     return _capital("; ".join(told))
 
 
-def _delivered(deeds: Sequence[Deed]) -> str:
+def _delivered(uses: Sequence[ToolUse]) -> str:
     done = []
-    if commits := sum(deed.did(Verb.COMMIT) for deed in deeds):
+    if commits := sum(use.did(Verb.COMMIT) for use in uses):
         done.append(f"made {count(commits, 'commit')}")
-    if any(deed.did(Verb.PUSH) for deed in deeds):
+    if any(use.did(Verb.PUSH) for use in uses):
         done.append("pushed")
-    if opened := links(deeds):
+    if opened := links(uses):
         done.append(f"opened {count(len(opened), 'pull request')}")
-    if any(deed.did(Verb.DEPLOY) for deed in deeds):
+    if any(use.did(Verb.DEPLOY) for use in uses):
         done.append("deployed")
     return f"It {listed(done)}" if done else ""
 
 
 def _loose_ends(account: Account) -> str:
     uncommitted = unpushed = tried = False
-    for deed in account.deeds:
+    for use in account.uses:
         # A change outside the project is not one to commit.
-        uncommitted |= deed.changed_files and bool(deed.action.paths or deed.action.program)
-        tried = deed.action.does(Verb.COMMIT) or (tried and not deed.changed_files)
+        uncommitted |= use.changed_files and bool(use.action.paths or use.action.program)
+        tried = use.action.does(Verb.COMMIT) or (tried and not use.changed_files)
         # The person may have finished a commit that the agent could not make.
-        if deed.did(Verb.COMMIT) or (tried and deed.did(Verb.PUSH)):
+        if use.did(Verb.COMMIT) or (tried and use.did(Verb.PUSH)):
             uncommitted, unpushed = False, True
-        unpushed &= not (deed.did(Verb.PUSH) or deed.action.links)
+        unpushed &= not (use.did(Verb.PUSH) or use.action.links)
     left = []
     if account.open_plan_items:
         left.append(f"{count(account.open_plan_items, 'plan item')} open")
@@ -215,19 +215,19 @@ def _loose_ends(account: Account) -> str:
 
 
 def highlights(account: Account) -> list[str]:
-    deeds = account.deeds
-    mended = {k for deed in deeds for k in deed.turned_green if not _is_failing(account, k)}
+    uses = account.uses
+    mended = {k for use in uses for k in use.turned_green if not _is_failing(account, k)}
     uncounted = not (_first_failed(account) and account.totals.tests)
     tests = _red_to_green(account) or ("Got a failing test run to pass" if uncounted else "")
     earned = [tests] if tests and Kind.TESTS in mended else []
-    earned += [f"Opened {request_name(link).lower()}" for link in links(deeds)[:2]]
-    deploys = [deed.action.program for deed in deeds if deed.did(Verb.DEPLOY)]
+    earned += [f"Opened {request_name(link).lower()}" for link in links(uses)[:2]]
+    deploys = [use.action.program for use in uses if use.did(Verb.DEPLOY)]
     if not _is_failing(account, Kind.DEPLOY):
         earned += [f"Deployed with {program}" for program in deploys[-1:] if program]
     earned += [f"Recovered from {trouble}" for kind, trouble in _TROUBLES.items() if kind in mended]
     for verb, trouble in _OTHER_TROUBLES.items():
-        tries = [deed for deed in deeds if deed.action.verb is verb]
-        alike = [deed.status for deed in tries if deed.action.program == tries[-1].action.program]
+        tries = [use for use in uses if use.action.verb is verb]
+        alike = [use.status for use in tries if use.action.program == tries[-1].action.program]
         if Status.FAILED in alike and alike[-1] is Status.DONE:
             earned.append(f"Recovered from {trouble}")
     if account.api_errors and ending(account)[0] == "done":

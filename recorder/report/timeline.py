@@ -10,7 +10,7 @@ from recorder import text
 from recorder.checks import Standing, Tests
 from recorder.model import Status
 from recorder.report import fold
-from recorder.report.account import Chapter, Deed
+from recorder.report.account import Chapter, ToolUse
 from recorder.report.contract import (
     MAX_STEPS,
     STEP_TITLE_UNITS,
@@ -58,9 +58,9 @@ def _rows(chapters: Sequence[Chapter], names: Names, floor: Level) -> Iterator[R
         if total > 1:
             yield _heading(chapter, heading(chapter, number, total, names))
         number += chapter.requests
-        ranks = fold.levels(chapter.deeds, is_last=chapter is chapters[-1])
+        ranks = fold.levels(chapter.uses, is_last=chapter is chapters[-1])
         for level in sorted(set(Level) - {Level.ROUTINE}, reverse=True):
-            stretches = fold.stretches(chapter.deeds, ranks, level)
+            stretches = fold.stretches(chapter.uses, ranks, level)
             if len(stretches) <= share or level is floor:
                 break
         yield from (_row(stretch, names) for stretch in stretches)
@@ -68,7 +68,7 @@ def _rows(chapters: Sequence[Chapter], names: Names, floor: Level) -> Iterator[R
 
 def _fewer(chapters: Sequence[Chapter]) -> list[Chapter]:
     """A quarter fewer: neighbours are joined where they hold the fewest steps."""
-    sizes = {at: len(chapters[at - 1].deeds + chapters[at].deeds) for at in range(1, len(chapters))}
+    sizes = {at: len(chapters[at - 1].uses + chapters[at].uses) for at in range(1, len(chapters))}
     joints = set(sorted(sizes, key=lambda at: (sizes[at], at % 2))[: max(len(chapters) // 4, 1)])
     joined: list[Chapter] = []
     for place, chapter in enumerate(chapters):
@@ -82,7 +82,7 @@ def _joined(first: Chapter, second: Chapter) -> Chapter:
     return replace(
         second,
         at=first.at,
-        deeds=first.deeds + second.deeds,
+        uses=first.uses + second.uses,
         asked=first.asked or second.asked,
         worked_seconds=first.worked_seconds + second.worked_seconds,
         cost_usd=None if one is None or other is None else one + other,
@@ -107,10 +107,10 @@ def _heading(chapter: Chapter, title: str) -> ReportStep:
     )
 
 
-def _row(stretch: Sequence[Deed], names: Names) -> ReportStep:
+def _row(stretch: Sequence[ToolUse], names: Names) -> ReportStep:
     if len(stretch) == 1:
         return report_step(stretch[0], names)
-    statuses = {deed.status for deed in stretch}
+    statuses = {use.status for use in stretch}
     status = next(
         (
             s
@@ -126,13 +126,13 @@ def _row(stretch: Sequence[Deed], names: Names) -> ReportStep:
     return ReportStep(moment(stretch[0].at), title, _STATUS.get(status, "started"), detail)
 
 
-def report_step(deed: Deed, names: Names) -> ReportStep:
+def report_step(use: ToolUse, names: Names) -> ReportStep:
     return ReportStep(
-        at=moment(deed.at),
-        title=cut(step_title(deed.action, names), STEP_TITLE_UNITS),
-        status=_STATUS.get(deed.status, "started"),
-        detail=step_detail(deed),
-        tests=counts(deed.action.tests),
+        at=moment(use.at),
+        title=cut(step_title(use.action, names), STEP_TITLE_UNITS),
+        status=_STATUS.get(use.status, "started"),
+        detail=step_detail(use),
+        tests=counts(use.action.tests),
     )
 
 

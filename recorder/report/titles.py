@@ -2,7 +2,7 @@
 
 from recorder.checks import DELIVERY, Kind
 from recorder.model import KINDS, Action, End, Status, Verb
-from recorder.report.account import Deed
+from recorder.report.account import ToolUse
 from recorder.report.contract import STEP_TITLE_UNITS
 from recorder.report.names import Names
 from recorder.report.units import cut_start, units
@@ -92,22 +92,22 @@ def _tool_title(tool: str, names: Names) -> str:
     return f"Use {name or 'an MCP tool'}" + (f" ({server})" if server else "")
 
 
-def step_detail(deed: Deed) -> str | None:
-    action, parts = deed.action, []
-    if deed.status is Status.STOPPED:
+def step_detail(use: ToolUse) -> str | None:
+    action, parts = use.action, []
+    if use.status is Status.STOPPED:
         parts.append(STOPPED.get(action.stopped or End.DIED, "stopped"))
-    elif deed.status.is_open:
-        parts.append("waiting for the person" if deed.status is Status.NEEDS_YOU else "under way")
+    elif use.status.is_open:
+        parts.append("waiting for the person" if use.status is Status.NEEDS_YOU else "under way")
     elif action.exit_code:
         parts.append(f"exit {action.exit_code}")
-    elif action.verb is Verb.TEST and not (deed.passed or deed.failed or action.tests):
+    elif action.verb is Verb.TEST and not (use.passed or use.failed or action.tests):
         parts.append("no result")
-    if action.lines and deed.status is Status.DONE:
+    if action.lines and use.status is Status.DONE:
         parts.append(lines(action.lines))
     # A line that does several things is named for one of them.
     own = KINDS.get(action.verb, Kind.TESTS if action.ran_tests else None)
-    parts += [f"{CHECKS[kind]} failed" for kind in deed.failed if kind is not own]
-    parts += {_MENDED.get(kind, f"{CHECKS[kind]} green again"): 0 for kind in deed.turned_green}
-    if action.verb is Verb.TEST and deed.did(Verb.COMMIT):
+    parts += [f"{CHECKS[kind]} failed" for kind in use.failed if kind is not own]
+    parts += {_MENDED.get(kind, f"{CHECKS[kind]} green again"): 0 for kind in use.turned_green}
+    if action.verb is Verb.TEST and use.did(Verb.COMMIT):
         parts.append("with a commit")
     return ", ".join(parts) or None

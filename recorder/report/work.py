@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from recorder.checks import Kind
 from recorder.model import Lines, Verb
-from recorder.report.account import Chapter, Deed, Work
+from recorder.report.account import Chapter, ToolUse, Work
 from recorder.report.file_kinds import is_document, is_test
 
 _CUES = {
@@ -47,21 +47,21 @@ def asked_for(prompt: str) -> tuple[Work, ...]:
     return tuple(dict.fromkeys(Work[cue.lastgroup] for cue in cues if cue.lastgroup))
 
 
-def changed_paths(deeds: Sequence[Deed]) -> list[str]:
+def changed_paths(uses: Sequence[ToolUse]) -> list[str]:
     """Paths inside the project, the most changed first."""
     weights: Counter[str] = Counter()
-    for deed in deeds:
-        if not deed.changed_files:
+    for use in uses:
+        if not use.changed_files:
             continue
-        lines, paths = deed.action.lines, deed.action.paths
+        lines, paths = use.action.lines, use.action.paths
         for path in paths:
             weights[path] += 1 + (lines.added + lines.removed if lines else 0) // len(paths)
     return [path for path, _ in weights.most_common()]
 
 
-def changed_lines(deeds: Sequence[Deed]) -> Lines | None:
+def changed_lines(uses: Sequence[ToolUse]) -> Lines | None:
     """If they are known for every change."""
-    sizes = [deed.action.lines for deed in deeds if deed.changed_files]
+    sizes = [use.action.lines for use in uses if use.changed_files]
     known = [size for size in sizes if size]
     total = Lines(sum(size.added for size in known), sum(size.removed for size in known))
     return total if known and len(known) == len(sizes) else None
@@ -69,22 +69,22 @@ def changed_lines(deeds: Sequence[Deed]) -> Lines | None:
 
 def work_of(chapters: Sequence[Chapter]) -> Work:
     """What was done outranks what was asked: a fix that changed nothing was an investigation."""
-    deeds = [deed for chapter in chapters for deed in chapter.deeds]
-    if any(deed.changed_files for deed in deeds):
-        return _kind_of_change(chapters, changed_paths(deeds))
-    if not deeds:
+    uses = [use for chapter in chapters for use in chapter.uses]
+    if any(use.changed_files for use in uses):
+        return _kind_of_change(chapters, changed_paths(uses))
+    if not uses:
         return Work.DISCUSSION
     for verb, work in _DELIVERIES.items():
-        if any(deed.action.does(verb) for deed in deeds):
+        if any(use.action.does(verb) for use in uses):
             return work
     asked = next((chapter.asked[0] for chapter in chapters if chapter.asked), None)
     if asked and asked in _WITHOUT_CHANGES:
         return asked
-    checks = sum(bool({*deed.passed, *deed.failed} - {Kind.COMMIT}) for deed in deeds)
-    if checks * 2 >= len(deeds) and asked is not Work.FIX:
+    checks = sum(bool({*use.passed, *use.failed} - {Kind.COMMIT}) for use in uses)
+    if checks * 2 >= len(uses) and asked is not Work.FIX:
         return Work.CHECKS
-    doing = any(deed.action.verb in _DOING for deed in deeds)
-    looking = any(deed.action.verb in _LOOKING for deed in deeds)
+    doing = any(use.action.verb in _DOING for use in uses)
+    looking = any(use.action.verb in _LOOKING for use in uses)
     return Work.INVESTIGATION if asked is Work.FIX or (looking and not doing) else Work.TASK
 
 
@@ -92,10 +92,10 @@ def _kind_of_change(chapters: Sequence[Chapter], paths: list[str]) -> Work:
     votes: Counter[Work] = Counter()
     changes = []
     for chapter in chapters:
-        changes += (own := [deed for deed in chapter.deeds if deed.changed_files])
+        changes += (own := [use for use in chapter.uses if use.changed_files])
         for work in [work for work in chapter.asked if work not in _WITHOUT_CHANGES][:1]:
             votes[work] += len(own)
-    if not all(deed.action.paths for deed in changes):
+    if not all(use.action.paths for use in changes):
         paths = []  # Nothing is known of the other files.
     if paths and all(map(is_document, paths)):
         return Work.PLANNING if chapters[0].asked[:1] == (Work.PLANNING,) else Work.DOCS

@@ -1,106 +1,169 @@
-"""The names of destinations, and what each kind must be able to do."""
+"""All that differs between the places that a report can go to."""
 
-import ipaddress
-from typing import Literal, NamedTuple, Protocol
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
-from recorder.errors import Problem
-from recorder.report.contract import Report, Visibility
+from recorder.report.contract import Visibility
+from recorder.settings import Folders
+from recorder.share import gist, local_host, openvibe_account
+from recorder.share.connection import ADDRESSES, Connection, checked_address
+from recorder.share.http import Client
+from recorder.share.keychain import well_formed_token
+from recorder.share.report_host import ReportHost
 
-LOCAL = "local"
-OPENVIBE = "openvibe"
-GIST = "gist"
-
-ADDRESSES = {
-    OPENVIBE: "https://openvibe.report",
-    "openvibe-account": "https://openvibe.network",
-    GIST: "https://api.github.com",
-}
+TokenSource = Callable[[], str | None]
 
 
-class Refused(Problem):
-    """Trying again would not help. `standing` is the visibility that the destination stated."""
+class Destination:
+    """A team's host, which is named by its address. The others say how they differ."""
 
-    def __init__(
-        self, message: str, *, maybe_done: bool = False, standing: Visibility | None = None
-    ) -> None:
-        super().__init__(message)
-        self.standing = standing
-        self.maybe_done = maybe_done
+    needs_token = True
+    shares_variable = True
+    """STEPREEL_TOKEN may be meant for it."""
+    reach = ""
+    """What to say if its links do not open for others."""
+    if_private = ""
+    """To follow a sentence which says that a report is private."""
+    _deletes = True
+    pause = 0.0
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @property
+    def title(self) -> str:
+        return urlsplit(self._address).netloc
+
+    @property
+    def sign_in(self) -> str:
+        return f"Set STEPREEL_TOKEN, or run `stepreel login {self.name}`."
+
+    @property
+    def token_help(self) -> str:
+        return f"Whoever runs {self.title} makes your token with `stepreel token add`."
+
+    def token_sources(self, kept: TokenSource) -> list[TokenSource]:
+        """In the order in which they count. `kept` gives the one from `stepreel login`."""
+        return [kept]
+
+    def renewed(self, token: str) -> str:
+        return token
+
+    def check_token(self, token: str) -> str:
+        """Asks whether it is taken. Returns whose it is, if the destination says."""
+        with closing(self._client(token)) as client:
+            ReportHost(client, self._address, deletes=True).check_token()
+        return ""
+
+    def check_possible(self, visibility: Visibility, standing: str | None = None) -> None:
+        """Raises if a report that stands so cannot be given this visibility."""
+
+    def wake(self, folders: Folders) -> str:
+        """Starts it if it is ours to start, and then returns where its links now begin."""
+        return ""
+
+    @contextmanager
+    def connect(self, folders: Folders, token: str) -> Iterator[Connection]:
+        with closing(self._client(token)) as client:
+            yield ReportHost(client, self._address, deletes=self._deletes)
+
+    @property
+    def _address(self) -> str:
+        return ADDRESSES.get(self.name, self.name)
+
+    def _client(self, token: str) -> Client:
+        return Client(self._address, token, self.title, self.sign_in, pause=self.pause)
 
 
-class Later(Problem):
-    """It may work another time."""
+class _Local(Destination):
+    title = local_host.TITLE
+    needs_token = shares_variable = False
+    reach = "opens on this machine only"
 
-    def __init__(self, message: str, *, maybe_done: bool = False, wait: float = 0) -> None:
-        super().__init__(message)
-        self.maybe_done = maybe_done
-        self.wait = wait
+    def wake(self, folders: Folders) -> str:
+        return local_host.ensure_running(folders).address
 
-
-class Remote(NamedTuple):
-    id: str
-    url: str
-
-
-class Destination(Protocol):
-    def upload(self, report: Report, *, tried_at: float | None) -> Remote:
-        """Store the report once, never more open than its visibility or than unlisted.
-
-        `tried_at` is when it was first sent, if an earlier try may have arrived.
-        """
-
-    def find(self, report: Report, tried_at: float) -> Remote | None:
-        """The stored copy of an upload whose reply was lost."""
-
-    def visibility(self, remote: Remote) -> Visibility | None:
-        """Who can open it now, or None if it is gone. It may have been changed on the site."""
-
-    def set_visibility(self, remote: Remote, visibility: Visibility) -> None:
-        """Returns only once the destination confirms it."""
-
-    def withdraw(self, remote: Remote) -> Literal["deleted", "closed"]:
-        """Returns only once the destination confirms it. `closed` is kept, but private."""
+    @contextmanager
+    def connect(self, folders: Folders, token: str) -> Iterator[Connection]:
+        identity = local_host.ensure_running(folders)
+        with closing(local_host.client_of(identity)) as client:
+            yield ReportHost(client, identity.address, deletes=True)
 
 
-def destination_named(text: str) -> str:
-    """The one spelling of a destination."""
-    name = text.strip()
-    if name.lower() in (LOCAL, OPENVIBE, GIST):
-        return name.lower()
-    address = checked_address(name)
-    return OPENVIBE if address == ADDRESSES[OPENVIBE] else address
+class _OpenVibe(Destination):
+    sign_in = openvibe_account.SIGN_IN
+    shares_variable = False
+    if_private = " OpenVibe's staff can still open a private report."
+    _deletes = False
+    pause = 0.21  # Its proxy refuses more than five requests a second.
+
+    @property
+    def token_help(self) -> str:
+        return (
+            f"Sign in at {ADDRESSES['openvibe-account']} and copy your access token, the one that "
+            "OpenVibe's own command line asks for. It gives access to your whole account."
+        )
+
+    def token_sources(self, kept: TokenSource) -> list[TokenSource]:
+        account = openvibe_account
+        return [account.token_from_environment, kept, account.token_from_command_line_tool]
+
+    def renewed(self, token: str) -> str:
+        return openvibe_account.fresh(token)
+
+    def check_token(self, token: str) -> str:
+        return openvibe_account.whose(token)
 
 
-def checked_address(text: str) -> str:
-    """An address that a token may travel to. The text is not repeated: it may hold a password."""
+class _Gist(Destination):
+    title = "gist.github.com"
+    sign_in = "Run `stepreel login gist` or `gh auth login`, or set GH_TOKEN (scope: gist)."
+    token_help = "Make a token with the gist scope at https://github.com/settings/tokens."
+    shares_variable = False
+
+    def token_sources(self, kept: TokenSource) -> list[TokenSource]:
+        return [kept, lambda: token_in("GH_TOKEN"), _gh_token]
+
+    def check_token(self, token: str) -> str:
+        with closing(self._client(token)) as client:
+            return gist.Gists(client).check_token()
+
+    def check_possible(self, visibility: Visibility, standing: str | None = None) -> None:
+        gist.check_possible(visibility, standing)
+
+    @contextmanager
+    def connect(self, folders: Folders, token: str) -> Iterator[Connection]:
+        with closing(self._client(token)) as client:
+            yield gist.Gists(client)
+
+
+LOCAL = _Local("local")
+WELL_KNOWN = {known.name: known for known in (LOCAL, _OpenVibe("openvibe"), _Gist("gist"))}
+
+
+def destination_named(text: str) -> Destination:
+    """Its `name` is the one spelling."""
+    if known := WELL_KNOWN.get(text.strip().lower()):
+        return known
+    address = checked_address(text.strip())
+    return WELL_KNOWN["openvibe"] if address == ADDRESSES["openvibe"] else Destination(address)
+
+
+def token_in(variable: str) -> str | None:
+    return well_formed_token(text, variable) if (text := os.environ.get(variable)) else None
+
+
+def _gh_token() -> str | None:
+    if not (gh := shutil.which("gh")):
+        return None
+    command = [gh, "auth", "token", "--hostname", "github.com"]
     try:
-        parts = urlsplit(text)
-        host, port = parts.hostname, parts.port
-    except ValueError:
-        host = None
-    if not host or parts.scheme not in ("http", "https") or not text.isprintable() or " " in text:
-        raise Problem("A destination is local, openvibe, gist or a host's https:// address.")
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise Problem("A host's address takes no user, password or query. Use STEPREEL_TOKEN.")
-    if parts.scheme == "http" and not is_loopback(text):
-        raise Problem(f"A token must not travel over plain http. Use https://{parts.netloc}.")
-    netloc = parts.netloc.lower()
-    if port == {"http": 80, "https": 443}[parts.scheme]:
-        netloc = netloc.rpartition(":")[0]
-    return f"{parts.scheme}://{netloc}{parts.path.rstrip('/')}"
-
-
-def is_loopback(address: str) -> bool:
-    host = urlsplit(address).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def host_of(destination: str) -> str:
-    """What to call a destination when talking to the person."""
-    if destination in (LOCAL, GIST):
-        return "the local host" if destination == LOCAL else "gist.github.com"
-    return urlsplit(ADDRESSES.get(destination, destination)).netloc
+        answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+    except subprocess.TimeoutExpired:
+        return None
+    text = answer.stdout.decode(errors="replace")
+    return None if answer.returncode else well_formed_token(text, "`gh auth token`'s answer")

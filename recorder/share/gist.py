@@ -7,7 +7,7 @@ import msgspec
 
 from recorder.report.contract import Report, Visibility
 from recorder.report.render import as_json, as_markdown
-from recorder.share.destinations import Refused, Remote
+from recorder.share.connection import Refused, Remote
 from recorder.share.http import Client
 
 _PAGE = 100

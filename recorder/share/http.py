@@ -11,7 +11,8 @@ import httpx
 import msgspec
 
 from recorder import __version__
-from recorder.share.destinations import Later, Refused, is_loopback
+from recorder.decoding import decode
+from recorder.share.connection import Later, Refused, is_loopback
 from recorder.text import one_line
 
 T = TypeVar("T")
@@ -79,8 +80,8 @@ class Client:
 
     def read(self, reply: Reply, kind: type[T]) -> T:
         try:
-            return msgspec.json.decode(reply.body, type=kind)
-        except (ValueError, RecursionError) as error:
+            return decode(reply.body, kind, strict=True)
+        except ValueError as error:
             what = "a web page" if reply.body.lstrip().startswith(b"<") else "a malformed reply"
             raise Refused(
                 f"{self.name} answered with {what} instead of the expected JSON. "
@@ -142,8 +143,8 @@ class Client:
         )
 
     def _said(self, reply: Reply) -> str:
-        with suppress(ValueError, RecursionError):
-            answer = msgspec.json.decode(reply.body, type=dict[str, Any])
+        with suppress(ValueError):
+            answer = decode(reply.body, dict[str, Any], strict=True)
             if said := answer.get("detail") or answer.get("error") or answer.get("message"):
                 words = one_line(str(said), 5000)
                 return f": {one_line(words.replace(self._token or '[token]', '[token]'), 200)}"

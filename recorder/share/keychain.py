@@ -10,9 +10,10 @@ from typing import TypeVar
 
 import msgspec
 
+from recorder.decoding import decode
 from recorder.errors import Problem
 from recorder.files import write_atomically
-from recorder.share.destinations import Later
+from recorder.share.connection import Later
 
 T = TypeVar("T")
 
@@ -85,7 +86,7 @@ class Keychain:
 
     def _listed(self) -> dict[str, str | None]:
         try:
-            return msgspec.json.decode(self.file.read_bytes(), type=dict[str, str | None])
+            return decode(self.file.read_bytes(), dict[str, str | None], strict=True)
         except FileNotFoundError:
             return {}
         except ValueError as error:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from recorder.decoding import decode
 from recorder.files import open_database
 from recorder.report.contract import Report, Visibility, new_id
 from recorder.report.edits import Edits
@@ -61,7 +62,7 @@ class Share(msgspec.Struct, frozen=True, kw_only=True):
 
 def _share_in(stored: str) -> Share:
     """Format 1 may hold a take-back that was given up. It is taken up again."""
-    share = msgspec.json.decode(stored, type=Share)
+    share = decode(stored, Share, strict=True)
     return msgspec.structs.replace(share, stage="queued") if share.is_closing else share
 
 
@@ -89,7 +90,7 @@ class Ledger:
         self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, value))
 
     def edits(self, session: str) -> Edits:
-        return msgspec.json.decode(self.note(f"edits {session}") or "{}", type=Edits)
+        return decode(self.note(f"edits {session}") or "{}", Edits, strict=True)
 
     def save_edits(self, session: str, edits: Edits) -> None:
         self.set_note(f"edits {session}", msgspec.json.encode(edits).decode())
@@ -110,7 +111,7 @@ class Ledger:
 
     def report(self, share: Share) -> Report:
         """Exactly what the person approved."""
-        return msgspec.json.decode(self._column("report", share), type=Report)
+        return decode(self._column("report", share), Report, strict=True)
 
     def add(self, share: Share, report: Report) -> None:
         texts = (msgspec.json.encode(value).decode() for value in (share, report))

@@ -9,8 +9,10 @@ from recorder.errors import Problem
 from recorder.host.identity import PROOF_ROUTE, STOP_ROUTE, LocalIdentity, load_identity
 from recorder.processes import start_detached
 from recorder.settings import Folders
-from recorder.share.destinations import LOCAL, Later, host_of
+from recorder.share.connection import Later
 from recorder.share.http import Client
+
+TITLE = "the local host"
 
 _START_SECONDS = 30
 _PROOF_SECONDS = 2
@@ -22,9 +24,7 @@ def running(folders: Folders) -> LocalIdentity | None:
         return None
     challenge = secrets.token_hex(16)
     try:
-        with closing(
-            Client(identity.address, "", host_of(LOCAL), "", timeout=_PROOF_SECONDS)
-        ) as stranger:
+        with closing(Client(identity.address, "", TITLE, "", timeout=_PROOF_SECONDS)) as stranger:
             proof = stranger.ask("GET", f"{PROOF_ROUTE}?challenge={challenge}").body
     except Problem:
         return None
@@ -45,7 +45,7 @@ def ensure_running(folders: Folders) -> LocalIdentity:
 
 def client_of(identity: LocalIdentity) -> Client:
     remedy = "Run `stepreel serve --stop` and try again."
-    return Client(identity.address, identity.token, host_of(LOCAL), remedy)
+    return Client(identity.address, identity.token, TITLE, remedy)
 
 
 def stop(folders: Folders) -> bool:

@@ -5,11 +5,13 @@ import os
 import time
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import msgspec
 
+from recorder.decoding import decode
 from recorder.errors import Problem
-from recorder.share.destinations import ADDRESSES, host_of
+from recorder.share.connection import ADDRESSES
 from recorder.share.http import Client
 from recorder.share.keychain import well_formed_token
 from recorder.text import one_line
@@ -38,9 +40,7 @@ class _Renewed(msgspec.Struct):
 def claims(token: str) -> Claims:
     """What a JWT says of itself, unchecked. Other tokens say nothing."""
     try:
-        return msgspec.json.decode(
-            base64.urlsafe_b64decode(token.split(".")[1] + "=="), type=Claims
-        )
+        return decode(base64.urlsafe_b64decode(token.split(".")[1] + "=="), Claims, strict=True)
     except (IndexError, ValueError):
         return Claims()
 
@@ -88,4 +88,4 @@ def fresh(token: str) -> str:
 
 
 def _client(token: str) -> Client:
-    return Client(ADDRESSES[_ACCOUNTS], token, host_of(_ACCOUNTS), SIGN_IN)
+    return Client(ADDRESSES[_ACCOUNTS], token, urlsplit(ADDRESSES[_ACCOUNTS]).netloc, SIGN_IN)

@@ -12,7 +12,8 @@ from recorder.files import lock_at
 from recorder.report.contract import Report
 from recorder.settings import Folders
 from recorder.share.accounts import Accounts
-from recorder.share.destinations import Destination, Later, Refused, Remote, host_of
+from recorder.share.connection import Connection, Later, Refused, Remote
+from recorder.share.destinations import destination_named
 from recorder.share.ledger import Ledger, Share, Wanted
 
 FIRST_RETRY_SECONDS = 5
@@ -83,9 +84,9 @@ class Outbox:
         return self.ledger.save(replace(share, stage="refused", error=f"{why} Share it again."))
 
     def _looked_up(self, share: Share) -> Share:
-        with self.accounts.connect(share, attended=True) as destination:
+        with self.accounts.connect(share, attended=True) as connection:
             share = self.ledger.current(share)
-            now = destination.visibility(Remote(share.id, share.url))
+            now = connection.visibility(Remote(share.id, share.url))
         return self.ledger.save(replace(share, wanted=now or "gone", standing=now or "deleted"))
 
     def _wanting(self, share: Share, wanted: Wanted) -> Share:
@@ -101,11 +102,13 @@ class Outbox:
         if share.wanted == "gone" and not share.tried_at:
             return self.ledger.save(replace(share, stage="done", standing="cancelled", error=""))
         if pause := self._pause(share):
-            error = f"{host_of(share.destination)} asked us to wait {pause:.0f} s more."
+            error = (
+                f"{destination_named(share.destination).title} asked us to wait {pause:.0f} s more."
+            )
             return self.ledger.save(replace(share, error=error))
         try:
-            with self.accounts.connect(share, attended=attended) as destination:
-                share = self._carry_out(self.ledger.current(share), destination)
+            with self.accounts.connect(share, attended=attended) as connection:
+                share = self._carry_out(self.ledger.current(share), connection)
         except Problem as failure:
             share = self._after(failure, self.ledger.current(share))
         return self.ledger.save(share)
@@ -123,27 +126,27 @@ class Outbox:
         retry_at = time.time() + back_off * random.uniform(0.75, 1)
         return replace(share, attempts=share.attempts + 1, retry_at=retry_at)
 
-    def _carry_out(self, share: Share, destination: Destination) -> Share:
+    def _carry_out(self, share: Share, connection: Connection) -> Share:
         report = self.ledger.report(share)
         remote = Remote(share.id, share.url) if share.id else None
         if share.wanted == "gone":
-            remote = remote or destination.find(report, share.tried_at or share.created_at)
+            remote = remote or connection.find(report, share.tried_at or share.created_at)
             if not remote:
                 return replace(share, stage="done", standing="cancelled", error="")
             share = self.ledger.save(replace(share, id=remote.id, url=remote.url))
-            return replace(share, stage="done", standing=destination.withdraw(remote), error="")
+            return replace(share, stage="done", standing=connection.withdraw(remote), error="")
         visibility = share.wanted
         if not remote:
-            remote = self._upload(share, replace(report, visibility=visibility), destination)
+            remote = self._upload(share, replace(report, visibility=visibility), connection)
             share = self.ledger.current(share)
-        destination.set_visibility(remote, visibility)
+        connection.set_visibility(remote, visibility)
         return replace(share, stage="done", standing=visibility, error="")
 
-    def _upload(self, share: Share, report: Report, destination: Destination) -> Remote:
+    def _upload(self, share: Share, report: Report, connection: Connection) -> Remote:
         # Noted first: from here on, a kill may leave the report at the destination.
         sending = self.ledger.save(replace(share, tried_at=share.tried_at or time.time()))
         try:
-            remote = destination.upload(report, tried_at=share.tried_at)
+            remote = connection.upload(report, tried_at=share.tried_at)
         except (Later, Refused) as failure:
             if not failure.maybe_done:
                 self.ledger.save(share)

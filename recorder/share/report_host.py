@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from recorder.report.contract import Report, Task, Visibility, WriteRequest, recast
-from recorder.share.destinations import Refused, Remote
+from recorder.share.connection import Refused, Remote
 from recorder.share.http import Client
 
 _MINE = "/api/v1/me/session-reports"

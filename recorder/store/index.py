@@ -2,15 +2,17 @@
 
 import sqlite3
 from collections.abc import Container, Iterable, Iterator
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import msgspec
-
+from recorder.errors import Problem
 from recorder.files import open_database, transaction
 from recorder.model import Outline, Session, Step, Turn
 from recorder.store import texts
+from recorder.store.blobs import pack, unpack
+
+T = TypeVar("T")
 
 _SCHEMA = """
 CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
@@ -22,27 +24,32 @@ CREATE TABLE sessions (
     summary BLOB,                       -- NULL while nothing has happened in it
     rank REAL,                          -- when it last did something; infinite while it is open
     read_to INTEGER DEFAULT 0,          -- how much of its log is in here
-    signature TEXT DEFAULT '',          -- the state of its agent's files when last copied
-    reading BLOB DEFAULT x''            -- what its readers need in order to go on
+    fingerprint TEXT DEFAULT '',        -- of its agent's files when last copied
+    reading BLOB                        -- what its readers need in order to go on
 );
 CREATE INDEX sessions_by_revision ON sessions (revision);
 CREATE INDEX sessions_by_sign ON sessions (seen_at, id);
 CREATE INDEX sessions_by_rank ON sessions (rank);
-CREATE TABLE entries (
-    session INTEGER,
-    start REAL,                         -- NULL for the entries that have no place
-    prompt TEXT, marks BLOB, entries BLOB
+CREATE TABLE segments (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,   -- a segment that changes gets a new one
+    session INTEGER, turn REAL, start REAL,
+    has_hooks_prompt INTEGER,
+    outline BLOB,                       -- of the turn that it ends
+    sums BLOB,                          -- of the session up to here, in a few rows
+    subtotal BLOB, steps BLOB, entries BLOB
 );
-CREATE INDEX entries_by_start ON entries (session, start);
-CREATE TABLE turns (session INTEGER, start REAL, revision INTEGER, outline BLOB, steps BLOB);
-CREATE INDEX turns_by_start ON turns (session, start);
+CREATE INDEX segments_in_order ON segments (session, turn, start);
+CREATE TABLE places (                   -- where the key with this checksum is, or once was
+    session INTEGER, checksum INTEGER, turn REAL, at REAL, PRIMARY KEY (session, checksum, turn, at)
+) WITHOUT ROWID;
+CREATE TABLE unplaced (session INTEGER, checksum INTEGER, entry BLOB);
+CREATE INDEX unplaced_by_key ON unplaced (session, checksum);
+CREATE TABLE prompts (session INTEGER PRIMARY KEY, prompts BLOB);
 CREATE TABLE stamps (session INTEGER, stamp TEXT, PRIMARY KEY (session, stamp)) WITHOUT ROWID;
 """
 
-_encode = msgspec.msgpack.Encoder().encode
-_outline = msgspec.msgpack.Decoder(Outline).decode
-_steps = msgspec.msgpack.Decoder(tuple[Step, ...]).decode
-_session = msgspec.msgpack.Decoder(Session).decode
+Steps = dict[int, tuple[Step, ...]]
+"""By the number of their segment."""
 
 IMPORT_PROGRESS = "import progress"
 """The note from which windows read how far an import is."""
@@ -72,11 +79,11 @@ class Index:
         return transaction(self._db, "DEFERRED")
 
     def note(self, name: str) -> bytes | None:
-        value: bytes | None = self._value("SELECT value FROM notes WHERE name = ?", name)
-        return value
+        stored = self._value("SELECT value FROM notes WHERE name = ?", name)
+        return None if stored is None else unpack(stored, bytes)
 
     def set_note(self, name: str, value: bytes) -> None:
-        self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, value))
+        self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, pack(value)))
 
     @property
     def revision(self) -> int:
@@ -106,54 +113,57 @@ class Index:
 
     def outlines(self) -> Iterator[tuple[str, Outline]]:
         """Every turn of every session."""
-        rows = self._db.execute("SELECT id, outline FROM turns JOIN sessions ON number = session")
-        return ((id, _outline(outline)) for id, outline in rows)
+        rows = self._db.execute(
+            "SELECT id, outline FROM segments JOIN sessions ON sessions.number = session"
+            " WHERE outline NOT NULL"
+        )
+        return ((id, unpack(outline, Outline)) for id, outline in rows)
 
-    def readings(self) -> Iterator[bytes]:
-        return (row[0] for row in self._db.execute("SELECT reading FROM sessions WHERE read_to"))
+    def readings(self, kind: type[T]) -> Iterator[T]:
+        rows = self._db.execute("SELECT reading FROM sessions WHERE reading NOT NULL")
+        return (unpack(row[0], kind) for row in rows)
 
     def session(self, id: str) -> Session | None:
         summary = self._value("SELECT summary FROM sessions WHERE id = ?", id)
         return _session(summary) if summary else None
 
-    def turns(self, id: str, changed_after: int = -1) -> list[Turn | None]:
-        """A session's turns. Those that have not changed are None, and always come first."""
+    def turns(self, id: str, known: Steps | None = None, *, last: int = -1) -> list[Turn]:
+        """A session's turns, or its `last` so many segments. `known` spares reading steps twice."""
         rows = self._db.execute(
-            "SELECT outline, iif(turns.revision > ?, steps, NULL) FROM turns"
-            " JOIN sessions ON number = session WHERE id = ? ORDER BY start, turns.rowid",
-            (changed_after, id),
-        )
-        return [
-            Turn(_outline(outline), _steps(steps)) if steps else None for outline, steps in rows
-        ]
-
-    def last_turns(self, id: str, steps: int) -> list[Turn]:
-        """As few as hold this many steps."""
-        turns: list[Turn] = []
-        query = (
-            "SELECT outline, steps FROM turns JOIN sessions ON number = session"
-            " WHERE id = ? ORDER BY start DESC, turns.rowid DESC"
-        )
-        with closing(self._db.execute(query, (id,))) as rows:
-            while steps > 0 and (row := rows.fetchone()):
-                turns.insert(0, Turn(_outline(row[0]), _steps(row[1])))
-                steps -= len(turns[0].steps)
+            "SELECT segments.number, outline FROM segments JOIN sessions"
+            " ON sessions.number = session WHERE id = ? ORDER BY turn DESC, start DESC LIMIT ?",
+            (id, last),
+        ).fetchall()
+        known = {} if known is None else known
+        for gone in known.keys() - {number for number, _ in rows}:
+            del known[gone]
+        turns, steps = [], list[Step]()
+        for number, stored in reversed(rows):
+            if number not in known:
+                blob = self._value("SELECT steps FROM segments WHERE number = ?", number)
+                known[number] = unpack(blob, tuple[Step, ...])
+            steps += known[number]
+            if stored:
+                if (outline := unpack(stored, Outline)).closing:
+                    steps.append(outline.closing)
+                turns.append(Turn(outline, () if outline.inherited else tuple(steps)))
+                steps = []
         return turns
 
     def progress(self) -> dict[str, tuple[int, str]]:
-        """How much of each session's log was read, and the signature of its files."""
-        rows = self._db.execute("SELECT id, read_to, signature FROM sessions")
-        return {id: (read_to, signature) for id, read_to, signature in rows}
+        """How much of each session's log was read, and the fingerprint of its files."""
+        rows = self._db.execute("SELECT id, read_to, fingerprint FROM sessions")
+        return {id: (read_to, fingerprint) for id, read_to, fingerprint in rows}
 
-    def signature(self, id: str) -> str:
-        return self._value("SELECT signature FROM sessions WHERE id = ?", id) or ""
+    def fingerprint(self, id: str) -> str:
+        return self._value("SELECT fingerprint FROM sessions WHERE id = ?", id) or ""
 
-    def set_signature(self, id: str, signature: str) -> None:
-        self._db.execute("UPDATE sessions SET signature = ? WHERE id = ?", (signature, id))
+    def set_fingerprint(self, id: str, fingerprint: str) -> None:
+        self._db.execute("UPDATE sessions SET fingerprint = ? WHERE id = ?", (fingerprint, id))
 
     def stamps(self, id: str, log_size: int) -> Container[str] | None:
         """Those in a session's log, if all of it is in here and its last copy went well."""
-        query = "SELECT number FROM sessions WHERE id = ? AND read_to = ? AND signature != ''"
+        query = "SELECT number FROM sessions WHERE id = ? AND read_to = ? AND fingerprint != ''"
         number = self._value(query, id, log_size)
         return _Stamps(self._db, number) if number else None
 
@@ -162,7 +172,7 @@ class Index:
         with self.writing():
             rows = self.of(id)
             rows.clear()
-            rows.save(None, 0, b"")
+            rows.save(None, 0, None)
             self.set_note(_UNSCRUBBED, b"")
 
     @property
@@ -175,7 +185,7 @@ class Index:
         self._db.execute("DELETE FROM notes WHERE name LIKE 'price %'")  # They name models.
         self._db.execute("VACUUM")
         if self._value("PRAGMA wal_checkpoint(TRUNCATE)"):
-            raise sqlite3.OperationalError("another program is reading the index")
+            raise Problem("Another program is reading the index. Close it and try again.")
         self._db.execute("DELETE FROM notes WHERE name = ?", (_UNSCRUBBED,))
 
     def is_sound(self) -> bool:
@@ -211,37 +221,25 @@ class IndexedSession:
         self._number, self.read_to, self.reading = database.execute(query, (id,)).fetchone()
 
     def clear(self) -> None:
-        self.run("DELETE FROM entries WHERE session = ?")
-        self.run("DELETE FROM turns WHERE session = ?")
-        self.run("DELETE FROM stamps WHERE session = ?")
+        for table in ("segments", "places", "unplaced", "prompts", "stamps"):
+            self.run(f"DELETE FROM {table} WHERE session = ?")
         texts.Texts(self._db).clear(self._number)
-        self.read_to, self.reading = 0, b""
+        self.read_to, self.reading = 0, None
 
     def add_texts(self, said: Iterable[texts.Text]) -> None:
         texts.Texts(self._db).add(self._number, said)
 
     def add_stamps(self, stamps: Iterable[str]) -> None:
-        rows = ((self._number, stamp) for stamp in stamps)
-        self._db.executemany("INSERT OR IGNORE INTO stamps VALUES (?, ?)", rows)
+        self.run_many("INSERT OR IGNORE INTO stamps VALUES (?, ?)", zip(stamps))
 
-    def replace_turns(self, start: float, turns: list[Turn]) -> None:
-        self.run("DELETE FROM turns WHERE session = ? AND start >= ?", start)
-        for turn in turns:
-            row = turn.outline.order, self._revision, _encode(turn.outline), _encode(turn.steps)
-            self.run("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", *row)
-
-    def outlines(self) -> list[Outline]:
-        rows = self.run("SELECT outline FROM turns WHERE session = ? ORDER BY start, rowid")
-        return [_outline(row[0]) for row in rows]
-
-    def save(self, summary: Session | None, read_to: int, reading: bytes) -> None:
+    def save(self, summary: Session | None, read_to: int, reading: object) -> None:
         self.run(
             "UPDATE sessions SET revision = ?2, summary = ?3, read_to = ?4, reading = ?5,"
             " rank = ?6, seen_at = ?7 WHERE number = ?1",
             self._revision,
-            _encode(summary) if summary else None,
+            pack(summary) if summary else None,
             read_to,
-            reading,
+            pack(reading) if reading else None,
             summary and (float("inf") if summary.state.is_open else summary.ended_at),
             summary and summary.presence.seen_at,
         )
@@ -249,3 +247,10 @@ class IndexedSession:
     def run(self, query: str, *values: object) -> sqlite3.Cursor:
         """The query's first parameter is the session's number."""
         return self._db.execute(query, (self._number, *values))
+
+    def run_many(self, query: str, rows: Iterable[tuple[object, ...]]) -> None:
+        self._db.executemany(query, [(self._number, *row) for row in rows])
+
+
+def _session(blob: bytes) -> Session:
+    return unpack(blob, Session)

@@ -1,6 +1,6 @@
 """An append-only file of checksummed, compressed records.
 
-A record is a header (mark, label size, data size, CRC-32 of both), a JSON label and one
+A record is a header (magic, label size, data size, CRC-32 of both), a JSON label and one
 zstd frame. Damage is never cut out: a reader goes on at the next sound record.
 """
 
@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 from recorder.files import open_private, sync_folder
 from recorder.zstd import compress, decompress
 
-_MARK = b"\xffSR\x00"
+_MAGIC = b"\xffSR\x00"
 _HEADER = struct.Struct("<4sIII")
 _SEARCH_BYTES = 1 << 20
 _LEVEL = 2
@@ -42,7 +42,9 @@ def append(path: Path, records: list[tuple[bytes, bytes]]) -> list[Record]:
         for label, data in records:
             frame = compress(data, _LEVEL) if data else b""
             checksum = zlib.crc32(frame, zlib.crc32(label))
-            size = file.write(_HEADER.pack(_MARK, len(label), len(frame), checksum) + label + frame)
+            size = file.write(
+                _HEADER.pack(_MAGIC, len(label), len(frame), checksum) + label + frame
+            )
             written.append(Record(start, start + size, label, frame, data))
             start += size
         file.flush()
@@ -63,23 +65,23 @@ def read(path: Path, start: int = 0) -> Iterator[Record]:
                 yield record
                 start = record.end
             else:
-                start = _next_mark(file, start + 1, size)
+                start = _next_magic(file, start + 1, size)
 
 
 def _record_at(file: BinaryIO, start: int, size: int) -> Record | None:
     file.seek(start)
-    mark, label_size, frame_size, checksum = _HEADER.unpack(file.read(_HEADER.size))
+    magic, label_size, frame_size, checksum = _HEADER.unpack(file.read(_HEADER.size))
     end = start + _HEADER.size + label_size + frame_size
-    if mark != _MARK or end > size or not label_size:
+    if magic != _MAGIC or end > size or not label_size:
         return None
     label, frame = file.read(label_size), file.read(frame_size)
     sound = zlib.crc32(frame, zlib.crc32(label)) == checksum
     return Record(start, end, label, frame) if sound else None
 
 
-def _next_mark(file: BinaryIO, start: int, size: int) -> int:
+def _next_magic(file: BinaryIO, start: int, size: int) -> int:
     for position in range(start, size, _SEARCH_BYTES):
         file.seek(position)
-        if (found := file.read(_SEARCH_BYTES + len(_MARK)).find(_MARK)) >= 0:
+        if (found := file.read(_SEARCH_BYTES + len(_MAGIC)).find(_MAGIC)) >= 0:
             return position + found
     return size

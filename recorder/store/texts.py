@@ -1,4 +1,4 @@
-"""The index's copy of all prompts, commands, answers and output, for search and the inspector.
+"""The index's copy of all prompts, commands, answers and output, for search and the redactor.
 
 Texts are kept in compressed blocks. FTS5 knows only which blocks have a word, which makes it
 a fraction of the size, and quicker to write, than one that knows where. The caller then looks.
@@ -10,10 +10,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-import msgspec
-
+from recorder.store.blobs import pack, unpack
 from recorder.value import Value
-from recorder.zstd import compress, decompress
 
 SCHEMA = """
 CREATE TABLE texts (number INTEGER PRIMARY KEY, session INTEGER, at REAL, keys BLOB, block BLOB);
@@ -41,10 +39,10 @@ class Text(Value, frozen=True):
     origin: int
     at: float
     body: str
-
-
-_encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(list[Text]).decode
+    about: str = ""
+    """The command or path of its tool call."""
+    inherited: bool = False
+    """It is not searched, but may hold a secret that the session knows."""
 
 
 def fold(text: str) -> str:
@@ -58,8 +56,8 @@ class Texts:
 
     def add(self, session: int, texts: Iterable[Text]) -> None:
         for block in _blocks(texts):
-            keys = b"".join({_mark(text.key): 0 for text in block})
-            row = session, max(text.at for text in block), keys, compress(_encode(block), _LEVEL)
+            keys = b"".join({_checksum(text.key): 0 for text in block})
+            row = session, max(text.at for text in block), keys, pack(block, _LEVEL)
             number = self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
             self._db.execute(
                 "INSERT INTO words (rowid, text) VALUES (?, ?)", (number, _words(block))
@@ -80,16 +78,24 @@ class Texts:
     def block(self, number: int) -> list[Text]:
         """Empty if it was erased meanwhile."""
         row = self._db.execute("SELECT block FROM texts WHERE number = ?", (number,)).fetchone()
-        return _decode(decompress(row[0])) if row else []
+        return unpack(row[0], list[Text], compressed=True) if row else []
 
     def of_step(self, id: str, key: str) -> list[Text]:
         """In the order in which they were recorded."""
         numbers = self._db.execute(
             "SELECT texts.number FROM texts JOIN sessions ON sessions.number = session"
             " WHERE id = ? AND instr(keys, ?) ORDER BY 1",
-            (id, _mark(key)),
+            (id, _checksum(key)),
         ).fetchall()
         return [text for (number,) in numbers for text in self.block(number) if text.key == key]
+
+    def blocks_of(self, id: str) -> list[tuple[int, bytes]]:
+        """Each block's number, and a checksum that changes with its content."""
+        return self._db.execute(
+            "SELECT texts.number, substr(block, 1, 4) FROM texts"
+            " JOIN sessions ON sessions.number = session WHERE id = ?",
+            (id,),
+        ).fetchall()
 
     def candidates(self, folded: str) -> list[tuple[str, int]]:
         """The session and number of each block that may have all these words, newest first."""
@@ -122,6 +128,8 @@ def _words(block: list[Text]) -> bytes:
     """ASCII words, and every other character as a word of its own, since Chinese has no spaces."""
     plain, others = [], b""
     for text in block:
+        if text.inherited:
+            continue
         if text.body.isascii():
             plain.append(text.body.encode())
         else:
@@ -132,5 +140,5 @@ def _words(block: list[Text]) -> bytes:
     return b" ".join([*plain, " ".join(sorted(signs)).encode()])
 
 
-def _mark(key: str) -> bytes:
+def _checksum(key: str) -> bytes:
     return zlib.crc32(key.encode()).to_bytes(4)

@@ -9,11 +9,13 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 
+from recorder.decoding import decode
 from recorder.files import private_folder, write_atomically
+from recorder.model import Project
 from recorder.store import log
 
 BATCH_BYTES = 1 << 20
@@ -37,6 +39,10 @@ class Identity(Label, tag="session", frozen=True):
     root: str = ""
     name: str = ""
     is_home: bool = False
+
+    @property
+    def project(self) -> Project:
+        return Project(self.root, self.name, self.folder, self.is_home)
 
 
 class Chunk(Label, tag="chunk", frozen=True, omit_defaults=True):
@@ -80,7 +86,7 @@ class _Checkpoint(msgspec.Struct):
 
 AnyLabel = Identity | Chunk | HookLabel
 
-_labels = msgspec.json.Decoder(AnyLabel)
+_LABELS: Any = AnyLabel
 
 
 def stored_sessions(vault: Path) -> dict[str, int]:
@@ -103,7 +109,7 @@ class Recording:
         self._just_written: dict[tuple[object, ...], log.Record] = {}
         """They are indexed next, and need no decompressing."""
         with suppress(FileNotFoundError, ValueError):
-            saved = msgspec.json.decode(self._cursors.read_bytes(), type=_Checkpoint)
+            saved = decode(self._cursors.read_bytes(), _Checkpoint, strict=True)
             if saved.end <= self.size:
                 self._known = saved
         self._unwritten: list[tuple[AnyLabel, bytes]] = []
@@ -134,7 +140,7 @@ class Recording:
 
     def records(self, start: int = 0) -> Iterator[tuple[AnyLabel, log.Record]]:
         for stored in log.read(self._log, start):
-            yield _labels.decode(stored.label), self._just_written.get(stored[:3], stored)
+            yield decode(stored.label, _LABELS), self._just_written.get(stored[:3], stored)
 
     def content(self, file: str, until: Chunk | None = None) -> Iterator[bytes]:
         """The newest generation of a file, or the one that a chunk belongs to, up to its end."""

@@ -1,4 +1,4 @@
-"""Joins all that hooks and transcript say about a turn's tool calls into one step each."""
+"""Joins all that hooks and transcript say about tool calls into one step each."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ _INSTANT_SECONDS = 10
 Span = tuple[float, float]
 
 
-@dataclass
+@dataclass(eq=False)
 class ToolCall:
     key: str
     call: ToolFact
@@ -43,6 +43,16 @@ class ToolCall:
     @property
     def action(self) -> Action:
         return self.call.action or Action(Verb.TOOL)
+
+    @property
+    def is_stand_in(self) -> bool:
+        return not self.call.key or (type(self.call) is Call and self.call.provisional)
+
+    def is_settled(self, at: float) -> bool:
+        """Whether no later event without an id can be about it."""
+        if not self.result or self.result.at > at:
+            return False
+        return not (self.is_stand_in and self.result.status.is_open)
 
     @property
     def last_word(self) -> Result | None:
@@ -103,10 +113,9 @@ class ToolCall:
                 known = took > 0 or result.seconds is not None
                 seconds = round(took, 3) if known else None
             action = _with_result(action, result)
-        lane, child = call.lane, self.child
-        return Step(
-            self.key, "tool", call.at, call.label, status, seconds, action, lane, child, 0, runs
-        )
+        place = call.lane, self.child, 0
+        found = runs, (result and result.commits) or ()
+        return Step(self.key, "tool", call.at, call.label, status, seconds, action, *place, *found)
 
 
 def _with_result(action: Action, result: Result) -> Action:
@@ -123,9 +132,8 @@ def _with_result(action: Action, result: Result) -> Action:
 
 
 def tool_calls(entries: list[Entry]) -> list[ToolCall]:
-    """The calls among a turn's entries, which are in order."""
-    calls = []
-    nameless: dict[str, list[Call | Result]] = defaultdict(list)
+    """The calls among these entries, which are in order."""
+    calls: list[ToolCall] = []
     asks = []
     for entry in entries:
         first = entry[0]
@@ -134,56 +142,55 @@ def tool_calls(entries: list[Entry]) -> list[ToolCall]:
         if type(first) is Ask:
             asks.append(first)
         elif not first.key and isinstance(first, Call | Result):
-            nameless[first.label].append(first)
+            calls += _paired(first, calls)
         elif (call := best(entry, Call)) and not best(entry, Withdrawn):
             spawned = best(entry, Spawned)
             parts = best(entry, Began), best(entry, Result), best(entry, Finish)
             calls.append(ToolCall(call.key, call, *parts, spawned.child if spawned else ""))
     calls = _without_twins(calls)
-    for label, events in nameless.items():
-        calls += _provisional(events, [call for call in calls if call.call.label == label])
-    calls.sort(key=lambda call: (call.call.order, call.key))
     for ask in asks:
         calls += _attach(ask, calls)
     return calls
 
 
+def _paired(event: Call | Result, calls: list[ToolCall]) -> list[ToolCall]:
+    """A result without an id belongs to the oldest like call that has neither."""
+    if not isinstance(event, Result):
+        return [ToolCall(key_of(event), event)]
+    for call in calls:
+        if not (call.call.key or call.result) and call.call.label == event.label:
+            call.result = event
+            return []
+    return [ToolCall(key_of(event), event, result=event)]
+
+
 def _without_twins(calls: list[ToolCall]) -> list[ToolCall]:
-    """A call that was read from a script gives way to the hook's call of the same label."""
-    guessed = [call for call in calls if isinstance(call.call, Call) and call.call.provisional]
-    if not guessed:
+    """A stand-in gives way to the oldest like call that another origin has under its own id."""
+    if not (stand_ins := [call for call in calls if call.is_stand_in]):
         return calls
-    hooked: dict[tuple[str, str], list[ToolCall]] = defaultdict(list)
-    for call in reversed(calls):
-        if call.call.origin is not Origin.FILE:
-            hooked[call.call.lane, call.call.label].append(call)
+    known: dict[str, list[ToolCall]] = defaultdict(list)
+    for call in calls:
+        if not call.is_stand_in:
+            known[call.call.label].append(call)
     replaced = set()
-    for call in guessed:
-        if twins := hooked[call.call.lane, call.call.label]:
-            twin = twins.pop()
-            if not twin.result or (call.result and call.result.status is not Status.WAITING):
-                twin.result = call.result
+    for call in stand_ins:
+        alike = known[call.call.label]
+        if twin := next((other for other in alike if _may_be_twins(call.call, other.call)), None):
+            alike.remove(twin)
             replaced.add(call.key)
+            result = call.result
+            is_final = result and result.origin is Origin.FILE and not result.status.is_open
+            twin.result = result if is_final else twin.result or result
     return [call for call in calls if call.key not in replaced]
 
 
-def _provisional(events: list[Call | Result], known: list[ToolCall]) -> list[ToolCall]:
-    """Pair hooks without an id, oldest first, and keep those that no known call replaces."""
-    paired: list[ToolCall] = []
-    for event in events:
-        waiting = next((call for call in paired if not call.result), None)
-        if isinstance(event, Result) and waiting:
-            waiting.result = event
-        else:
-            result = event if isinstance(event, Result) else None
-            paired.append(ToolCall(key_of(event), event, result=result))
-    for call, twin in zip(known, paired, strict=False):
-        call.result = call.result or twin.result
-    return paired[len(known) :]
+def _may_be_twins(stand_in: ToolFact, other: ToolFact) -> bool:
+    """A hook that gives no id gives no lane either."""
+    return not stand_in.key or (other.origin is not stand_in.origin and other.lane == stand_in.lane)
 
 
 def _attach(ask: Ask, calls: list[ToolCall]) -> list[ToolCall]:
-    """Mark the oldest like call that was open at the time, or give a provisional one."""
+    """It is about the oldest like call that was open at the time. Without one, it stands in."""
     alike = [call for call in calls if not ask.action or call.call.label == ask.label]
     still_open = [
         call

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from recorder.events import (
     Arrived,
     Ask,
+    Branched,
     Call,
     Ending,
     Event,
@@ -18,26 +19,31 @@ from recorder.events import (
     Reply,
     Result,
     Seen,
+    Titled,
 )
 
 Entry = tuple[Event, ...]
 """All that is known about one key: the best event of each type from each origin."""
 
-PRESENCE = "presence"
+Placed = tuple[Event, Entry]
+"""An entry after its head."""
+
+SESSION = "session"
+"""The key of the facts about the session as a whole."""
 
 # An `isinstance` that fails takes five times as long on a Struct, which shows in an import.
-_SIGNS = frozenset({Seen, Arrived, Left})
+_OF_SESSION = frozenset({Seen, Arrived, Left, Titled, Branched})
 _HEADS = frozenset({Prompt, Message, Reply, Call, Ask, Ending})
 
 F = TypeVar("F", bound=Fact)
 
 
 def key_of(event: Event) -> str:
-    if type(event) in _SIGNS:
-        return PRESENCE
+    if type(event) in _OF_SESSION:
+        return SESSION
     if type(event) is Ending:
-        return f"end {event.turn or event.at}"
-    return event.key or f"{type(event).__name__} {event.at} {event.label}"
+        return f"end {event.turn or float(event.at)}"
+    return event.key or f"{type(event).__name__} {float(event.at)} {event.label}"
 
 
 def merge(entry: Entry, event: Event) -> Entry:
@@ -58,7 +64,7 @@ def merge(entry: Entry, event: Event) -> Entry:
 def _precedence(event: Event) -> tuple[int, float, float, bytes]:
     """Mostly the first word stands, so that a finished step never reopens."""
     strength: float = 0
-    if type(event) is Ending or type(event) in _SIGNS:
+    if type(event) is Ending or type(event) in _OF_SESSION:
         strength = event.order
     elif type(event) is Reply:  # Early lines of a reply hold a partial count.
         strength = event.usage.output

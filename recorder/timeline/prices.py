@@ -1,4 +1,8 @@
-"""List prices, from the config or from genai-prices."""
+"""List prices, from the config or from genai-prices' data.
+
+Its own calculation would cost each process half a second of importing, so the sum is ours.
+A test holds the two together.
+"""
 
 import re
 from datetime import UTC, datetime
@@ -40,7 +44,7 @@ class Notes(Protocol):
 
 class Prices:
     def __init__(self, own: dict[str, Price], notes: Notes) -> None:
-        """`notes` keeps the library's answers, since importing it takes half a second."""
+        """`notes` keeps the library's answers."""
         self._own = own
         self._notes = notes
         self._known: dict[tuple[str, int, bool], Tiers] = {}
@@ -91,10 +95,10 @@ def load_price_list() -> None:
 
 @cache
 def _model(name: str) -> "ModelInfo | None":
-    import genai_prices  # Deferred: see Prices.
+    from genai_prices.data_snapshot import get_snapshot  # Deferred: 500 ms.
 
     try:
-        return genai_prices.calc_price(genai_prices.Usage(), _CLOUD_DRESS.sub("", name)).model
+        return get_snapshot().find_provider_model(_CLOUD_DRESS.sub("", name), None, None, None)[1]
     except LookupError:
         return None
 

@@ -97,7 +97,7 @@ class Runner:
     only_with: str = ""
     """Must occur in the output too."""
     unless: str = ""
-    """Marks output that another row counts better."""
+    """OptOuts output that another row counts better."""
 
 
 RUNNERS = (

@@ -1,63 +1,117 @@
-"""Sums turns up into a session."""
+"""Adds segments up into a session."""
 
-from collections.abc import Sequence
+import msgspec
+from msgspec.structs import replace
 
-from recorder.checks import Tests
-from recorder.events import Arrived, Left, Seen
-from recorder.model import End, Outline, Presence, Project, Session, Status, Totals, Usage
-from recorder.timeline.checks.standing import Tally, shortened, standing_tests
+from recorder.events import Arrived, Branched, Left, Seen, Titled
+from recorder.model import End, Outline, Plan, PlanChange, Presence, Project, Session, Status
+from recorder.timeline.checks.standing import Tally, standing_tests
 from recorder.timeline.entries import Entry, best
+from recorder.timeline.segments import Trail
 from recorder.timeline.shown import SILENCE_SECONDS
+from recorder.timeline.turns import Subtotal, outline_of
 
 
-def summarise(
-    names: tuple[str, str, str], project: Project, outlines: Sequence[Outline], signs: Entry
-) -> Session | None:
-    """The session as if its agent were alive, or None while nothing has happened in it.
+class Sums(msgspec.Struct, array_like=True):
+    """A session up to some segment. It is stored, so that adding up can go on from there."""
 
-    `names` are our id, the agent, and the agent's id. `signs` is the presence entry.
-    """
-    own = [outline for outline in outlines if not outline.inherited]
-    if not own:
-        return None
-    last = own[-1]
-    ended_at = max(outline.ended_at for outline in own)
-    presence = _presence(signs, ended_at)
-    prompts = [o.prompt for o in own if o.typed] + [o.prompt for o in own if o.prompt]
-    if (last.needs_you_at or -1) >= presence.since:
-        state = Status.NEEDS_YOU
-    elif last.is_open and last.ended_at >= presence.since:
-        state = Status.RUNNING
-    elif last.end is End.ANSWERED and any((o.background_at or -1) >= presence.since for o in own):
-        state = Status.WAITING
-    else:
-        state = last.end.status
-    tally = Tally(shortened(item for outline in own for item in outline.trail))
-    checks = tally.checks()
-    return Session(
-        *names,
-        project=project,
-        title=prompts[0] if prompts else "",
-        started_at=min(outline.started_at for outline in own),
-        ended_at=ended_at,
-        state=state,
-        end=last.end,
-        api_status=last.api_status,
-        turns=len(own),
-        totals=_sum([outline.totals for outline in own], standing_tests(checks)),
-        presence=presence,
-        asks=("question" if last.is_question else "permission")
-        if state is Status.NEEDS_YOU
-        else None,
-        checks=checks,
-        verdict=tally.verdict(),
+    turns: int = 0
+    earlier: Outline | None = None
+    """The session's own turns before the current one, as one."""
+    current: Subtotal | None = None
+    tally: Tally = msgspec.field(default_factory=Tally)
+    commits: dict[str, None] = {}
+    plan: Plan | None = None
+    closed_items: list[str] = []
+
+    def add(self, subtotal: Subtotal, trail: Trail) -> None:
+        self.current = self.current + subtotal if self.current else subtotal
+        for item in trail.runs:
+            self.tally.add(item)
+        for change in trail.plan:
+            self._follow(change)
+        self.commits |= dict.fromkeys(trail.commits)
+
+    def end_turn(self) -> Outline | None:
+        outline = outline_of(self.current) if self.current else None
+        self.current = None
+        if outline and not outline.inherited:
+            self.turns += 1
+            self.earlier = _joined(self.earlier, outline) if self.earlier else outline
+        return outline
+
+    def session(
+        self, names: tuple[str, str, str], project: Project, facts: Entry
+    ) -> Session | None:
+        """As if its agent were alive, or None while nothing has happened. Its turns must be ended.
+
+        `names` are our id, the agent, and the agent's id. `facts` are those of the whole session.
+        """
+        if not (whole := self.earlier):
+            return None
+        presence = _presence(facts, whole.ended_at)
+        state, checks = _state(whole, presence.since), self.tally.checks()
+        title, branch = best(facts, Titled), best(facts, Branched)
+        return Session(
+            *names,
+            project=project,
+            title=whole.prompt,
+            started_at=whole.started_at,
+            ended_at=whole.ended_at,
+            state=state,
+            end=whole.end,
+            api_status=whole.api_status,
+            turns=self.turns,
+            totals=replace(whole.totals, tests=standing_tests(checks), spent=()),
+            presence=presence,
+            asks=("question" if whole.is_question else "permission")
+            if state is Status.NEEDS_YOU
+            else None,
+            checks=checks,
+            verdict=self.tally.verdict(),
+            agents_title=title.label if title else "",
+            branch=branch.label if branch else "",
+            commits=tuple(self.commits),
+            plan=self.plan,
+        )
+
+    def _follow(self, change: PlanChange) -> None:
+        plan, item = change.becomes or self.plan or Plan(), change.completes or change.drops
+        done, total = plan.done, plan.total + change.adds
+        if item and item not in self.closed_items and done < total:
+            self.closed_items.append(item)
+            done, total = (done + 1, total) if change.completes else (done, total - 1)
+        self.plan = Plan(done, total)
+
+
+def _joined(earlier: Outline, last: Outline) -> Outline:
+    """Two turns as one, which stands as the last does. The first typed prompt names it."""
+    naming = earlier if earlier.typed or (earlier.prompt and not last.typed) else last
+    return replace(
+        last,
+        started_at=min(earlier.started_at, last.started_at),
+        ended_at=max(earlier.ended_at, last.ended_at),
+        totals=earlier.totals + last.totals,
+        prompt=naming.prompt,
+        typed=naming.typed,
+        background_at=max(earlier.background_at or 0, last.background_at or 0) or None,
     )
 
 
-def _presence(signs: Entry, ended_at: float) -> Presence:
-    seen, arrived = best(signs, Seen), best(signs, Arrived)
+def _state(whole: Outline, since: float) -> Status:
+    if (whole.needs_you_at or -1) >= since:
+        return Status.NEEDS_YOU
+    if whole.is_open and whole.ended_at >= since:
+        return Status.RUNNING
+    if whole.end is End.ANSWERED and (whole.background_at or -1) >= since:
+        return Status.WAITING
+    return whole.end.status
+
+
+def _presence(facts: Entry, ended_at: float) -> Presence:
+    seen, arrived = best(facts, Seen), best(facts, Arrived)
     since = arrived.at if arrived else 0
-    left_at = max((sign.at for sign in signs if isinstance(sign, Left)), default=0)
+    left_at = max((fact.at for fact in facts if isinstance(fact, Left)), default=0)
     # Work long after the last hook was done by a process that our hooks do not see.
     hooked = seen and ended_at - seen.at < SILENCE_SECONDS
     return Presence(
@@ -65,21 +119,4 @@ def _presence(signs: Entry, ended_at: float) -> Presence:
         pid=seen.pid if seen and hooked else None,
         left=left_at >= max(ended_at, since),
         since=since,
-    )
-
-
-def _sum(parts: list[Totals], tests: Tests | None) -> Totals:
-    usage: dict[str, Usage] = {}
-    for part in parts:
-        for model, used in part.usage:
-            usage[model] = usage.get(model, Usage()) + used
-    return Totals(
-        tool_calls=sum(part.tool_calls for part in parts),
-        worked_seconds=sum(part.worked_seconds for part in parts),
-        test_runs=sum(part.test_runs for part in parts),
-        tests_failed=any(part.tests_failed for part in parts),
-        tests=tests,
-        usage=tuple(usage.items()),
-        priced_usd=sum(part.priced_usd for part in parts),
-        unpriced=any(part.unpriced for part in parts),
     )

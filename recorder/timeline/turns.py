@@ -1,20 +1,14 @@
-"""Builds turns from entries.
+"""Adds segments up into turns."""
 
-A turn depends only on its own entries and on the prompt that follows it, so a change
-rebuilds only the turns from there on.
-"""
+from collections.abc import Iterable
 
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from msgspec.structs import replace
 
-from recorder.events import Ending, Fact, Message, Origin, Prompt, Reply
-from recorder.model import End, Outline, Status, Step, Totals, Turn, Usage
-from recorder.timeline.calls import QUESTIONS, ToolCall, tool_calls
-from recorder.timeline.checks.standing import shortened, trail_of
+from recorder.events import Ending, Origin, Prompt
+from recorder.model import End, Outline, Step, Totals
+from recorder.timeline.calls import QUESTIONS
 from recorder.timeline.entries import key_of
-from recorder.timeline.groups import Group, Placed
-from recorder.timeline.prices import Prices
-from recorder.timeline.worked import worked_seconds
+from recorder.value import Value
 
 _ENDINGS = {
     End.API_ERROR: "The model's API returned an error",
@@ -24,147 +18,95 @@ _ENDINGS = {
     End.SKIPPED: "The last step was stopped",
 }
 
-F = TypeVar("F", bound=Fact)
+
+class Subtotal(Value, frozen=True):
+    """What one segment, or several in a row, give their turn. It does not grow with their steps."""
+
+    opens: bool
+    """It begins a turn of its own, with a prompt that only a hook has told of."""
+    first_at: float
+    started_at: float
+    ended_at: float
+    totals: Totals
+    prompt: Prompt | None
+    inherits: bool
+    is_own: bool
+    """Some of its work is not inherited."""
+    has_steps: bool
+    needs_tokens: bool
+    last_step: float
+    """The order of the main agent's last step, or 0."""
+    answered: bool
+    """That step is text. Older transcripts have no other sign of an answer."""
+    last_said: str | None
+    endings: tuple[Ending, ...]
+    """Another tool's hook can make an agent go on, so these are the ones that no step follows."""
+    blocked: tuple[Step, ...]
+    background_at: float
+
+    def __add__(self, later: "Subtotal") -> "Subtotal":
+        last = later if later.last_step else self
+        return replace(
+            self,
+            started_at=min(self.started_at, later.started_at),
+            ended_at=max(self.ended_at, later.ended_at),
+            totals=self.totals + later.totals,
+            prompt=self.prompt or later.prompt,
+            inherits=self.inherits or later.inherits,
+            is_own=self.is_own or later.is_own,
+            has_steps=self.has_steps or later.has_steps,
+            needs_tokens=self.needs_tokens or later.needs_tokens,
+            last_step=last.last_step,
+            answered=last.answered,
+            last_said=self.last_said if later.last_said is None else later.last_said,
+            endings=tuple(e for e in self.endings + later.endings if e.order >= last.last_step),
+            blocked=last_blocked(self.blocked + later.blocked),
+            background_at=max(self.background_at, later.background_at),
+        )
 
 
-def build_turns(groups: list[Group], prices: Prices) -> list[Turn]:
-    return [turn for start, part in _parts(groups) if (turn := _turn(start, part, prices))]
+def best_ending(endings: Iterable[Ending]) -> Ending | None:
+    return max(endings, key=lambda ending: (ending.origin, ending.order), default=None)
 
 
-def _parts(groups: list[Group]) -> Iterator[tuple[float, list[Placed]]]:
-    """Each turn's entries. A prompt that a hook gave no id splits the group that it is in."""
-    for place, group in enumerate(groups):
-        # A hook fires just before or just after the transcript records the same prompt.
-        replaced = {near.prompt.label for near in groups[place : place + 2] if near.prompt}
-        part: list[Placed] = []
-        for placed in group.members.values():
-            if type(event := placed[0]) is Prompt and not event.key:
-                if event.label in replaced:
-                    continue
-                yield group.start, part
-                part = []
-            part.append(placed)
-        yield group.start, part
+def last_blocked(steps: Iterable[Step]) -> tuple[Step, ...]:
+    """The main agent's last step that needs the person, and the subagents' last."""
+    return tuple({bool(step.lane): step for step in steps}.values())
 
 
-def _turn(start: float, group: list[Placed], prices: Prices) -> Turn | None:
-    prompt = next(iter(_all(group, Prompt)), None)
-    work = [event for event, _ in group if type(event) not in (Prompt, Ending)]
-    if any(event.inherited for event, _ in group) and all(event.inherited for event in work):
-        at = group[0][0].at
-        return Turn(Outline(start, at, at, Totals(), End.ANSWERED, False, inherited=True), ())
-    group = [(event, entry) for event, entry in group if not event.inherited]
-    calls = tool_calls([entry for _, entry in group])
-    messages = [message for message in _all(group, Message) if not message.lane]
-    replies = _all(group, Reply)
-    if not (calls or messages or replies or (prompt and prompt.by != "agent")):
+def outline_of(turn: Subtotal) -> Outline | None:
+    """None for a turn in which nothing happened."""
+    if turn.inherits and not turn.is_own:
+        return Outline(turn.first_at, turn.first_at, Totals(), End.ANSWERED, False, inherited=True)
+    prompt, totals, ending = turn.prompt, turn.totals, best_ending(turn.endings)
+    if not (turn.has_steps or totals.spent or (prompt and prompt.by != "agent")):
         return None
-
-    ordered = [(call.call.order, call.step()) for call in calls]
-    ordered += [(message.order, _said(message)) for message in messages]
-    ordered.sort(key=lambda pair: pair[0])
-    own = [(order, step) for order, step in ordered if not step.lane]
-    ending = _ending(group, own[-1][0] if own else 0)
-    steps = [step for _, step in ordered]
-    if prompt and prompt.by != "agent":
-        steps.insert(0, Step(key_of(prompt), "prompt", prompt.at, prompt.label))
-    if ending:
-        steps += _closing(ending, messages)
-
-    # Older transcripts do not mark an answer: it is the text that no tool call follows.
-    answered = own and own[-1][1].kind == "message"
-    end = ending.how if ending else End.ANSWERED if answered else End.DIED
-    # A reply after the ending is housekeeping, such as a compaction. It costs, but is not work.
-    timely = [reply for reply in replies if reply.lane or not ending or reply.at <= ending.at]
-    moments = _moments(prompt, ending, calls, [*messages, *timely])
-    blocked = [s for s in steps if s.status is Status.NEEDS_YOU and (s.lane or not ending)]
-    outline = Outline(
-        order=start,
-        started_at=min(moments),
-        ended_at=max(moments),
-        totals=_totals(steps, replies, worked_seconds(moments, calls), prices),
-        end=end,
+    closing = _closing(ending, turn.last_said) if ending else None
+    # Hooks carry no tokens, so work that only they show has a cost that is not known yet.
+    if not totals.spent and (turn.needs_tokens or (closing and closing.kind == "message")):
+        totals = replace(totals, unpriced=True)
+    blocked = [step for step in turn.blocked if step.lane or not ending]
+    asking = max(blocked, key=lambda step: step.at, default=None)
+    return Outline(
+        started_at=min(turn.started_at, ending.at) if ending else turn.started_at,
+        ended_at=max(turn.ended_at, ending.at) if ending else turn.ended_at,
+        totals=totals,
+        end=ending.how if ending else End.ANSWERED if turn.answered else End.DIED,
         is_open=not ending,
         prompt=prompt.label if prompt else "",
         typed=bool(prompt and prompt.by == "person"),
         api_status=ending.api_status if ending else None,
-        needs_you_at=_latest(blocked),
-        is_question=bool(blocked and blocked[-1].action and blocked[-1].action.verb in QUESTIONS),
-        background_at=_latest(s for s in steps if s.status is Status.WAITING),
-        trail=shortened(item for step in steps for item in trail_of(step)),
-    )
-    return Turn(outline, tuple(steps))
-
-
-def _all(group: list[Placed], kind: type[F]) -> list[F]:
-    return [event for event, _ in group if type(event) is kind]
-
-
-def _latest(steps: Iterable[Step]) -> float | None:
-    return max((step.at for step in steps), default=None)
-
-
-def _said(message: Message) -> Step:
-    return Step(
-        message.key, "prompt" if message.by_person else "message", message.at, message.label
+        needs_you_at=asking.at if asking else None,
+        is_question=bool(asking and asking.action and asking.action.verb in QUESTIONS),
+        background_at=turn.background_at or None,
+        closing=closing,
     )
 
 
-def _ending(group: list[Placed], last_step: float) -> Ending | None:
-    """Another tool's hook can make an agent go on, so an ending holds only if no step follows."""
-    endings = [
-        event
-        for _, entry in group
-        for event in entry
-        if type(event) is Ending and event.order >= last_step
-    ]
-    return max(endings, key=lambda ending: (ending.origin, ending.order), default=None)
-
-
-def _closing(ending: Ending, messages: list[Message]) -> list[Step]:
+def _closing(ending: Ending, last_said: str | None) -> Step | None:
     if ending.how is not End.ANSWERED:
         label = ending.label or _ENDINGS[ending.how]
-        return [Step(key_of(ending), "ending", ending.at, label, ending.how.status)]
-    on_record = ending.origin is Origin.FILE or (messages and messages[-1].label == ending.label)
-    if on_record or not ending.label:
-        return []
-    return [Step(key_of(ending), "message", ending.at, ending.label)]
-
-
-def _moments(
-    prompt: Prompt | None, ending: Ending | None, calls: list[ToolCall], others: list[Fact]
-) -> list[float]:
-    facts: list[Fact | None] = [prompt, ending, *others]
-    for call in calls:
-        facts += [call.call, call.began, call.result]
-    return [fact.at for fact in facts if fact]
-
-
-def _totals(steps: list[Step], replies: list[Reply], worked: float, prices: Prices) -> Totals:
-    runs = [step for step in steps if step.action and step.action.ran_tests]
-    usage: dict[str, Usage] = {}
-    for reply in replies:
-        if reply.model:
-            usage[reply.model] = usage.get(reply.model, Usage()) + reply.usage
-    costs = [prices.of(reply) for reply in replies]
-    spent: dict[str, float | None] = {}
-    for reply, cost in zip(replies, costs, strict=True):
-        so_far = spent.get(reply.model, 0)
-        spent[reply.model] = None if cost is None or so_far is None else so_far + cost
-    return Totals(
-        tool_calls=sum(step.kind == "tool" for step in steps),
-        worked_seconds=worked,
-        test_runs=len(runs),
-        tests_failed=any(map(_tests_failed, runs)),
-        usage=tuple(usage.items()),
-        priced_usd=sum(cost or 0 for cost in costs),
-        # Hooks carry no tokens, so work that only they show has a cost that is not known yet.
-        unpriced=None in costs
-        or (not replies and any(s.kind in ("tool", "message") for s in steps)),
-        spent=tuple(spent.items()),
-    )
-
-
-def _tests_failed(run: Step) -> bool:
-    """Counts speak first: a linter on the same command line can fail the step too."""
-    return run.tests.failed > 0 if run.tests else run.status is Status.FAILED
+        return Step(key_of(ending), "ending", ending.at, label, ending.how.status)
+    if ending.origin is Origin.FILE or ending.label in ("", last_said):
+        return None
+    return Step(key_of(ending), "message", ending.at, ending.label)

@@ -40,8 +40,8 @@ def test_a_reply_over_many_lines_counts_once_with_its_largest_output(machine):
 
 
 def test_bad_bytes_become_replacement_characters_and_are_kept_raw(machine):
-    session = Transcript(machine, "half \ud83d pair").bash("echo MARK")
-    raw = b"\xef\xbb\xbf" + session.path.read_bytes().replace(b"MARK", b"\xff").replace(
+    session = Transcript(machine, "half \ud83d pair").bash("echo REDACTED")
+    raw = b"\xef\xbb\xbf" + session.path.read_bytes().replace(b"REDACTED", b"\xff").replace(
         b"\n", b"\r\n"
     )
     session.path.write_bytes(raw)
@@ -227,3 +227,19 @@ def test_other_uses_of_our_field_names_lose_no_step(machine, details):
     assert machine.told == []
     assert [step.status for step in machine.tools()] == ["done"]
     assert machine.timeline()[0].end == "answered"
+
+
+def test_the_branch_commits_and_plan_are_those_of_the_end(machine):
+    session = Transcript(machine, "Go")
+    session.extra = {"gitBranch": "main"}
+    todos = [{"status": status} for status in ("completed", "in_progress", "pending")]
+    session.tool("TodoWrite", {"todos": todos}).bash("git commit -m a", "[main 1a2b3c4] a")
+    session.bash("cat log.txt", "[main 9999999] only quoted").tool("TaskCreate", {"subject": "x"})
+    session.extra = {"gitBranch": "fix/cart"}
+    for id, status in ("1", "completed"), ("1", "completed"), ("2", "deleted"):
+        session.tool("TaskUpdate", {"taskId": id, "status": status})
+    session.bash("git commit -m b", "[detached HEAD 5d6e7f8] b").answer()
+    machine.sync()
+    [listed] = machine.json("list", "--json")
+    assert (listed["branch"], listed["commits"]) == ("fix/cart", ["1a2b3c4", "5d6e7f8"])
+    assert listed["plan"] == {"done": 2, "total": 3}

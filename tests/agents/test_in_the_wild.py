@@ -10,7 +10,7 @@ import pytest
 from recorder.agents.codex.scripts import calls_in
 from recorder.zstd import zstd
 from tests.support.claude import Transcript
-from tests.support.needs import shared
+from tests.support.samples import sample_home
 
 THEIRS = {"hooks": [{"type": "command", "command": "their-hook"}]}
 
@@ -44,7 +44,7 @@ def test_gemini_settings_keep_their_comments_and_timeouts_are_milliseconds(machi
 
 
 def test_a_rollout_that_is_archived_and_then_compressed_stays_one_session(machine):
-    machine.copy_in(shared("samples/recorded/codex/basic/home"))
+    machine.copy_in(sample_home("codex/basic"))
     machine.sync()
     before = machine.timeline()
     (file,) = machine.home.glob(".codex/sessions/**/rollout-*.jsonl")
@@ -60,7 +60,7 @@ def test_a_rollout_that_is_archived_and_then_compressed_stays_one_session(machin
 
 
 def test_a_file_that_unpacks_to_far_too_much_is_kept_and_named(machine):
-    machine.copy_in(shared("samples/recorded/codex/basic/home"))
+    machine.copy_in(sample_home("codex/basic"))
     (file,) = machine.home.glob(".codex/sessions/**/rollout-*.jsonl")
     bomb = zstd.compress(file.read_bytes()) + zstd.compress(bytes(1 << 26)) * 2000
     file.with_suffix(".jsonl.zst").write_bytes(bomb)
@@ -70,7 +70,7 @@ def test_a_file_that_unpacks_to_far_too_much_is_kept_and_named(machine):
 
 
 def test_opencode_is_read_while_it_writes_and_its_credentials_stay_out(machine, tmp_path):
-    machine.copy_in(shared("samples/recorded/opencode/basic/home"))
+    machine.copy_in(sample_home("opencode/basic"))
     (file,) = machine.home.glob(".local/share/opencode/opencode.db")
     secret = "stored-" + "credential"
     with closing(sqlite3.connect(file, isolation_level=None)) as theirs:
@@ -125,7 +125,7 @@ def test_code_mode_scripts_give_only_their_literal_calls(script, calls):
     ],
 )
 def test_each_session_has_the_command_that_resumes_it(machine, sample, start):
-    machine.copy_in(shared(f"samples/recorded/{sample}/home"))
+    machine.copy_in(sample_home(f"{sample}"))
     machine.sync()
     (session,) = machine.json("list", "--json")
     words = ["cd", session["folder"], "&&", *start.split(), session["agent_session_id"]]

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from recorder.agents.opencode import database
+from recorder.agents.opencode import AGENT
 from recorder.store import log
 from recorder.store.index import delete_index
 from tests.support.repeats import repeated
@@ -66,7 +66,7 @@ def session(machine):
 def test_a_new_turn_has_only_the_last_rows_looked_at(machine, session):
     asked = []
     session.add_turn()
-    (source,) = database.sources(session.file.parent)
+    (source,) = AGENT.sources(session.file.parent)
     with machine.archive() as archive:
         id = machine.sessions()[0].id
         stamps = archive.index.stamps(id, archive.recording(id).size)

@@ -151,6 +151,29 @@ def append_to_others(bench):
         row(f"The same for one more turn of `{agent}`", large / small, 2, "×", detail)
 
 
+def backlog(bench):
+    def drained(steps, after_import):
+        machine = bench.machine(f"backlog {steps} {after_import}")
+        session, hooks = Transcript(machine, "Go"), []
+        for number in range(steps):
+            use = {"tool_name": "Bash", "tool_input": {"command": f"echo {number}"}}
+            use["tool_use_id"] = session.call("Bash", use["tool_input"]).call_id
+            hooks.append((session.hook("PreToolUse", **use), session.at + 0.1))
+            hooks.append((session.hook("PostToolUse", **use), session.result().at - 0.1))
+        if after_import:
+            cost(machine, STEPREEL, "sync")
+        for hook in hooks:
+            machine.spool(*hook)
+        return cost(machine, STEPREEL, "sync").cpu
+
+    for what, after_import in (
+        ("A backlog of 40,000 hooks, to 4,000", False),
+        ("The same once the transcript is in", True),
+    ):
+        large, small = (drained(steps, after_import) for steps in (20_000, 2_000))
+        row(what, large / small, 11, "×", f"{large:.1f} and {small:.1f} s of CPU")
+
+
 def large_history(bench):
     def imported(megabytes):
         return cost(start_afresh(bench.history(megabytes, synced=False)), STEPREEL, "sync")
@@ -170,4 +193,13 @@ def large_history(bench):
     row("Its memory, to 200 MB's", large.mebibytes / small.mebibytes, 1.1, "×", peaks)
 
 
-ALL = hook, first_import, nothing_new, search_command, append, append_to_others, large_history
+ALL = (
+    hook,
+    first_import,
+    nothing_new,
+    search_command,
+    append,
+    append_to_others,
+    backlog,
+    large_history,
+)

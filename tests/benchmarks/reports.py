@@ -12,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from recorder.actions import sessions
-from recorder.actions.reporting import Material
+from recorder.actions.reporting import ReportBuilder
 from recorder.model import Verb
 from recorder.report.edits import Edits
 from recorder.report.file_kinds import is_code
@@ -27,8 +27,8 @@ def measure(machine, show_titles):
     machine.sync()
     with machine.archive() as archive:
         for session in sessions.newest_first(archive):
-            material = Material(archive, session.id)
-            report, steps = material.draft(Edits()).report, material.steps
+            builder = ReportBuilder(archive, session.id)
+            report, steps = builder.draft(Edits()).report, builder.steps
             calls = [step for step in steps if step.action]
             rows = [row.title for row in report.timeline if not row.title.startswith("Request")]
             shares["rows that are an unnamed command"] += [
@@ -41,7 +41,7 @@ def measure(machine, show_titles):
                 continue
             shares["sessions that change files and are called failed"].append(session.is_failing)
             code = {path for step in changes for path in step.action.paths if is_code(path)}
-            names = material.names(Edits())
+            names = builder.names(Edits())
             shares["changed code files that keep their name"] += [bool(names.file(p)) for p in code]
             if code:
                 titles[session.project.name].append(report.task.title)

@@ -5,6 +5,9 @@ import random
 import statistics
 import sys
 import time
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 
 import psutil
 
@@ -62,6 +65,54 @@ def hook_to_screen(bench):
         session.path.unlink()
         row(what, delay, target, " ms", detail)
     start_afresh(machine)
+
+
+def _long_turn(bench, steps):
+    def fill(machine):
+        sessions.append(session := Transcript(machine, "Go", at=time.time() - 2 * steps - 60))
+        for number in range(steps // 5):
+            session.read(f"a{number}.py").edit(f"a{number}.py").bash(f"echo {number}")
+            session.bash(f"pytest tests/test_{number}.py", "3 passed in 0.1s").bash("ls")
+
+    sessions = []
+    machine = bench.machine(f"turn of {steps}", fill)
+    cost(machine, STEPREEL, "sync")
+    return machine, sessions[0]
+
+
+def long_turn(bench):
+    def one_more_step(machine, session, process):
+        """The CPU that `watch` spends on both hooks and both lines of one step."""
+        before = _cpu_seconds(process)
+        session.at = time.time()
+        session.call("Bash", {"command": "ls"})
+        use = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_use_id": session.call_id}
+        for event in ("PreToolUse", "PostToolUse"):
+            machine.spool(session.hook(event, **use), pid=os.getpid())
+            wait_until(lambda: not any(machine.folders.spool.iterdir()))
+        session.result()
+        time.sleep(0.7)
+        return (_cpu_seconds(process) - before) * 1e3
+
+    turns = [_long_turn(bench, steps) for steps in (20_000, 300)]
+    with ExitStack() as stack:
+        watches = [stack.enter_context(on_screen(m, STEPREEL, "watch", "-q")) for m, _ in turns]
+        time.sleep(5)
+        pairs = zip(turns, watches, strict=True)
+        long, short = medians(41, *(partial(one_more_step, *t, w.process) for t, w in pairs))
+    what = "One more step in `watch`, a turn of 20,000 to one of 300"
+    row(what, long / short, 1.3, "×", f"{long:.0f} and {short:.0f} ms of CPU")
+    machine, session = turns[0]
+    with on_screen(machine) as screen:
+        _settle(machine, screen)
+        delay, detail = _delays(machine, screen, session, lambda done: done < 60)
+    row("Hook to step on screen in that turn, p95", delay, 150, " ms", detail)
+
+
+def _cpu_seconds(process):
+    """Of all its threads, and finer than psutil's."""
+    threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
 def first_paint(bench):
@@ -164,4 +215,12 @@ def share(bench):
     row("The first time", first, 2.5, " s", "it starts the local host")
 
 
-ALL = hook_to_screen, first_paint, search_as_typed, idle, idle_beside_a_live_session, share
+ALL = (
+    hook_to_screen,
+    long_turn,
+    first_paint,
+    search_as_typed,
+    idle,
+    idle_beside_a_live_session,
+    share,
+)

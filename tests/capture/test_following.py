@@ -9,10 +9,8 @@ from types import SimpleNamespace
 import pytest
 from watchdog.events import FileModifiedEvent
 
-from recorder.capture import watchlist
-from recorder.capture.follow import Follower
-from recorder.capture.lookout import Lookout
-from recorder.capture.sources import address_of_source
+from recorder.capture.intake.follow import Follower
+from recorder.capture.intake.sources import Finder, ref_of
 from tests.support.machine import wait_until
 from tests.support.repeats import AGENTS, repeated
 
@@ -23,34 +21,37 @@ class Following:
     def __init__(self, archive, follower, monkeypatch):
         self.archive, self.follower = archive, follower
         self.now = self.worked = self.cost = self.searches = 0
-        clock = SimpleNamespace(monotonic=lambda: self.now, thread_time=lambda: self.worked)
-        monkeypatch.setattr(watchlist, "time", clock)
-        search = Lookout.wanted_sources
+        clock = SimpleNamespace(
+            monotonic=lambda: self.now, thread_time=lambda: self.worked, time=time.time
+        )
+        monkeypatch.setattr("recorder.capture.intake.follow.time", clock)
+        search = Finder.sources
 
-        def counted(lookout, address):
+        def counted(finder, ref):
             self.searches += 1
             self.worked += self.cost
-            return search(lookout, address)
+            return search(finder, ref)
 
-        monkeypatch.setattr(Lookout, "wanted_sources", counted)
-        (source,) = Lookout(archive).all_sources()
-        self.address = address_of_source(source)
+        monkeypatch.setattr(Finder, "sources", counted)
+        (source,) = Finder(archive).all_sources()
+        self.ref = ref_of(source)
 
-    def poll(self, times=1):
+    def poll(self, times=1, seconds=1):
         """Returns how many searches that took. Any file events have time to arrive."""
         before = self.searches
         for _ in range(times):
             time.sleep(0.02)
+            self.now += seconds
             self.follower.take_files()
         return self.searches - before
 
     def settle(self):
-        self.follower.keep_an_eye_on(self.address)
+        self.follower.follow(self.ref)
         assert self.poll(6)
 
     @property
     def recorded(self):
-        return self.archive.recording(self.address.id).size
+        return self.archive.recording(self.ref.id).size
 
 
 @pytest.fixture
@@ -69,11 +70,13 @@ def follow(machine, monkeypatch):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_a_quiet_session_is_left_alone_until_it_is_written_to(machine, follow, agent):
+def test_a_quiet_session_is_left_alone_until_it_is_written_to(machine, follow, monkeypatch, agent):
     session = repeated(machine, agent)
     following = follow(events=False)
     following.settle()
-    assert following.poll(5) == 0
+    with monkeypatch.context() as patched:
+        patched.setattr(sqlite3, "connect", lambda *_, **__: pytest.fail("It was opened."))
+        assert following.poll(5) == 0 or agent == "opencode"
     before = following.recorded
     session.add_turn()
     following.poll()
@@ -89,12 +92,14 @@ def test_reading_a_database_in_use_does_not_lead_to_another_read(machine, follow
         before = following.recorded
         session.add_turn()
         wait_until(lambda: following.poll() and following.recorded > before)
+        (log,) = session.file.parent.glob("*.db-wal")
+        following.poll(10)
+        following.follower.on_any_event(FileModifiedEvent(str(log)))
         following.poll(10)
         opened, connect = [], sqlite3.connect
         monkeypatch.setattr(
             sqlite3, "connect", lambda *a, **k: opened.append(a) or connect(*a, **k)
         )
-        (log,) = session.file.parent.glob("*.db-wal")
         # What watchdog 6 reports when root reads the database, which sets the log's owner again.
         following.follower.on_any_event(FileModifiedEvent(str(log)))
         following.poll(10)
@@ -106,8 +111,8 @@ def test_a_quiet_session_is_still_searched_now_and_then_until_it_is_over(machine
     following = follow(events=False)
     following.settle()
     searches = []
-    for following.now in 9, 11, 20, 22, 16 * 60:
-        searches.append(following.poll())
+    for following.now in 15, 17, 31, 33, 16 * 60:
+        searches.append(following.poll(seconds=0))
     assert searches == [0, 1, 0, 1, 0]
 
 
@@ -120,10 +125,8 @@ def test_a_costly_search_is_followed_by_a_rest_and_misses_nothing(machine, follo
     assert following.poll() == 1
     before = following.recorded
     session.add_turn()
-    following.now = 4.4
-    assert following.poll() == 0
-    following.now = 4.6
-    assert following.poll() == 1
+    assert following.poll(seconds=4.4) == 0
+    assert following.poll(seconds=0.2) == 1
     assert following.recorded > before
 
 

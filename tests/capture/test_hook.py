@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from recorder.capture.hook_script import script_path
+from recorder.capture.hook.script import script_path
 from recorder.settings import Folders
 from tests.support import needs
 from tests.support.claude import Transcript

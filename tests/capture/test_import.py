@@ -1,12 +1,13 @@
 """Live steps during the import of a long session."""
 
+import sys
 import time
 
 import pytest
 
 from recorder.actions.sessions import with_steps
-from recorder.capture.intake import Intake
-from recorder.capture.sources import address_of_source
+from recorder.capture.intake.loop import Intake
+from recorder.capture.intake.sources import ref_of
 from recorder.store.index import delete_index
 from tests.support.claude import Transcript
 
@@ -29,15 +30,12 @@ def long(machine):
 def steps_at_each_pause(machine):
     with machine.archive() as archive, archive.writing():
         intake, seen = Intake(archive), []
-        [source] = intake.all_sources()
-
-        def between():
-            session = archive.index.session(address_of_source(source).id)
+        [source] = intake.finder.all_sources()
+        for _ in intake.take(source):
+            session = archive.index.session(ref_of(source).id)
             seen.append(session.totals.tool_calls if session else 0)
-
-        intake.take(source, between)
-        assert intake.failures == 0
-        return seen, with_steps(archive, address_of_source(source).id)
+        assert intake.finder.failures == 0
+        return seen, with_steps(archive, ref_of(source).id)
 
 
 def a_hook_waits(machine):
@@ -61,13 +59,9 @@ def test_an_import_that_ends_in_a_pause_is_finished_by_the_next_sync(machine, lo
     a_hook_waits(machine)
     with machine.archive() as archive, archive.writing():
         intake = Intake(archive)
-
-        def between():
+        for _ in intake.take(next(intake.finder.all_sources())):
             if archive.index.sessions():
-                raise KeyboardInterrupt
-
-        with pytest.raises(KeyboardInterrupt):
-            intake.take(next(intake.all_sources()), between)
+                break
         assert archive.index.sessions()[0].totals.tool_calls < STEPS
     long.path.unlink()
     machine.sync()
@@ -81,3 +75,34 @@ def test_a_session_that_is_read_again_never_shows_fewer_steps(machine, long):
     seen, (_, steps) = steps_at_each_pause(machine)
     assert set(seen) <= {STEPS}
     assert steps[1].tests.passed == 4
+
+
+def test_a_hook_that_comes_during_a_long_import_goes_first(machine, long):
+    with machine.archive() as archive:
+        intake, seen = Intake(archive), []
+
+        def job():
+            for _ in intake.take(next(intake.finder.all_sources())):
+                seen.append([session.title for session in archive.index.sessions()])
+                a_hook_waits(machine)
+                yield
+
+        intake.run([job()])
+    assert seen[:2] == [[], ["Now"]]
+    assert len(machine.tools(long.id)) == STEPS
+
+
+def test_a_backlog_that_is_cut_short_is_finished_by_the_next_command(machine, monkeypatch):
+    session = Transcript(machine)
+    machine.sync()
+    for number in range(450):
+        machine.spool(session.hook("PreToolUse", tool_name="Read", tool_use_id=f"c{number}"))
+    with monkeypatch.context() as patched:
+        patched.setattr(Intake, "reindex", lambda *_, **__: sys.exit())
+        with pytest.raises(SystemExit):
+            machine.sync()
+    assert len(list(machine.folders.spool.iterdir())) == 1
+    [listed] = machine.json("list", "--json")
+    assert listed["steps"] == 450
+    with machine.archive() as archive:
+        assert sum(bool(r.data) for _, r in archive.recording(listed["id"]).records()) == 450

@@ -11,7 +11,7 @@ from recorder.report.edits import Edits
 from recorder.store.index import delete_index
 from recorder.zstd import zstd
 from tests.support.claude import Transcript, red_to_green
-from tests.support.needs import shared
+from tests.support.samples import sample_home
 
 _FRAME = zstd.compress(b"")[:4]
 
@@ -90,7 +90,7 @@ def test_what_ran_during_a_pause_is_never_imported(machine):
 @pytest.mark.parametrize("agent", ["codex", "gemini-cli", "opencode"])
 def test_a_pause_keeps_every_agents_session_out(machine, agent):
     machine.run("pause")
-    machine.copy_in(shared(f"samples/recorded/{agent}/basic/home"))
+    machine.copy_in(sample_home(f"{agent}/basic"))
     assert "1 session" in machine.run("resume").stderr
     machine.sync()
     assert (titles(machine), traces_of("pytest", machine)) == ([], [])

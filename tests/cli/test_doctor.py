@@ -3,7 +3,7 @@ import time
 import pytest
 
 from recorder.capture import background
-from recorder.capture.hook_script import script_path
+from recorder.capture.hook.script import script_path
 from tests.support.claude import Transcript, red_to_green
 from tests.support.servers import html
 

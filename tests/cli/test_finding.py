@@ -7,6 +7,7 @@ import pytest
 
 from recorder.actions.search import search
 from tests.support.claude import LONG_AGO, Transcript, red_to_green
+from tests.support.machine import SCRIPTS
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_a_query_finds_the_steps_that_have_all_of_it(machine, query, parts):
     session.answer("Reconciled, for the école.")
     machine.sync()
     with machine.archive() as archive:
-        assert [hit.part for hit in search(archive.index, query, each=9)] == parts
+        assert [hit.part for hit in search(archive, query, each=9)] == parts
 
 
 def test_search_prints_sessions_newest_first_with_the_matching_words(machine):
@@ -70,14 +71,15 @@ def test_search_prints_a_screenful_and_says_when_there_is_more(machine):
     assert len(machine.json("search", "needle", "--json", "--limit=3")) == 3
 
 
-def test_a_search_with_nothing_new_loads_neither_the_writer_nor_an_agent(machine):
+def test_a_search_with_nothing_new_loads_neither_the_writer_nor_the_network(machine):
     red_to_green(machine, "needle")
     machine.run("install", "claude-code")
     machine.sync()
+    machine.launcher = f"{SCRIPTS}/stepreel"
     loaded = machine.run("search", "needle", PYTHONVERBOSE="1").stderr
     modules = set(re.findall(r"^import '([\w.]+)'", loaded, re.MULTILINE))
     assert "recorder.store.index" in modules
-    heavy = {"recorder.capture.intake", "recorder.timeline.turns", "recorder.agents.base"}
+    heavy = {"recorder.capture.intake.loop", "recorder.timeline.turns", "httpx", "rich"}
     assert modules & {*heavy, "filelock", "genai_prices"} == set()
 
 

@@ -13,7 +13,8 @@ from recorder.cli import stepreel
 from recorder.settings import Config
 from tests.support import needs
 
-COMMANDS = [*stepreel.commands.values(), *stepreel.commands["token"].commands.values()]
+NAMED = {name: stepreel.get_command(None, name) for name in stepreel.list_commands(None)}
+COMMANDS = [*NAMED.values(), *NAMED["token"].commands.values()]
 
 
 def test_each_command_has_an_example_and_a_place_in_the_manual():

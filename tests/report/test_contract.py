@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recorder import checks, model
-from recorder.report.account import Account, Chapter, Deed
+from recorder.report.account import Account, Chapter, ToolUse
 from recorder.report.build import build, signed
 from recorder.report.contract import MAX_BYTES, Report, WriteRequest, new_id, recast
 from recorder.report.edits import Edits
@@ -64,7 +64,7 @@ def test_our_types_and_the_schema_agree_on_every_small_change(name):
         assert accepts(FORMS[name], document) == schema.is_valid(document), document
 
 
-def account(deeds, requests=1, **changes):
+def account(uses, requests=1, **changes):
     fields = {
         "agent": "Claude Code",
         "project": model.Project("/work/shop", "shop", "/work/shop"),
@@ -76,8 +76,8 @@ def account(deeds, requests=1, **changes):
         "api_errors": 0,
         "totals": model.Totals(),
     }
-    size = -(-len(deeds) // requests)
-    parts = (tuple(deeds[number * size :][:size]) for number in range(requests))
+    size = -(-len(uses) // requests)
+    parts = (tuple(uses[number * size :][:size]) for number in range(requests))
     return Account(chapters=tuple(Chapter(1e9, part) for part in parts), **fields | changes)
 
 
@@ -117,8 +117,8 @@ actions = st.builds(
     stopped=st.none() | st.sampled_from(model.End),
 )
 kinds = st.lists(st.sampled_from(checks.Kind), max_size=2).map(tuple)
-deeds = st.builds(
-    Deed,
+uses = st.builds(
+    ToolUse,
     st.floats(1, 3e10),
     st.sampled_from(model.Status),
     actions,
@@ -131,7 +131,7 @@ deeds = st.builds(
 
 @settings(max_examples=120)
 @given(
-    deeds=st.lists(deeds, max_size=12),
+    uses=st.lists(uses, max_size=12),
     repeats=st.sampled_from([1, 1, 40]),
     requests=st.sampled_from([1, 3, 300]),
     is_open=st.booleans(),
@@ -143,25 +143,26 @@ deeds = st.builds(
     strict=st.booleans(),
 )
 def test_any_session_gives_a_valid_report_within_the_limits(
-    scanner, deeds, repeats, requests, is_open, title, name, models, state, end, strict
+    scanner, uses, repeats, requests, is_open, title, name, models, state, end, strict
 ):
     totals = model.Totals(usage=tuple((name, model.Usage()) for name in models))
     project = model.Project("/p", name, "/p")
     story = account(
-        deeds * repeats, requests, name=name, project=project, state=state, end=end, totals=totals
+        uses * repeats, requests, name=name, project=project, state=state, end=end, totals=totals
     )
     report = build(story, Redactor(scanner), Edits(title, strict=strict), is_open=is_open).report
     check_limits(report)
     assert bool(report.stopped_because) == (report.outcome != "done")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", ["file", "文件", "👩‍👩‍👧"])
 def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_the_end(
     scanner, word
 ):
     verbs = [model.Verb.READ] * 9 + [model.Verb.EDIT]
     many = [
-        Deed(
+        ToolUse(
             1e9 + n,
             DONE,
             model.Action(verbs[n % 10], paths=(f"{word * 80}/{n}.py",)),
@@ -170,11 +171,11 @@ def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_t
         )
         for n in range(50_000)
     ]
-    many[777] = Deed(1e9 + 777, FAILED, model.Action(model.Verb.SEARCH))
+    many[777] = ToolUse(1e9 + 777, FAILED, model.Action(model.Verb.SEARCH))
     for n in range(1000, 40_000, 50):
         run = model.Action(model.Verb.TEST, "pytest", ran_tests=True, tests=checks.Tests(n, 0))
-        many[n] = Deed(1e9 + n, DONE, run, passed=(checks.Kind.TESTS,))
-    many[-1] = Deed(1e9 + 49_999, FAILED, model.Action(model.Verb.LIST))
+        many[n] = ToolUse(1e9 + n, DONE, run, passed=(checks.Kind.TESTS,))
+    many[-1] = ToolUse(1e9 + 49_999, FAILED, model.Action(model.Verb.LIST))
     report = build(account(many), Redactor(scanner), Edits(), is_open=True).report
     check_limits(report)
     shown = {step.at.timestamp() - 1e9: step for step in report.timeline}
@@ -186,10 +187,10 @@ def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_t
 
 
 def test_more_requests_than_rows_share_headings_and_keep_the_first_failure(scanner):
-    edit = Deed(1e9, DONE, model.Action(model.Verb.EDIT, paths=("a.py",)), changed_files=True)
-    red = Deed(1e9, FAILED, model.Action(model.Verb.TEST, "pytest"), failed=(checks.Kind.TESTS,))
-    deeds = [edit] * 701 + [red] + [edit] * 298
-    report = build(account(deeds, 500), Redactor(scanner), Edits()).report
+    edit = ToolUse(1e9, DONE, model.Action(model.Verb.EDIT, paths=("a.py",)), changed_files=True)
+    red = ToolUse(1e9, FAILED, model.Action(model.Verb.TEST, "pytest"), failed=(checks.Kind.TESTS,))
+    uses = [edit] * 701 + [red] + [edit] * 298
+    report = build(account(uses, 500), Redactor(scanner), Edits()).report
     check_limits(report)
     spans = [re.match(r"Requests? (\d+)(?: to (\d+))? of 500", s.title) for s in report.timeline]
     numbers = [n for s in spans if s for n in range(int(s[1]), int(s[2] or s[1]) + 1)]

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from recorder.actions.reporting import ReportBuilder
 from recorder.errors import Problem
 from recorder.report import render
 from recorder.report.redact import Redactor
@@ -12,9 +13,8 @@ from recorder.report.redact.contexts import CONTEXTS
 from recorder.report.redact.harvest import secrets_in
 from recorder.report.redact.scanner import TokenScanner
 from recorder.report.redact.shapes import SHAPES
-from tests.support import planting
+from tests.support import planting, secrets_gen
 from tests.support.claude import Transcript, red_to_green
-from tests.support.needs import secrets_gen
 from tests.support.planting import title
 
 
@@ -50,7 +50,7 @@ def test_kingfisher_finds_a_token_whatever_stands_around_it(scanner, frame):
 
 
 def test_secrets_planted_anywhere_reach_no_format(machine):
-    planted = secrets_gen().secrets(3)
+    planted = secrets_gen.secrets(3)
     session = Transcript(machine, "Fix the cart.")
     for _, secret, line in planted:
         session.prompt(line).bash(line, line).bash(
@@ -252,3 +252,21 @@ def test_if_the_redactor_cannot_run_there_is_no_report(machine, monkeypatch):
     monkeypatch.setitem(sys.modules, "kingfisher_sdk", None)
     with pytest.raises(Problem, match="no report was made"):
         TokenScanner(machine.folders.rules)
+
+
+@pytest.mark.parametrize(("value", "offered"), [("walrus", ""), ("badger", "Try the walrus today")])
+def test_a_report_needs_only_the_index_and_knows_the_secrets_of_inherited_turns(
+    machine, value, offered
+):
+    session = Transcript(machine)
+    session.extra = {"forkedFrom": {"sessionId": "parent"}}
+    session.prompt("Set up").read(".env", f"GATEWAY={value}").answer()
+    session.extra = {}
+    session.prompt("Go on").line("ai-title", aiTitle="Try the walrus today").answer()
+    machine.sync()
+    assert machine.json("search", "--json", "gateway") == []
+    with machine.archive() as archive:
+        id = machine.sessions()[0].id
+        (machine.folders.vault / id / "log").unlink()
+        words = ReportBuilder(archive, id).own_words()
+    assert words.agents_title == offered

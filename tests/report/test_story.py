@@ -8,7 +8,8 @@ from recorder.report.names import Names
 from recorder.report.redact import Redactor
 from recorder.report.titles import step_title
 from recorder.timeline.commands import name_command
-from tests.support.claude import Scenario, Transcript, red_to_green
+from tests.support.claude import Transcript, red_to_green
+from tests.support.samples import Sample
 
 PULL = "https://github.com/acme/shop/pull/12"
 
@@ -166,7 +167,7 @@ def test_time_worked_leaves_out_waiting_for_the_person(machine):
     ],
 )
 def test_the_outcome_is_how_the_last_turn_ended(machine, scenario, prompts, outcome, because):
-    machine.copy_in(Scenario(scenario).home)
+    machine.copy_in(Sample(f"claude-code/{scenario}").home)
     for file in machine.claude.rglob("*.jsonl"):
         lines = file.read_text().splitlines(keepends=True)
         starts = [number for number, line in enumerate(lines) if '"promptSource"' in line]

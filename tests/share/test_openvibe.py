@@ -8,7 +8,7 @@ import jsonschema_rs
 import pytest
 
 from recorder.actions import sharing
-from recorder.share import destinations, outbox
+from recorder.share import connection, destinations, outbox
 from tests.support.claude import Transcript
 from tests.support.machine import wait_until
 from tests.support.needs import shared
@@ -131,7 +131,7 @@ def test_a_timeout_is_queued_and_a_lost_reply_makes_no_second_report(machine, op
 
 def test_retries_back_off_and_respect_retry_after(machine, openvibe, monkeypatch):
     monkeypatch.setenv("OPENVIBE_TOKEN", machine.environment["OPENVIBE_TOKEN"])
-    monkeypatch.setitem(destinations.ADDRESSES, "openvibe", openvibe.url)
+    monkeypatch.setitem(connection.ADDRESSES, "openvibe", openvibe.url)
     openvibe.fail("POST", html(503))
     share(machine, ok=False)
     now = [time.time()]
@@ -229,5 +229,5 @@ def test_after_the_default_changes_nothing_goes_to_the_old_one(machine, openvibe
     ],
 )
 def test_an_address_that_a_token_must_not_go_to_is_refused(address, cause):
-    with pytest.raises(destinations.Problem, match=cause):
+    with pytest.raises(connection.Problem, match=cause):
         destinations.destination_named(address)

@@ -7,7 +7,8 @@ import pytest
 
 from recorder.store.index import delete_index
 from tests.support import needs
-from tests.support.claude import Scenario, Transcript, red_to_green
+from tests.support.claude import Transcript, red_to_green
+from tests.support.samples import Sample
 
 
 def exported(machine, session="last"):
@@ -26,7 +27,7 @@ def log_of(machine):
 
 
 def test_a_session_outlives_its_transcript_and_exports_the_same_bytes(machine):
-    machine.copy_in(Scenario("b-parallel-subagent").home)
+    machine.copy_in(Sample("claude-code/b-parallel-subagent").home)
     original = files_in(machine.claude)
     machine.run("sync")
     shown = machine.json("show", "last", "--json")

@@ -1,32 +1,11 @@
-"""Writes made-up Claude Code sessions, and loads the recorded ones."""
+"""Writes made-up Claude Code sessions."""
 
 import json
 import uuid
 from datetime import UTC, datetime
 
-from tests.support.needs import shared
-
-SCENARIOS = (
-    "a-basic",
-    "b-parallel-subagent",
-    "c-permissions-interrupt",
-    "d1-resume-fork",
-    "d2-compact-clear",
-    "e-api-error",
-    "f-kill9",
-)
 LONG_AGO = datetime(2026, 11, 2, 9, tzinfo=UTC).timestamp()
 MODEL = "claude-sonnet-4-6"
-
-
-class Scenario:
-    def __init__(self, name):
-        self.folder = shared(f"samples/recorded/claude-code/{name}")
-        self.home = self.folder / "home"
-        self.truth = json.loads((self.folder / "truth.json").read_text())
-        payloads = (self.folder / "hooks.jsonl").read_bytes().splitlines(keepends=True)
-        times = [receipt["t"] for receipt in self.truth["hook_receipts"]]
-        self.hooks = list(zip(payloads, times, strict=True))
 
 
 class Transcript:

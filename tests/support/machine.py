@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 
 from recorder.actions import sessions
-from recorder.actions.reporting import Material, saved_edits
+from recorder.actions.reporting import ReportBuilder, saved_edits
 from recorder.capture.archive import Archive
-from recorder.capture.history import import_history
+from recorder.capture.intake.history import import_history
 from recorder.settings import Folders
 from recorder.timeline.shown import nested
 from tests.support import needs
@@ -31,8 +31,17 @@ def wait_until(check, seconds=60):
     return result
 
 
+class _Started(subprocess.Popen):
+    def __exit__(self, failure, *details):
+        if failure:  # Or a test that fails would wait for it for ever.
+            self.kill()
+        return super().__exit__(failure, *details)
+
+
 class Machine:
-    def __init__(self, home):
+    def __init__(self, home, forks=None):
+        """`forks` gives the process that commands are forked from."""
+        self._forks = forks
         self.home = home
         self.bin = home / "bin"
         self.claude = home / ".claude"
@@ -75,16 +84,18 @@ class Machine:
         return [sys.executable, "-P", str(launch), json.dumps(self.stand_ins), *map(str, arguments)]
 
     def run(self, *arguments, ok=True, stdin="", cwd=None, **variables):
-        done = subprocess.run(
-            self.command(*arguments),
-            env=self.environment | variables,
-            cwd=cwd or self.home,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=120,
-        )
+        command, environment = self.command(*arguments), self.environment | variables
+        # Only a new interpreter obeys its own variables.
+        is_plain = not self.launcher and sum("PYTHON" in name for name in environment) == 1
+        if is_plain and self._forks and (forks := self._forks()).lock.acquire(blocking=False):
+            try:
+                done, _ = forks.run(command[3:], environment, cwd or self.home, stdin)
+            finally:
+                forks.lock.release()
+        else:
+            options = {"capture_output": True, "encoding": "utf-8", "errors": "replace"}
+            place = {"env": environment, "cwd": cwd or self.home}
+            done = subprocess.run(command, input=stdin, timeout=120, **place, **options)
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         return done
@@ -92,7 +103,7 @@ class Machine:
     def start(self, *arguments, **variables):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
         environment = self.environment | variables
-        return subprocess.Popen(self.command(*arguments), env=environment, text=True, **pipes)
+        return _Started(self.command(*arguments), env=environment, text=True, **pipes)
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, **options).stdout)
@@ -128,12 +139,12 @@ class Machine:
         self.sync()
         with self.archive() as archive:
             id = sessions.find(archive, name).id
-            return Material(archive, id).draft(saved_edits(self.folders, id, **options))
+            return ReportBuilder(archive, id).draft(saved_edits(self.folders, id, **options))
 
     def own_words(self, name="last"):
         self.sync()
         with self.archive() as archive:
-            return Material(archive, sessions.find(archive, name).id).own_words()
+            return ReportBuilder(archive, sessions.find(archive, name).id).own_words()
 
     def report(self, name="last", **options):
         return self.draft(name, **options).report

@@ -1,6 +1,5 @@
 """What some tests need from outside the project. Without it they skip, and say why."""
 
-import importlib.util
 import os
 import shutil
 import sys
@@ -30,10 +29,3 @@ def program(name):
 def root():
     if sys.platform != "linux" or os.geteuid():
         pytest.skip("private namespaces need root on Linux")
-
-
-def secrets_gen():
-    spec = importlib.util.spec_from_file_location("secrets_gen", shared("tools/secrets_gen.py"))
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module

@@ -10,7 +10,8 @@ from recorder.model import Project
 from recorder.report.headline import headline
 from recorder.report.redact import Redactor
 from recorder.report.redact.harvest import secrets_in
-from tests.support.needs import secrets_gen, shared
+from tests.support import secrets_gen
+from tests.support.needs import shared
 
 PROJECT = Project("/work/shop", "shop", "/work/shop")
 FRAMES = ("{}", "Please look at this: {}", "Deploy with {} and tell me how it went")
@@ -30,7 +31,7 @@ def shows(secret, text):
 def leaks_from_first_sentences(scanner, seed):
     """The prompts whose title shows their secret, and how many were tried."""
     prompts = []
-    for kind, secret, line in secrets_gen().secrets(seed):
+    for kind, secret, line in secrets_gen.secrets(seed):
         prompts += [(secret, frame.format(line)) for frame in FRAMES]
         if kind.startswith("token:"):
             prompts += [(secret, frame.format(secret)) for frame in BARE_FRAMES]

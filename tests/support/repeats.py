@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from datetime import datetime, timedelta
 
-from tests.support.needs import shared
+from tests.support.samples import sample_home
 
 _APART = timedelta(seconds=30)
 _IDS = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b(?:msg|prt|call|resp)_\w{4,}\b")
@@ -33,7 +33,7 @@ def _copied(text, number, keep=""):
 
 class _Repeated:
     def __init__(self, machine, agent, file):
-        machine.copy_in(shared(f"samples/recorded/{agent}/basic/home"))
+        machine.copy_in(sample_home(f"{agent}/basic"))
         (self.file,) = machine.home.glob(file)
         self.machine, self.turns = machine, 1
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import re
 import time
 from contextlib import asynccontextmanager
 
@@ -29,6 +30,11 @@ async def window(machine, size=(120, 30), *, first_run=False):
 
 def screen_text(app):
     return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+
+
+def picture(app):
+    """As SVG, without the links to fonts, which would be fetched."""
+    return re.sub(r"(?s)@font-face {.*?}", "", app.export_screenshot(title="stepreel"))
 
 
 async def until(pilot, check):

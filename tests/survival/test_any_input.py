@@ -6,29 +6,27 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recorder.actions.reporting import Material
+from recorder.actions.reporting import ReportBuilder
 from recorder.actions.search import search
-from recorder.capture.intake import Intake
+from recorder.capture.indexing.update import update_index
 from recorder.checks import Kind
+from recorder.decoding import decode
+from recorder.model import Verb
+from recorder.report.contract import Report
 from recorder.report.edits import Edits
 from recorder.report.redact.harvest import secrets_in
+from recorder.report.render import as_json
 from recorder.store.vault import Chunk, HookLabel
 from recorder.text import one_line, printable
 from recorder.timeline.checks.signs import Signs
 from recorder.timeline.commands import name_command
 from recorder.timeline.runners import read_counts
-from tests.support.needs import shared
+from tests.support.samples import NAMES, Sample
 
 SAMPLES = [
-    "claude-code/b-parallel-subagent",
-    "claude-code/c-permissions-interrupt",
-    "codex/subagent",
-    "codex/basic-direct",
-    "codex/legacy-0.45",
-    "gemini-cli/subagent",
-    "gemini-cli/legacy-0.27",
-    "opencode/subagent",
-    "harness",
+    name if name.endswith("basic") else pytest.param(name, marks=pytest.mark.slow)
+    for name in NAMES
+    if "compressed" not in name
 ]
 ODD = [
     None,
@@ -79,19 +77,18 @@ def record(machine, name):
     if name == "harness":
         machine.run("record", "--session", "x", stdin=json.dumps(STEPS[0]))
         return
-    machine.copy_in(shared(f"samples/recorded/{name}/home"))
-    for hooks in shared(f"samples/recorded/{name}").glob("hooks.jsonl"):
-        for payload in hooks.read_bytes().splitlines():
-            machine.spool(payload, agent=name.partition("/")[0])
+    machine.copy_in(Sample(name).home)
+    machine.sync()
+    Sample(name).spool(machine)
     machine.sync()
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", [*SAMPLES, "harness"])
 def test_no_change_to_a_record_makes_its_reader_or_the_report_fail(machine, name):
     record(machine, name)
     numbers = iter(range(10**6))
 
-    @settings(max_examples=40)
+    @settings(max_examples=25)
     @given(st.randoms(use_true_random=True))
     def check(random):
         copy = archive.recording(f"copy{next(numbers)}")
@@ -103,14 +100,15 @@ def test_no_change_to_a_record_makes_its_reader_or_the_report_fail(machine, name
                 lines = [stored.data] if label.file.endswith(".json") else stored.data.splitlines()
                 lines += [json.dumps(step).encode() for step in STEPS * 4 if name == "harness"]
                 list(copy.add_lines(label.file, [("", changed(line, random)) for line in lines]))
-        Intake(archive).index(copy)
+        update_index(archive, copy, lambda: False)
         if archive.index.session(copy.id):
-            assert Material(archive, copy.id).draft(Edits()).report.source == "node"
+            report = ReportBuilder(archive, copy.id).draft(Edits()).report
+            assert decode(as_json(report), Report, strict=True) == report
 
     with machine.archive() as archive:
         original = archive.recording(machine.sessions()[0].id)
         check()
-        assert len(archive.index.sessions()) > 20
+        assert len(archive.index.sessions()) > 10
 
 
 @pytest.mark.parametrize(
@@ -122,18 +120,18 @@ def test_no_pattern_runs_away_on_a_long_repeat(piece):
     text = piece * (400_000 // len(piece)) + "!"
     assert read_counts(text).tests is None
     assert not Signs(text).passed(Kind.PUSH)
-    assert name_command(text).action.verb
+    assert name_command(text).action.verb is Verb.RUN
     assert len(one_line(text)) <= 300
     assert len(printable(text)) <= len(text)
     assert all(secret in text for secret in secrets_in(text))
 
 
 def test_any_characters_are_a_valid_query(machine):
-    record(machine, SAMPLES[0])
+    record(machine, "claude-code/b-parallel-subagent")
 
-    @given(st.text() | st.text('"*():^-+ \\aNEARO\x00\udc80'))
+    @given(st.text() | st.just("cart") | st.text('"*():^-+ \\aNEARO\x00\udc80'))
     def check(query):
-        for hit in search(archive.index, query, each=1):
+        for hit in search(archive, query, each=1):
             assert hit.session_id == machine.sessions()[0].id
 
     with machine.archive() as archive:

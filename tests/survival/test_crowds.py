@@ -2,12 +2,15 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from filelock import FileLock
 
 from recorder.store.vault import HookLabel
 from tests.support.claude import Transcript
 from tests.support.machine import wait_until
 from tests.support.terminal import Terminal
+
+pytestmark = pytest.mark.slow
 
 
 def test_16_hooks_at_once_beside_two_syncs_and_a_window_lose_and_double_nothing(machine):

@@ -66,6 +66,7 @@ def peak_of_sync(machine):
     return int(done.stdout) * (1 if sys.platform == "darwin" else 1024), done.stderr
 
 
+@pytest.mark.slow
 def test_a_line_far_past_the_limit_is_kept_and_skipped_in_bounded_memory(machine):
     session = Transcript(machine, "Go")
     with session.path.open("ab") as file:
@@ -104,7 +105,7 @@ def test_a_file_that_cannot_be_opened_blocks_no_other(machine):
 def test_no_command_depends_on_the_default_encoding(machine):
     red_to_green(machine, "修复折扣 naïve", cwd="/work/商店")
     machine.settings.write_text('{"note": "日本語"}', encoding="utf-8")
-    machine.configure('# 日本語\n[share]\ndeny = ["秘密"]')
+    machine.configure('# 日本語\n[share]\ntitle = "typed"\ndeny = ["秘密"]')
     machine.environment |= {
         "LANG": "C",
         "PYTHONCOERCECLOCALE": "0",
@@ -128,8 +129,7 @@ def test_watch_ends_when_an_upgrade_has_rebuilt_the_index(machine):
     red_to_green(machine)
     with machine.start("watch", "--quiet") as watch:
         wait_until(lambda: machine.json("list", "--json") and not machine.processes("prepare"))
-        with (copy / "events.py").open("a") as source:
-            source.write("# A newer version.\n")
+        (copy / "capture/indexing/VERSION").write_text("1000")
         assert len(machine.json("list", "--json")) == 1
         assert watch.wait(60) == 1
         assert "upgraded" in watch.stderr.read()

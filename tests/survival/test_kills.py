@@ -4,11 +4,15 @@ import random
 import shutil
 import signal
 
+import pytest
+
 from recorder.actions import sharing
 from recorder.actions.search import search
 from recorder.store.index import delete_index
 from tests.support.claude import Transcript, red_to_green
-from tests.support.killer import killer
+from tests.support.forking import killer
+
+pytestmark = pytest.mark.slow
 
 KILLED = -signal.SIGKILL
 
@@ -19,7 +23,7 @@ def everything(machine):
             session.id: sorted(record.data for _, record in archive.recording(session.id).records())
             for session in machine.sessions()
         }
-        hits = sorted(search(archive.index, "needle", each=99), key=repr)
+        hits = sorted(search(archive, "needle", each=99), key=repr)
     stored = {id: [data for data in pieces if data] for id, pieces in stored.items()}
     return [machine.timeline(id) for id in stored], stored, hits
 

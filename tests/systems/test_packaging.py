@@ -32,11 +32,12 @@ def verify(unit):
 
 
 def test_the_user_unit_is_valid_and_its_command_follows_the_agents(machine, asked):
-    machine.run("service", "install", OPENVIBE_TOKEN="must-stay-out")
+    machine.run("service", "install", OPENVIBE_TOKEN="must-stay-out", OPENCODE_DB="work.db")
     unit = machine.home / ".config/systemd/user/stepreel-watch.service"
     verify(unit)
     assert "--user enable --now stepreel-watch.service" in asked()
     assert f'"STEPREEL_HOME={machine.folders.data}"' in unit.read_text()
+    assert '"OPENCODE_DB=work.db"' in unit.read_text()
     assert "must-stay-out" not in unit.read_text()
     red_to_green(machine)
     [line] = [line for line in unit.read_text().splitlines() if line.startswith("ExecStart=")]

@@ -7,7 +7,7 @@ import pytest
 
 from recorder import system
 from recorder.actions import hooks
-from recorder.capture.hook_script import interpreter, script_path
+from recorder.capture.hook.script import interpreter, script_path
 from recorder.settings import Folders
 from tests.support.claude import Transcript
 from tests.support.machine import wait_until
@@ -63,7 +63,7 @@ def test_powershell_gets_its_own_quoting_and_codex_no_hook(hooked):
 def test_windows_paths_in_a_transcript_are_named_only_inside_the_project(machine):
     session = Transcript(machine, "Go", cwd=r"C:\Users\ann\shop")
     for path in r"c:\users\ann\shop\src\cart.py", r"C:\Users\ann\tax.txt", r"\\nas\shop\a.py":
-        session.tool("Read", {"file_path": path})
+        session.tool("Edit", {"file_path": path})
     report = machine.report()
-    assert [step.title for step in report.timeline] == ["Read src/cart.py", *["Read a file"] * 2]
+    assert [step.title for step in report.timeline] == ["Edit src/cart.py", "Edit files"]
     assert machine.sessions()[0].project.name == "shop"

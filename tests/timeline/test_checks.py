@@ -232,7 +232,14 @@ runs = st.builds(
 
 @given(st.lists(st.none() | runs, max_size=20))
 def test_a_shortened_trail_gives_the_same_checks(trail):
-    assert set(Tally(shortened(trail)).checks()) == set(Tally(trail).checks())
+    assert checks_after(shortened(trail)) == checks_after(trail)
+
+
+def checks_after(trail):
+    tally = Tally()
+    for item in trail:
+        tally.add(item)
+    return set(tally.checks())
 
 
 def test_a_diagnosis_is_no_failure_but_a_failed_deploy_is(machine):

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,6 @@ from recorder.events import Call, Invocation, Origin, Result
 from recorder.timeline.calls import tool_calls
 from recorder.timeline.condense import condense
 from recorder.timeline.runners import RUNNERS, read_counts
-from tests.support.needs import shared
 
 
 def step_of(command, output, exit_code=0):
@@ -33,7 +33,7 @@ def test_each_runner_reads_its_example_and_no_other_runner_counts_it_again(runne
 
 
 def test_all_real_output_is_read_right():
-    for line in shared("samples/runners.jsonl").read_text().splitlines():
+    for line in Path(__file__).with_name("runners.jsonl").read_text("utf-8").splitlines():
         case = json.loads(line)
         step = step_of(case["command"], case["output"], case["exit_code"])
         assert step.tests == (case["tests"] and checks.Tests(**case["tests"])), case["name"]

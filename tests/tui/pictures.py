@@ -6,7 +6,6 @@ python -m tests.tui.pictures FOLDER      # every screen, dark and light, in both
 
 import asyncio
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -18,14 +17,14 @@ from playwright.sync_api import sync_playwright
 
 from tests.support import needs, scene
 from tests.support.machine import Machine
+from tests.support.window import picture
 
 
 async def take(machine, screen, size, theme):
     machine.configure(f'[window]\ntheme = "textual-{theme}"')
     async with scene.opened_at(machine, screen, size) as pilot:
         await pilot.pause(0.6)
-        # The fonts that Rich links to would be fetched.
-        return re.sub(r"(?s)@font-face {.*?}", "", pilot.app.export_screenshot(title="stepreel"))
+        return picture(pilot.app)
 
 
 def main():

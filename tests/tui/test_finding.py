@@ -1,5 +1,7 @@
 """The search and the inspector."""
 
+import pytest
+
 from tests.support import scene
 from tests.support.claude import LONG_AGO, Transcript, red_to_green
 from tests.support.window import click_on, in_event_loop, screen_text, sees, until, window
@@ -76,6 +78,7 @@ async def test_huge_and_hostile_output_opens_and_stays_text(machine):
         await sees(pilot, "line 399999")
 
 
+@pytest.mark.slow
 @in_event_loop
 async def test_a_screen_may_be_closed_at_any_moment_of_its_work(machine):
     red_to_green(machine)

@@ -1,4 +1,4 @@
-"""Every key, and what the marks mean."""
+"""Every key, and what the symbols mean."""
 
 from typing import ClassVar
 
@@ -28,7 +28,8 @@ class Help(Dialog[None]):
                 for names in ("Share", "Timeline"), ("Find", "More"):
                     yield Static(Content("\n\n").join(map(self._group, names)))
             strip = [
-                Content.assemble((mark, tone), f" {name}") for mark, tone, name in LOOKS.values()
+                Content.assemble((symbol, tone), f" {name}")
+                for symbol, tone, name in LOOKS.values()
             ]
             yield Static(
                 Content.assemble(

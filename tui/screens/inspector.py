@@ -13,7 +13,7 @@ from textual.widgets import Static
 from recorder import text
 from recorder.actions.inspecting import detail_of
 from recorder.actions.search import terms_in
-from recorder.capture.archive import Archive
+from recorder.actions.workspace import Archive
 from recorder.errors import Problem
 from recorder.model import Step, Verb
 from tui import clipboard
@@ -44,7 +44,7 @@ class Inspector(Dialog[None]):
         self._sections: list[Section] = []
 
     def contents(self) -> ComposeResult:
-        yield Static(Content(f"{text.mark(self._step)} {self._step.label}".strip()), id="step")
+        yield Static(Content(f"{text.symbol(self._step)} {self._step.label}".strip()), id="step")
         with Container(id="faces"):
             yield DetailView()
             beside = Static("…", id="report-line")
@@ -81,15 +81,15 @@ class Inspector(Dialog[None]):
         return sections or [Section("Nothing more was recorded", step.label)]
 
     def _report_line(self, archive: Archive) -> str:
-        from recorder.actions.reporting import Material, saved_edits  # Deferred: the redactor.
-        from recorder.report import render
+        # Deferred: the step's own text shows first.
+        from recorder.actions.reporting import ReportBuilder, render, saved_edits
 
         step, edits = self._step, saved_edits(archive.folders, self._session_id)
         if not step.action:
             return _NOT_IN_REPORT.get(step.kind, "This is no step of a report.")
         if step.key in edits.without_steps:
             return "Nothing: you left this step out."
-        [line] = Material(archive, self._session_id).lines([step], edits)
+        [line] = ReportBuilder(archive, self._session_id).lines([step], edits)
         return render.step_line(line)
 
     @work

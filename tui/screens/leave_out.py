@@ -9,8 +9,8 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
 from recorder import text
+from recorder.actions.reporting import Edits
 from recorder.model import Step
-from recorder.report.edits import Edits
 from tui.screens.dialog import Dialog
 from tui.widgets.rows import Rows, Sides
 
@@ -43,7 +43,7 @@ class Ticks(Rows):
         if isinstance(item := self._items[row], str):
             kind, label, is_out = "file", item, item in self.edits.without_files
         else:
-            kind, label = "step", f"{text.mark(item)} {item.label}"
+            kind, label = "step", f"{text.symbol(item)} {item.label}"
             is_out = item.key in self.edits.without_steps
         box = ("[ ] ", "muted") if is_out else ("[x] ", "done")
         left = [box, (f"{kind}  ", "muted"), (label, "muted" if is_out else "")]

@@ -4,7 +4,6 @@ Other screens are imported when they are opened, so that none delays the first p
 """
 
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import on, work
@@ -15,15 +14,16 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Static
 
+from recorder.actions.board import News
 from recorder.actions.filters import Filter
-from recorder.actions.live import Live, News
+from recorder.actions.live import Live
 from recorder.actions.sessions import agent_title, resume_command
 from recorder.model import Session
 from recorder.text import count, one_line, printable
 from tui import clipboard, keys
 from tui.errands import Errands
 from tui.messages import SessionChosen, StepPointedAt
-from tui.share_flows import ShareFlows
+from tui.share_state import ShareState
 from tui.widgets.filter_bar import NAMES, FilterBar, options_for
 from tui.widgets.key_bar import KeyBar
 from tui.widgets.session_header import SessionHeader
@@ -35,6 +35,7 @@ from tui.widgets.welcome import Welcome
 
 if TYPE_CHECKING:
     from recorder.actions.search import Hit
+    from tui.share_flows import ShareFlows
 
 _SAMPLE = "SAMPLE SESSION: made up, and played through the real hook. Nothing is kept."
 _PAUSED = "Recording is paused. `stepreel resume` ends the pause."
@@ -46,7 +47,7 @@ class MainScreen(Screen[None]):
 
     def __init__(self, live: Live, errands: Errands, *, is_sample: bool) -> None:
         super().__init__()
-        self.sharing = ShareFlows(self, errands)
+        self.sharing = ShareState(self, errands)
         self._live = live
         self._errands = errands
         self._is_sample = is_sample
@@ -139,15 +140,15 @@ class MainScreen(Screen[None]):
         self._timeline.land(message.step.key, message.step.at)
 
     def action_share(self) -> None:
-        self._start(self.sharing.share)
+        self._start(lambda flows: flows.share())
 
     def action_review(self, wider: bool = False) -> None:
-        self._start(partial(self.sharing.review, wider=wider))
+        self._start(lambda flows: flows.review(wider=wider))
 
     def action_take_back(self) -> None:
-        self._start(self.sharing.take_back)
+        self._start(lambda flows: flows.take_back())
 
-    def _start(self, flow: Callable[[str], Awaitable[None]]) -> None:
+    def _start(self, flow: Callable[["ShareFlows"], Awaitable[None]]) -> None:
         if session := self._sessions.selected:
             self.sharing.start(session.id, flow)
 
@@ -232,5 +233,9 @@ class MainScreen(Screen[None]):
 
 
 def _about(session: Session) -> str:
-    parts = agent_title(session), session.project.name, count(session.totals.tool_calls, "step")
+    parts = (
+        agent_title(session.agent),
+        session.project.name,
+        count(session.totals.tool_calls, "step"),
+    )
     return " · ".join(one_line(part, 40) for part in parts if part)

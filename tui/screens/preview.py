@@ -2,8 +2,7 @@
 
 from textual.content import Content
 
-from recorder.report import render
-from recorder.report.contract import Report
+from recorder.actions.reporting import Report, render
 from tui.tones import MUTED, WRONG
 
 

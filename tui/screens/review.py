@@ -12,13 +12,18 @@ from textual.content import Content
 from textual.widgets import Button, Static
 
 from recorder.actions import sharing
-from recorder.actions.reporting import Material, OwnWords, save_edits, saved_edits
+from recorder.actions.reporting import (
+    Edits,
+    OwnWords,
+    Report,
+    ReportBuilder,
+    Visibility,
+    save_edits,
+    saved_edits,
+)
 from recorder.actions.sharing import VISIBILITIES, Offer
-from recorder.capture.archive import Archive
+from recorder.actions.workspace import Archive
 from recorder.errors import Problem
-from recorder.report.contract import Report, Visibility
-from recorder.report.edits import Edits
-from recorder.share.destinations import LOCAL, host_of
 from recorder.text import one_line
 from tui.errands import Errands, off_screen
 from tui.messages import Picked
@@ -67,11 +72,11 @@ class Review(Dialog[Approval]):
         self._errands = errands
         self._session_id = session_id
         self._wider = wider
-        self._material: Material | None = None
+        self._builder: ReportBuilder | None = None
         self._edits = Edits()
         self._as_composed = Composed("", "", "")
         self._own_words = OwnWords("", "", "")
-        self._default = LOCAL
+        self._default = ""
         self._saving = asyncio.Lock()
         self._offer: Offer | None = None
 
@@ -82,7 +87,7 @@ class Review(Dialog[Approval]):
         with Horizontal(id="audience"):
             yield Choice("Visibility", VISIBILITIES, "visibility")
             yield Choice("Strict", _STRICTNESS, "strict")
-        yield Choice("Send to   ", [LOCAL], "destination")
+        yield Choice("Send to   ", ["…"], "destination")
         with Horizontal(id="naming"):
             yield Choice("Names (n) ", _NAMES, "names")
             yield Static("All: for public code. It is remembered.", id="note")
@@ -95,28 +100,29 @@ class Review(Dialog[Approval]):
 
     @work
     async def on_mount(self) -> None:
-        def gather(archive: Archive) -> tuple[Material, Edits, list[str]]:
+        def gather(archive: Archive) -> tuple[ReportBuilder, Edits, list[str]]:
             id, folders = self._session_id, archive.folders
-            material, edits = Material(archive, id), saved_edits(folders, id)
-            plain = material.draft(edits.without_words()).report
-            self._own_words = material.own_words()
+            builder, edits = ReportBuilder(archive, id), saved_edits(folders, id)
+            plain = builder.draft(edits.without_words()).report
+            self._own_words = builder.own_words()
             self._as_composed = Composed(plain.task.title, plain.summary, self._own_words.closing)
-            return material, edits, sharing.destinations(folders)
+            return builder, edits, sharing.destinations(folders)
 
         self._choice("visibility").offer(VISIBILITIES, "unlisted")
         self._say("Building the report…")
         try:
-            self._material, self._edits, places = await self._errands.run(gather)
+            self._builder, self._edits, places = await self._errands.run(gather)
         except Problem as problem:
             self._say(str(problem), WRONG)
             return
         self._default = places[0]
-        self._choice("destination").offer(places, places[self._wider and places[0] == LOCAL])
-        if self._material.is_always_strict:
+        is_too_narrow = self._wider and sharing.destination_named(places[0]).reach
+        self._choice("destination").offer(places, places[1] if is_too_narrow else places[0])
+        if self._builder.is_always_strict:
             self._choice("strict").offer(["on (config)"], "on (config)")
         else:
             self._choice("strict").offer(_STRICTNESS, _STRICTNESS[self._edits.strict])
-        self._choice("names").offer(_NAMES, _NAMES[self._material.is_open])
+        self._choice("names").offer(_NAMES, _NAMES[self._builder.is_open])
         self._start_afresh()
 
     def _choice(self, name: str) -> Choice:
@@ -128,32 +134,32 @@ class Review(Dialog[Approval]):
 
     @property
     def _is_strict(self) -> bool:
-        return self._edits.strict or bool(self._material and self._material.is_always_strict)
+        return self._edits.strict or bool(self._builder and self._builder.is_always_strict)
 
     def _start_afresh(self) -> None:
         """At once, so that no key can approve the report as it was before a change."""
         self._offer = None
-        if self._material:
+        if self._builder:
             offers = OwnWords("", "", "") if self._is_strict else self._own_words
             self.query_one(TitleOffers).show(offers, self._edits.title)
             self._say("Building the report…")
-            self._prepare(self._material, self._edits, self._choice("destination").value)
+            self._prepare(self._builder, self._edits, self._choice("destination").value)
 
     @work(exclusive=True, group="prepare")
-    async def _prepare(self, material: Material, edits: Edits, place: str) -> None:
+    async def _prepare(self, builder: ReportBuilder, edits: Edits, place: str) -> None:
         folders, to = self._errands.folders, None if place == self._default else place
         try:
-            self._offer = await off_screen(lambda: sharing.offer_of(folders, material, edits, to))
+            self._offer = await off_screen(lambda: sharing.offer_of(folders, builder, edits, to))
         except Problem as problem:
             self._say(str(problem), WRONG)
-            report = await self._without_destination(material, edits)
+            report = await self._without_destination(builder, edits)
             self.query_one("#report", Static).update(preview(report) if report else "")
         else:
             self._show(self._offer)
 
-    async def _without_destination(self, material: Material, edits: Edits) -> Report | None:
+    async def _without_destination(self, builder: ReportBuilder, edits: Edits) -> Report | None:
         try:
-            return (await off_screen(lambda: material.draft(edits))).report
+            return (await off_screen(lambda: builder.draft(edits))).report
         except Problem:
             return None
 
@@ -169,12 +175,12 @@ class Review(Dialog[Approval]):
             self._show(self._offer)
 
     def _open_names(self, is_open: bool) -> None:
-        if self._material:
+        if self._builder:
             try:
-                self._material.set_open(is_open)
+                self._builder.set_open(is_open)
             except (Problem, OSError) as problem:
                 self.app.notify(one_line(str(problem)), markup=False)
-            self._choice("names").offer(_NAMES, _NAMES[self._material.is_open])
+            self._choice("names").offer(_NAMES, _NAMES[self._builder.is_open])
             self._start_afresh()
 
     def action_take_title(self, place: int) -> None:
@@ -182,7 +188,7 @@ class Review(Dialog[Approval]):
             self._edited(replace(self._edits, title="" if offer == self._edits.title else offer))
 
     def _edited(self, edits: Edits | None) -> None:
-        if edits is not None and self._material:
+        if edits is not None and self._builder:
             self._edits = edits
             self._start_afresh()
             self.app.run_worker(self._save(edits))  # It must outlast this screen.
@@ -195,7 +201,7 @@ class Review(Dialog[Approval]):
             self.app.notify(one_line(f"The edit was not remembered. {problem}"), markup=False)
 
     def action_step(self, name: str) -> None:
-        if self._material:
+        if self._builder:
             self._offer = self._offer if name == "visibility" else None
             self._choice(name).step()
 
@@ -203,13 +209,13 @@ class Review(Dialog[Approval]):
         self.query_one("#preview").scroll_relative(y=lines, animate=False)
 
     async def action_reword(self) -> None:
-        if self._material:
+        if self._builder:
             wording = Wording(self._as_composed, self._edits, is_strict=self._is_strict)
             await self.app.push_screen(wording, self._edited)
 
     def action_leave_out(self) -> None:
-        if self._material:
-            self.app.push_screen(LeaveOut(self._material.steps, self._edits), self._edited)
+        if self._builder:
+            self.app.push_screen(LeaveOut(self._builder.steps, self._edits), self._edited)
 
     def action_approve(self) -> None:
         if self._offer:
@@ -220,12 +226,12 @@ class Review(Dialog[Approval]):
         report = offer.reports[visibility]
         self.query_one("#report", Static).update(preview(report, as_sent=True))
         who = WHO[visibility]
-        if offer.destination == LOCAL and visibility != "private":
-            who = "Its link opens on this machine only."
+        if offer.destination.reach and visibility != "private":
+            who = f"Its link {offer.destination.reach}."
         elif visibility == "private":
-            who += sharing.staff_note(offer.destination)
+            who += offer.destination.if_private
         tone = "$text-warning" if offer.must_ask(visibility) else MUTED
-        self._say(f"Goes to {host_of(offer.destination)}. {who} {offer.draft.withheld_line}", tone)
+        self._say(f"Goes to {offer.destination.title}. {who} {offer.draft.withheld_line}", tone)
 
     def _say(self, words: str, tone: str = MUTED) -> None:
         self.query_one("#consequence", Static).update(Content.styled(one_line(words, 1000), tone))

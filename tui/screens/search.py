@@ -14,9 +14,9 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from recorder import text
-from recorder.actions.search import Hit, marked, search, terms_in
+from recorder.actions.search import Hit, highlighted, search, session_of, terms_in
 from recorder.actions.sessions import title_of
-from recorder.capture.archive import Archive
+from recorder.actions.workspace import Archive
 from recorder.errors import Problem
 from recorder.model import Session
 from tui.errands import Errands
@@ -51,7 +51,8 @@ class Hits(Rows, can_focus=False):
         session, hit = self.found[row]
         if number == 0:
             return [
-                (piece, "match" if asked else "") for piece, asked in marked(hit.line, self._terms)
+                (piece, "match" if asked else "")
+                for piece, asked in highlighted(hit.line, self._terms)
             ], []
         about = filter(None, [hit.part, session.project.name, title_of(session)])
         return [(f"  {' · '.join(about)}", "muted")], [(text.age(time.time() - hit.at), "muted")]
@@ -99,13 +100,13 @@ class Search(Dialog[Hit]):
         def find(archive: Archive, most: int) -> Found:
             each = _MOST if within else _OF_ONE_SESSION
             hits = search(
-                archive.index,
+                archive,
                 words,
                 each=each,
                 within=within,
                 is_stale=lambda: self._asked != asked,
             )
-            pairs = ((archive.index.session(hit.session_id), hit) for hit in islice(hits, most))
+            pairs = ((session_of(archive, hit.session_id), hit) for hit in islice(hits, most))
             return [(session, hit) for session, hit in pairs if session]
 
         hits, in_view = self.query_one(Hits), self.size.height // Hits.ROW_HEIGHT

@@ -12,10 +12,9 @@ from textual.content import Content
 from textual.widgets import Static
 
 from recorder.actions import sharing
+from recorder.actions.sharing import Share
+from recorder.actions.workspace import Folders
 from recorder.errors import Problem
-from recorder.settings import Folders
-from recorder.share.destinations import host_of
-from recorder.share.ledger import Share
 from recorder.text import one_line
 from tui import clipboard
 from tui.errands import off_screen
@@ -59,7 +58,7 @@ class ShareRows(Rows):
         tone = {"public": "needs_you", "queued": "waiting", "refused": "failed"}.get(state, "")
         state = "take-back pending" if share.wanted == "gone" else state
         return [(share.title, "strong")], [
-            (f"{host_of(share.destination)} · ", "muted"),
+            (f"{sharing.destination_named(share.destination).title} · ", "muted"),
             (state, tone),
         ]
 

@@ -80,9 +80,7 @@ class StatsScreen(Dialog[None]):
     async def on_mount(self) -> None:
         total = self.query_one("#total", Static)
         try:
-            self._stats = await self._errands.run(
-                lambda archive: stats(archive.index, self._wanted)
-            )
+            self._stats = await self._errands.run(lambda archive: stats(archive, self._wanted))
         except Problem as problem:
             total.update(complaint(problem))
             return

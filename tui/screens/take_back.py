@@ -7,8 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from recorder.actions.sharing import staff_note
-from recorder.share.ledger import Share
+from recorder.actions.sharing import Share, destination_named
 from recorder.text import one_line
 from tui.screens.dialog import Dialog
 
@@ -28,7 +27,9 @@ class TakeBack(Dialog[bool]):
         share = self._share
         yield Static(Content.styled(one_line(share.title), "bold"))
         yield Static(Content(one_line(share.url or "It has no link yet.")))
-        yield Static(f"It will never open again.{staff_note(share.destination)}", id="note")
+        yield Static(
+            f"It will never open again.{destination_named(share.destination).if_private}", id="note"
+        )
 
     def action_confirm(self) -> None:
         self.answer(True)

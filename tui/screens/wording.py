@@ -8,8 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Checkbox, Input, Label, Static, TextArea
 
+from recorder.actions.reporting import Edits, links_in
 from recorder.errors import Problem
-from recorder.report.edits import Edits, links_in
 from tui.screens.dialog import Dialog
 from tui.tones import complaint
 

@@ -35,8 +35,8 @@ class DayChart(Widget):
         ]
         lines = []
         for row in reversed(range(height)):
-            marks = (_EIGHTHS[max(min(size - row * 8, 8), 0)] for size in eighths)
-            columns = "".join((mark * max(step - 1, 1)).ljust(step) for mark in marks)
+            symbols = (_EIGHTHS[max(min(size - row * 8, 8), 0)] for size in eighths)
+            columns = "".join((symbol * max(step - 1, 1)).ljust(step) for symbol in symbols)
             axis = f"{top} ┤" if row == height - 1 else f"{' ' * len(top)} │"
             lines.append(Content.assemble((axis, MUTED), (columns, "$primary")))
         dates = f"{days[0]}".ljust(number * step - 11) + f"{last}"

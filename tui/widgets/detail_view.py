@@ -14,8 +14,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from recorder.actions.search import marked, place_of
-from recorder.store.texts import fold
+from recorder.actions.search import fold, highlighted, place_of
 from recorder.text import printable
 from tui.tones import MUTED
 
@@ -104,7 +103,7 @@ class DetailView(ScrollView, can_focus=True):
             return Content()
         line = self._coloured(printable(lines[place - 1]).expandtabs(4), section)
         start = 0
-        for piece, asked in marked(line.plain, self._terms):
+        for piece, asked in highlighted(line.plain, self._terms):
             if asked:
                 line = line.stylize("bold reverse", start, start + len(piece))
             start += len(piece)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from recorder.actions.filters import Filter
-from recorder.agents import AGENTS
+from recorder.actions.sessions import agent_title
 from recorder.model import Session
 from recorder.text import one_line
 from tui.tones import MUTED
@@ -27,7 +27,7 @@ def options_for(field: str, now: Filter, sessions: Sequence[Session]) -> list[Op
     elif field == "agent":
         every = now._replace(agent=None)
         names = Counter(session.agent for session in every.apply(sessions))
-        found = [(now._replace(agent=a), AGENTS[a].title, n) for a, n in names.most_common()]
+        found = [(now._replace(agent=a), agent_title(a), n) for a, n in names.most_common()]
     else:
         every = now._replace(within=None)
         spans = ((now._replace(within=span), words) for span, words in _SPANS.items())
@@ -40,7 +40,7 @@ def in_words(wanted: Filter) -> dict[str, str]:
     """By field. One that is not set is empty."""
     return {
         "project": one_line(wanted.project or "", 20),
-        "agent": AGENTS[wanted.agent].title if wanted.agent else "",
+        "agent": agent_title(wanted.agent) if wanted.agent else "",
         "within": _SPANS.get(wanted.within or 0, ""),
         "tests": wanted.tests or "",
     }

@@ -48,8 +48,8 @@ class Choice(Linked):
         pieces = [Content.styled(self._label, MUTED)]
         for place, option in enumerate(options):
             name = one_line(option.partition("://")[2] or option)
-            mark, tone = ("●", "bold $text-primary") if option == value else ("○", MUTED)
-            pieces.append(link(Content.styled(f"{mark}\u00a0{name}", tone), f"pick({place})"))
+            symbol, tone = ("●", "bold $text-primary") if option == value else ("○", MUTED)
+            pieces.append(link(Content.styled(f"{symbol}\u00a0{name}", tone), f"pick({place})"))
         self.update(Content("  ").join(pieces))
 
     def step(self, by: int = 1) -> None:

@@ -52,9 +52,9 @@ class SessionList(Rows):
                 text.age(time.time() - session.ended_at).removesuffix(" ago").removeprefix("just ")
             )
             status, _ = text.shown_state(session)
-            mark = f"{text.MARKS[status]} ", status
-            return [mark, (title_of(session), "strong")], [(age, "muted")]
-        agent = agent_title(session)
+            symbol = f"{text.SYMBOLS[status]} ", status
+            return [symbol, (title_of(session), "strong")], [(age, "muted")]
+        agent = agent_title(session.agent)
         about = filter(
             None, [session.project.name, agent if self.size.width > 36 else agent.split()[0]]
         )
@@ -63,9 +63,9 @@ class SessionList(Rows):
             return left, [(session.asks, session.state)]
         right: list[Piece] = []
         if (tests := session.totals.tests) and tests.failed:
-            right.append((f"{text.MARKS[Status.FAILED]}{tests.failed:,} ", Status.FAILED))
+            right.append((f"{text.SYMBOLS[Status.FAILED]}{tests.failed:,} ", Status.FAILED))
         elif tests and session.verdict is Standing.PASSING:
-            right.append((f"{text.MARKS[Status.DONE]}{tests.passed:,} ", Status.DONE))
+            right.append((f"{text.SYMBOLS[Status.DONE]}{tests.passed:,} ", Status.DONE))
         elif tests and session.verdict is Standing.STALE:
             right.append((f"~{tests.passed:,} ", "muted"))
         return left, [*right, (text.cost(session.totals).replace("at least ", "≥"), "muted")]

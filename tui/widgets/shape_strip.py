@@ -8,8 +8,8 @@ from textual.content import Content
 from textual.widget import Widget
 
 from recorder.model import Step
-from recorder.timeline.shape import Cell, Mood, shape
 from tui.messages import StepPointedAt
+from tui.shape import Cell, Mood, shape
 
 LOOKS = {
     Mood.WORKING: ("▂", "$success 55%", "working"),
@@ -45,7 +45,7 @@ class ShapeStrip(Widget):
 
     def render(self) -> Content:
         runs = groupby(LOOKS[cell.mood] for cell in self._cells)
-        return Content.assemble(*((mark * len([*run]), tone) for (mark, tone, _), run in runs))
+        return Content.assemble(*((symbol * len([*run]), tone) for (symbol, tone, _), run in runs))
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) and offset.x < len(self._cells):

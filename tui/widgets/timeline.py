@@ -166,7 +166,7 @@ class Timeline(Rows):
         left: list[Piece] = [
             (time.strftime("%H:%M:%S ", time.localtime(step.at)) * is_wide, "muted"),
             ("│ " * step.depth + ("" if step.kind == "prompt" else handle), "muted"),
-            (f"{text.mark(step)} ", tone or step.status),
+            (f"{text.symbol(step)} ", tone or step.status),
             (step.label, tone),
         ]
         if step.kind != "tool":

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from textual import work
 from textual.content import Content
 
+from recorder.actions.workspace import save_window_setting, window_config
 from recorder.errors import Problem
-from recorder.settings import load_config, save_setting
 from recorder.text import count, one_line
 from tui.errands import Errands, off_screen
 from tui.tones import MUTED
@@ -37,7 +37,7 @@ class Welcome(Linked):
     @work
     async def offer_to_new_agents(self) -> None:
         def look() -> list["Prospect"]:
-            wanted = load_config(self._folders).window.offer_hooks and not self._is_sample
+            wanted = window_config(self._folders).offer_hooks and not self._is_sample
             return self._look(only_new=True) if wanted else []
 
         try:
@@ -80,7 +80,7 @@ class Welcome(Linked):
             return
         self._offer([])
         try:
-            await off_screen(lambda: save_setting(self._folders, "window", "offer_hooks", False))
+            await off_screen(lambda: save_window_setting(self._folders, "offer_hooks", False))
         except Problem as problem:
             self._tell(str(problem))
 

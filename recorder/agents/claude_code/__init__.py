@@ -1,57 +1,51 @@
 """Claude Code."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from recorder.agents.base import Agent, Attachments, Hook, HookSettings, Reader, Source
-from recorder.agents.claude_code import layout
-from recorder.agents.folders import from_environment
+from recorder.agents.claude_code.hooks import HOOKS
+from recorder.agents.claude_code.transcript import SubagentNote, Transcript
+from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.files import Files, first_value, lines
+from recorder.agents.kit.folders import Folder, entries
 
-if TYPE_CHECKING:
-    from recorder.events import Event
+_old_subagents: dict[str, str] = {}
+"""The session of each subagent file that lies beside the transcripts, as in old versions."""
 
 
-class ClaudeCode(Agent):
-    name = layout.AGENT
-    title = "Claude Code"
-    program = "claude"
-    resume_with = "--resume"
-    sessions_in = layout.PROJECTS
-    only_appends = True
+def _owner(path: str, id: str) -> str:
+    if id.startswith("agent-"):
+        _old_subagents[path] = _old_subagents.get(path) or first_value(path, "sessionId")
+        return _old_subagents[path]
+    # A project's folder also holds folders that are no session's, such as its memory.
+    project, inside, _ = path.rpartition(f"/{id}/")
+    signs = f"{project}/{id}.jsonl", f"{project}/{id}/subagents"
+    return id if not inside or any(map(os.path.exists, signs)) else ""
 
-    def home(self) -> Path:
-        return from_environment("CLAUDE_CONFIG_DIR", "~/.claude")
 
-    def hook_settings(self, home: Path) -> HookSettings:
-        from recorder.agents.claude_code import registration
+def _near(home: Path, id: str) -> Iterator[str]:
+    for project in entries(home / "projects"):
+        if any(os.path.lexists(f"{project.path}/{name}") for name in (id, f"{id}.jsonl")):
+            for pattern in (f"{id}.jsonl", f"{id}/**", "agent-*.jsonl"):
+                yield f"projects/{project.name}/{pattern}"
 
-        return registration.hook_settings(home)
 
-    def sources(self, home: Path) -> Iterator[Source]:
-        return layout.sources(home)
-
-    def source(self, home: Path, session_id: str) -> Source | None:
-        return layout.source(home, session_id)
-
-    def sessions_of(self, home: Path, file: Path) -> Iterable[str]:
-        return layout.sessions_of(home, file)
-
-    def start_folder(self, source: Source) -> str:
-        return layout.start_folder(source)
-
-    def read_hook(self, hook: Hook) -> Iterable["Event"]:
-        from recorder.agents.claude_code import hooks
-
-        return hooks.read(hook)
-
-    def reader(
-        self, session_id: str, file: str, state: bytes, attachments: Attachments
-    ) -> Reader | None:
-        from recorder.agents.claude_code.transcript import SubagentNote, Transcript
-
-        if "/tool-results/" in file:
-            return None
-        if file.endswith(".meta.json"):
-            return SubagentNote(file)
-        return Transcript(session_id, file, state, attachments) if file.endswith(".jsonl") else None
+AGENT = Agent(
+    name="claude-code",
+    title="Claude Code",
+    program="claude",
+    resume_with="--resume",
+    home=Folder("~/.claude", moved_by="CLAUDE_CONFIG_DIR"),
+    store=Files(
+        lines("projects/*/{id}.jsonl", Transcript),
+        lines("projects/*/{id}/tool-results/**", None),
+        lines("projects/*/{id}/**/*.jsonl", Transcript),
+        lines("projects/*/{id}/**/*.meta.json", SubagentNote),
+        lines("projects/*/{id}/**", None),
+        owner=_owner,
+        near=_near,
+    ),
+    start_folder=lambda source: first_value(source.home / source.files[0], "cwd"),
+    hooks=HOOKS,
+)

@@ -1,14 +1,16 @@
-"""Claude Code's hook payloads as events."""
+"""Claude Code's hooks: which to register, and their payloads as events."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
-from recorder.agents.base import Hook
 from recorder.agents.claude_code import tools
 from recorder.agents.claude_code.prompts import prompt_in
-from recorder.agents.records import NOTHING, Duration, Place, decode, text_in
+from recorder.agents.kit.hooks import Hook, Sender
+from recorder.agents.kit.nested_settings import NestedSettings
+from recorder.agents.kit.records import NOTHING, Duration, Place, text_in
+from recorder.decoding import decode
 from recorder.events import (
     Arrived,
     Ask,
@@ -24,6 +26,28 @@ from recorder.events import (
     Spawned,
 )
 from recorder.model import End, Status
+
+_VERIFIED = 2, 1, 358
+
+# An old version ignores the whole settings file, deny rules included, over one unknown event.
+# WorktreeCreate, PreCompact, PostCompact and MessageDisplay are missing on purpose: even a
+# silent hook on them changes what the agent does, sends or shows.
+_KNOWN_SINCE: dict[str, tuple[int, ...]] = {
+    "SessionStart": (1, 0, 62),
+    "UserPromptSubmit": (1, 0, 54),
+    "PreToolUse": (),
+    "PermissionRequest": _VERIFIED,
+    "PostToolUse": (),
+    "PostToolUseFailure": _VERIFIED,
+    "PostToolBatch": _VERIFIED,
+    "Notification": (),
+    "SubagentStart": _VERIFIED,
+    "SubagentStop": (1, 0, 41),
+    "Stop": (),
+    "StopFailure": _VERIFIED,
+    "Interrupt": _VERIFIED,
+    "SessionEnd": (1, 0, 85),
+}
 
 
 class _Use(msgspec.Struct):
@@ -50,7 +74,17 @@ class _Payload(_Use):
     tool_calls: list[_Use] = []
 
 
-def read(hook: Hook) -> Iterator[Event]:
+class _Sender(Sender):
+    cursor_version: Any = None
+
+
+def _sender(payload: bytes) -> Sender | None:
+    """Cursor runs Claude Code's hooks too, with payloads of its own."""
+    sender = decode(payload, _Sender)
+    return None if sender.cursor_version else sender
+
+
+def _read(hook: Hook) -> Iterator[Event]:
     payload = decode(hook.payload, _Payload)
     place = Place(Origin.HOOK, hook.at, payload.prompt_id or "", payload.agent_id or "")
     yield Seen("", Origin.HOOK, hook.at, pid=hook.pid)
@@ -140,3 +174,17 @@ def _batch(uses: list[_Use], place: Place) -> Iterator[Event]:
             )
             yield call
             yield tools.judged(result, tools.Details(), is_error=tools.reads_as_error(text))
+
+
+HOOKS = NestedSettings(
+    file="settings.json",
+    events=tuple(_KNOWN_SINCE),
+    catch_up_on=("SessionStart", "Stop", "StopFailure", "Interrupt", "SessionEnd"),
+    since=_KNOWN_SINCE,
+    assumed=(2, 0, 0),
+    timeout=5,
+    pid_variable="CLAUDE_PID",
+    on_windows="git bash",
+    read=_read,
+    sender=_sender,
+)

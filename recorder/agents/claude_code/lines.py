@@ -5,7 +5,8 @@ from typing import Any
 import msgspec
 
 from recorder.agents.claude_code.tools import Details
-from recorder.agents.records import NOTHING, Count, Unreadable, decode
+from recorder.agents.kit.records import NOTHING, Count
+from recorder.decoding import Unreadable, decode
 from recorder.model import Usage
 
 QUIET_TYPES = frozenset(
@@ -94,6 +95,7 @@ class Line(msgspec.Struct, rename="camel"):
     tool_call_ended: str | None = None
     permission_decision: Any = None
     cwd: str | None = None
+    git_branch: Any = None
     ai_title: Any = None
     custom_title: Any = None
     operation: Any = None

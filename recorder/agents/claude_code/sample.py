@@ -7,8 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from recorder.agents.claude_code.layout import PROJECTS
-
 _MODEL = "claude-sonnet-4-6"
 _BUG, _FIX = "    return total - percent", "    return total * (100 - percent) / 100"
 _RED = "Exit code 1\nFAILED tests/test_cart.py::test_discount\n1 failed, 2 passed in 0.04s"
@@ -28,7 +26,7 @@ class Sample:
         self._wait = wait
         self._session = str(uuid.uuid4())
         self._prompt = str(uuid.uuid4())
-        self._transcript = home / PROJECTS / "sample" / f"{self._session}.jsonl"
+        self._transcript = home / "projects" / "sample" / f"{self._session}.jsonl"
         self._replies = 0
 
     def play(self) -> None:

@@ -7,49 +7,51 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from recorder.agents.calls import Tools, invocation_of, whole_file
-from recorder.agents.records import Unreadable, decode
-from recorder.events import Invocation, Result
+from recorder.agents.kit.diffs import whole_file
+from recorder.agents.kit.records import Count
+from recorder.agents.kit.tools import Tool, invocation_of
+from recorder.decoding import Unreadable, decode
+from recorder.events import FileChange, Hunk, Invocation, Result
 from recorder.model import End, PlanChange, Status, Verb
 
-_TOOLS: Tools = {
-    "Bash": (Verb.RUN, "command"),
-    "PowerShell": (Verb.RUN, "command"),
-    "Read": (Verb.READ, "file_path"),
-    "NotebookRead": (Verb.READ, "notebook_path"),
-    "Edit": (Verb.EDIT, "file_path"),
-    "MultiEdit": (Verb.EDIT, "file_path"),
-    "NotebookEdit": (Verb.EDIT, "notebook_path"),
-    "Write": (Verb.WRITE, "file_path"),
-    "Grep": (Verb.SEARCH, "pattern"),
-    "LSP": (Verb.SEARCH, "operation"),
-    "Glob": (Verb.LIST, "pattern"),
-    "LS": (Verb.LIST, "path"),
-    "WebFetch": (Verb.FETCH, "url"),
-    "WebSearch": (Verb.WEB_SEARCH, "query"),
-    "Agent": (Verb.DELEGATE, "description"),
-    "Task": (Verb.DELEGATE, "description"),
-    "AskUserQuestion": (Verb.ASK, ""),
-    "ExitPlanMode": (Verb.PROPOSE, ""),
-    "exit_plan_mode": (Verb.PROPOSE, ""),
-    "EnterPlanMode": (Verb.PLAN, ""),
-    "TodoWrite": (Verb.PLAN, ""),
-    "TodoRead": (Verb.PLAN, ""),
-    "TaskCreate": (Verb.PLAN, "subject"),
-    "TaskUpdate": (Verb.PLAN, "status"),
-    "TaskGet": (Verb.PLAN, "taskId"),
-    "TaskList": (Verb.PLAN, ""),
-    "ToolSearch": (Verb.LOAD, "query"),
-    "Skill": (Verb.LOAD, "skill"),
-    "SlashCommand": (Verb.LOAD, "command"),
-    "TaskOutput": (Verb.CHECK_TASK, "task_id"),
-    "BashOutput": (Verb.CHECK_TASK, "bash_id"),
-    "Monitor": (Verb.CHECK_TASK, "description"),
-    "TaskStop": (Verb.STOP_TASK, "task_id"),
-    "KillShell": (Verb.STOP_TASK, "shell_id"),
-    "KillBash": (Verb.STOP_TASK, "shell_id"),
-    "EnterWorktree": (Verb.BRANCH, "name"),
-    "ExitWorktree": (Verb.BRANCH, ""),
+_TOOLS = {
+    "Bash": Tool(Verb.RUN, "command"),
+    "PowerShell": Tool(Verb.RUN, "command"),
+    "Read": Tool(Verb.READ, "file_path"),
+    "NotebookRead": Tool(Verb.READ, "notebook_path"),
+    "Edit": Tool(Verb.EDIT, "file_path"),
+    "MultiEdit": Tool(Verb.EDIT, "file_path"),
+    "NotebookEdit": Tool(Verb.EDIT, "notebook_path"),
+    "Write": Tool(Verb.WRITE, "file_path"),
+    "Grep": Tool(Verb.SEARCH, "pattern"),
+    "LSP": Tool(Verb.SEARCH, "operation"),
+    "Glob": Tool(Verb.LIST, "pattern"),
+    "LS": Tool(Verb.LIST, "path"),
+    "WebFetch": Tool(Verb.FETCH, "url"),
+    "WebSearch": Tool(Verb.WEB_SEARCH, "query"),
+    "Agent": Tool(Verb.DELEGATE, "description"),
+    "Task": Tool(Verb.DELEGATE, "description"),
+    "AskUserQuestion": Tool(Verb.ASK),
+    "ExitPlanMode": Tool(Verb.PROPOSE),
+    "exit_plan_mode": Tool(Verb.PROPOSE),
+    "EnterPlanMode": Tool(Verb.PLAN),
+    "TodoWrite": Tool(Verb.PLAN, plan="todos"),
+    "TodoRead": Tool(Verb.PLAN),
+    "TaskCreate": Tool(Verb.PLAN, "subject"),
+    "TaskUpdate": Tool(Verb.PLAN, "status"),
+    "TaskGet": Tool(Verb.PLAN, "taskId"),
+    "TaskList": Tool(Verb.PLAN),
+    "ToolSearch": Tool(Verb.LOAD, "query"),
+    "Skill": Tool(Verb.LOAD, "skill"),
+    "SlashCommand": Tool(Verb.LOAD, "command"),
+    "TaskOutput": Tool(Verb.CHECK_TASK, "task_id"),
+    "BashOutput": Tool(Verb.CHECK_TASK, "bash_id"),
+    "Monitor": Tool(Verb.CHECK_TASK, "description"),
+    "TaskStop": Tool(Verb.STOP_TASK, "task_id"),
+    "KillShell": Tool(Verb.STOP_TASK, "shell_id"),
+    "KillBash": Tool(Verb.STOP_TASK, "shell_id"),
+    "EnterWorktree": Tool(Verb.BRANCH, "name"),
+    "ExitWorktree": Tool(Verb.BRANCH),
 }
 
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b")
@@ -64,7 +66,8 @@ INTERRUPTED = "[Request interrupted by user"
 
 
 class _Hunk(msgspec.Struct, rename="camel"):
-    new_start: int = 1
+    old_start: Count = None
+    new_start: Count = None
     lines: list[str] = []
 
 
@@ -80,6 +83,7 @@ class Details(msgspec.Struct, rename="camel"):
     agent_id: str | None = None
     background_task_id: str | None = None
     persisted_output_path: str | None = None
+    original_file: Any = None
     structured_patch: list[_Hunk] | None = None
 
 
@@ -94,8 +98,10 @@ def invocation(tool: str, given: Any, folder: str | None) -> Invocation:
     found = invocation_of(_TOOLS, tool, given, folder or "")
     if tool == "TaskCreate":
         return replace(found, plan=PlanChange(adds=1))
-    if tool == "TaskUpdate" and found.subject in ("completed", "deleted"):
-        return replace(found, plan=PlanChange(closes=str(given.get("taskId"))))
+    if tool == "TaskUpdate" and found.subject == "completed":
+        return replace(found, plan=PlanChange(completes=str(given.get("taskId"))))
+    if tool == "TaskUpdate" and found.subject == "deleted":
+        return replace(found, plan=PlanChange(drops=str(given.get("taskId"))))
     return found
 
 
@@ -111,7 +117,7 @@ def judged(result: Result, details: Details, *, is_error: bool) -> Result:
         return replace(result, status=Status.FAILED, exit_code=int(code[1]) if code else None)
     if details.background_task_id or details.status == "async_launched":
         return replace(result, status=Status.WAITING)
-    return replace(result, diff=_diff(details))
+    return replace(result, changes=_changes(result.invocation, details))
 
 
 def reads_as_error(text: str) -> bool:
@@ -121,13 +127,15 @@ def reads_as_error(text: str) -> bool:
     )
 
 
-def _diff(details: Details) -> str:
+def _changes(asked: Invocation | None, details: Details) -> tuple[FileChange, ...]:
+    path = asked.subject if asked else ""
     if details.type == "create" and isinstance(details.content, str):
-        return whole_file(details.content)
-    return "\n".join(
-        "\n".join([f"@@ line {hunk.new_start} @@", *hunk.lines])
-        for hunk in details.structured_patch or ()
-    )
+        return (whole_file(path, "add", details.content),)
+    if not (patch := details.structured_patch):
+        return ()
+    hunks = tuple(Hunk("\n".join(hunk.lines), hunk.old_start, hunk.new_start) for hunk in patch)
+    before = details.original_file if isinstance(details.original_file, str) else None
+    return (FileChange(path, "update", hunks, before),)
 
 
 def tag(text: str, name: str) -> str:

@@ -1,57 +1,85 @@
-"""Codex CLI."""
+"""Codex CLI. It keeps one rollout for each thread, named by time and id."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
-from recorder import system
-from recorder.agents.base import Agent, Attachments, Hook, HookSettings, Reader, Source, Unpack
-from recorder.agents.codex import layout
-from recorder.agents.folders import from_environment
-from recorder.events import Event
+from recorder.agents.codex.hooks import HOOKS
+from recorder.agents.codex.rollout import Rollout, born_at
+from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.files import Files, compressed_lines, lines
+from recorder.agents.kit.folders import Folder, entries, start_of
+from recorder.agents.kit.stores import Source
+from recorder.decoding import Unreadable, decode
+from recorder.zstd import zstd
+
+_NAME = "rollout-*T??-??-??-{id}.jsonl"
+_HEAD_BYTES = 8192
+"""The first line's ids and folder come before its long instructions."""
 
 
-class Codex(Agent):
-    name = layout.AGENT
-    title = "Codex"
-    program = "codex"
-    resume_with = "resume"
-    sessions_in = layout.SESSIONS
-    only_appends = True
+def _near(home: Path, id: str) -> Iterator[str]:
+    """Its subagents are younger than it, so older files are not opened."""
+    born = datetime.fromtimestamp(max((born_at(id) or 0) - 86400, 0), UTC)
+    days = ["sessions"]
+    for _ in ("year", "month", "day"):
+        days = [f"{f}/{e.name}" for f in days for e in entries(f"{home}/{f}") if e.is_dir()]
+    yield from (f"{day}/*" for day in days if day >= f"sessions/{born:%Y/%m/%d}")
+    for file in entries(home / "archived_sessions"):
+        if file.name >= f"rollout-{born:%F}":
+            yield f"archived_sessions/{file.name}"
 
-    def home(self) -> Path:
-        return from_environment("CODEX_HOME", "~/.codex")
 
-    def sources(self, home: Path) -> Iterator[Source]:
-        return layout.sources(home)
+def _owner(path: str, id: str) -> str:
+    """The thread that started this one, if it is a subagent."""
+    with suppress(EOFError):
+        return _parent(path) or id
+    return id
 
-    def source(self, home: Path, session_id: str) -> Source | None:
-        return layout.source(home, session_id)
 
-    def sessions_of(self, home: Path, file: Path) -> Iterable[str]:
-        return layout.sessions_of(file)
+@lru_cache(maxsize=1 << 14)
+def _parent(path: str) -> str:
+    head = _head(path)
+    if found := re.search(rb'"parent_thread_id": ?"(\w[\w-]{0,127})"', head.partition(b"\n")[0]):
+        return found[1].decode()
+    if b"\n" not in head and len(head) < _HEAD_BYTES:
+        raise EOFError  # Its first line is not written yet, so there is nothing to remember.
+    return ""
 
-    def recent(self, home: Path) -> Iterable[str]:
-        return layout.recent(home)
 
-    def start_folder(self, source: Source) -> str:
-        return layout.start_folder(source)
+def _start_folder(source: Source) -> str:
+    found = re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', _head(f"{source.home}/{source.files[0]}"))
+    with suppress(Unreadable):
+        return decode(found[1], str) if found else ""
+    return ""
 
-    def hook_settings(self, home: Path) -> HookSettings | None:
-        """On Windows no one command suits each shell that may run it, so there it gets none."""
-        from recorder.agents.codex import hooks
 
-        return None if system.is_windows() else hooks.settings(home)
+def _head(path: str) -> bytes:
+    if not path.endswith(".zst"):
+        return start_of(path, _HEAD_BYTES)
+    with suppress(OSError, EOFError, zstd.ZstdError), zstd.open(path) as file:
+        return file.read(_HEAD_BYTES)
+    return b""
 
-    def read_hook(self, hook: Hook) -> Iterable[Event]:
-        from recorder.agents.codex import hooks
 
-        return hooks.read(hook)
-
-    def unpacker(self, file: str) -> Unpack | None:
-        return layout.decompress if file.endswith(".zst") else None
-
-    def reader(self, session_id: str, file: str, state: bytes, attachments: Attachments) -> Reader:
-        from recorder.agents.codex.rollout import Rollout
-
-        thread = layout.thread_in(file)
-        return Rollout(thread, "" if thread == session_id else thread, state)
+AGENT = Agent(
+    name="codex",
+    title="Codex",
+    program="codex",
+    resume_with="resume",
+    home=Folder("~/.codex", moved_by="CODEX_HOME"),
+    store=Files(
+        lines(f"sessions/**/{_NAME}", Rollout),
+        lines(f"archived_sessions/**/{_NAME}", Rollout),
+        compressed_lines(f"sessions/**/{_NAME}.zst", Rollout),
+        compressed_lines(f"archived_sessions/**/{_NAME}.zst", Rollout),
+        owner=_owner,
+        near=_near,
+        newest="sessions/**",
+    ),
+    start_folder=_start_folder,
+    hooks=HOOKS,
+)

@@ -13,12 +13,12 @@ from urllib.parse import unquote
 import msgspec
 from msgspec.structs import replace
 
-from recorder.agents.calls import remember
 from recorder.agents.codex import tools
 from recorder.agents.codex.lines import Completed, Item, ResponseItem
 from recorder.agents.codex.scripts import calls_in
-from recorder.agents.records import Place, Unreadable, decode, text_in
-from recorder.events import Call, Event, Finish, Invocation, Result, Withdrawn
+from recorder.agents.kit.records import Place, remember, text_in
+from recorder.decoding import Unreadable, decode
+from recorder.events import Call, Event, FileChange, Finish, Invocation, Result, Withdrawn
 from recorder.model import End, Status, Verb
 
 _SCRIPT = "exec"
@@ -26,7 +26,6 @@ _SCRIPT_HEADER = re.compile(
     r"Script (completed|failed|running|terminated)[^\n]*\n(?:.*\n)?Output:\n*"
 )
 _KEPT_OUTPUT = 4096
-_KEPT_DIFF = 1 << 16
 _INTERRUPTED_EXIT = -1
 
 
@@ -38,7 +37,8 @@ class _Open(msgspec.Struct, omit_defaults=True):
     process: str = ""
     """The process that it left running or, for a poll, asks about."""
     text: str = ""
-    """A patch's diff, or the end of what a running process has printed."""
+    """The end of what a running process has printed."""
+    changes: tuple[FileChange, ...] = ()
 
 
 class Calls(msgspec.Struct, omit_defaults=True):
@@ -85,7 +85,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
         if twin := self._twin(result.invocation):
             del self.open[twin]
             yield Withdrawn(twin, *place)
-        body = result.diff or (result.invocation.subject if result.invocation else "")
+        body = "\n".join(hunk.lines for change in result.changes for hunk in change.hunks)
         start = place._replace(at=started_at)
         yield Call(item.id, *start, body=body, order=started_at, invocation=result.invocation)
         yield result
@@ -94,7 +94,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
         invocation, body = tools.invocation(name, given, self.folder), text_in(given)
         call = _Open(invocation, place.at, script)
         if invocation.tool == tools.PATCH:
-            call.text = tools.patch_diff(body)[:_KEPT_DIFF]
+            call.changes = tuple(tools.changes_in_patch(body, invocation.folder))
         elif name == tools.POLL and isinstance(given, dict):
             call.process = str(given.get("session_id"))
         remember(self.open, key, call)
@@ -136,7 +136,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
             if result.exit_code or process:
                 result = replace(result, status=Status.DONE, exit_code=None)
         elif call.invocation.tool == tools.PATCH and result.status is Status.DONE:
-            result = replace(result, diff=call.text)
+            result = replace(result, changes=call.changes)
         yield result
         # Its item can still come: after the process has ended, or after an interrupt.
         if call.invocation.verb is Verb.RUN and (call.script or result.status is not Status.DONE):
@@ -181,7 +181,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
             return replace(result, status=Status.STOPPED, stopped=End.INTERRUPTED)
         if item.exit_code or item.status == "failed":
             return replace(result, status=Status.FAILED, exit_code=item.exit_code)
-        return replace(result, diff=tools.changes_diff(item.changes))
+        return replace(result, changes=tuple(tools.changes_in_item(item.changes)))
 
     def turn_began(self) -> None:
         """Only a process that was left running can still be heard of."""

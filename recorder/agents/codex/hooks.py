@@ -1,15 +1,16 @@
 """Codex's hooks: which to register, and their payloads as events."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from recorder.agents.base import Hook, HookSettings
 from recorder.agents.codex import tools
 from recorder.agents.codex.rollout import typed
-from recorder.agents.records import Place, decode, text_in
+from recorder.agents.kit.hooks import Hook
+from recorder.agents.kit.nested_settings import NestedSettings
+from recorder.agents.kit.records import Place, text_in
+from recorder.decoding import decode
 from recorder.events import Arrived, Ask, Call, Ending, Event, Left, Origin, Prompt, Result, Seen
 from recorder.model import End
 
@@ -35,21 +36,7 @@ class _Payload(msgspec.Struct):
     last_assistant_message: str | None = None
 
 
-def settings(home: Path) -> HookSettings:
-    # Codex warns about a longer timeout on SessionEnd. Changing it would void the person's trust.
-    return HookSettings(
-        home / "hooks.json",
-        _EVENTS,
-        frozenset(_CATCH_UP_ON),
-        timeout=3,
-        pid_variable="PPID",
-        note=_TRUST,
-        by_position=True,
-        any_shell=True,
-    )
-
-
-def read(hook: Hook) -> Iterator[Event]:
+def _read(hook: Hook) -> Iterator[Event]:
     payload = decode(hook.payload, _Payload)
     lane = payload.agent_id or ""
     place = Place(Origin.HOOK, hook.at, "" if lane else payload.turn_id or "", lane)
@@ -77,3 +64,17 @@ def read(hook: Hook) -> Iterator[Event]:
             yield Ending("", *place, body=payload.last_assistant_message or "")
         case "Interrupt" if not lane:
             yield Ending("", *place, how=End.INTERRUPTED)
+
+
+HOOKS = NestedSettings(
+    file="hooks.json",
+    events=_EVENTS,
+    catch_up_on=_CATCH_UP_ON,
+    # Codex warns about a longer timeout on SessionEnd. Changing it would void the person's trust.
+    timeout=3,
+    note=_TRUST,
+    by_position=True,
+    any_shell=True,
+    on_windows=None,  # No one command suits each shell that may run it there.
+    read=_read,
+)

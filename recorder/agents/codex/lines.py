@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from recorder.agents.records import NOTHING, Count, ExitCode, Milliseconds
+from recorder.agents.kit.records import NOTHING, Count, ExitCode, Milliseconds
 from recorder.model import Usage
 
 QUIET_TYPES = frozenset(
@@ -35,6 +35,7 @@ class Renamed(msgspec.Struct):
 class Meta(msgspec.Struct):
     id: str = ""
     cwd: str = ""
+    git: Any = None
     forked_from_id: str | None = None
     history_base: Any = None
     subagent_history_start_ordinal: Count = None

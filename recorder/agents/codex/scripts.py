@@ -1,6 +1,5 @@
 """Finds the tool calls in the JavaScript of Codex's code mode. Nothing is evaluated."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +11,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
+_CONTROLS = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _MAX_TOKENS = 20_000
 
 Token = tuple[str, str]
@@ -69,4 +69,4 @@ def _unquoted(literal: str) -> str:
 def _unescaped(escape: re.Match[str]) -> str:
     if escape[1][1:]:
         return chr(int(escape[1][1:], 16))
-    return str(json.loads(f'"{escape[0]}"')) if escape[1] in "bfnrt" else escape[1]
+    return _CONTROLS.get(escape[1], escape[1])

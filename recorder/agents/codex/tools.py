@@ -3,38 +3,42 @@
 import posixpath
 import re
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from recorder.agents.calls import Tools, hunks, invocation_of, whole_file
-from recorder.agents.records import Duration, ExitCode, Unreadable, decode, text_in
-from recorder.events import Invocation, Result
+from recorder.agents.kit.diffs import hunks_in, whole_file
+from recorder.agents.kit.records import Duration, ExitCode, text_in
+from recorder.agents.kit.tools import Tool, invocation_of
+from recorder.decoding import Unreadable, decode
+from recorder.events import FileChange, Invocation, Result
 from recorder.model import End, Status, Verb
 
 PATCH = "apply_patch"
 POLL = "write_stdin"
 SHELLS = frozenset({"Bash", "exec_command", "shell", "shell_command", "container.exec"})
 
-_TOOLS: Tools = {
-    POLL: (Verb.CHECK_TASK, ""),
-    "wait": (Verb.CHECK_TASK, ""),
-    "read_file": (Verb.READ, "file_path path"),
-    "view_image": (Verb.READ, "path"),
-    "list_dir": (Verb.LIST, "dir_path"),
-    "grep_files": (Verb.SEARCH, "pattern"),
-    "web_search": (Verb.WEB_SEARCH, "query url"),
-    "update_plan": (Verb.PLAN, ""),
-    "request_user_input": (Verb.ASK, ""),
-    "tool_search": (Verb.LOAD, "query"),
-    "spawn_agent": (Verb.DELEGATE, "task_name message"),
-    "wait_agent": (Verb.CHECK_TASK, ""),
-    "close_agent": (Verb.STOP_TASK, ""),
+_TOOLS = {
+    POLL: Tool(Verb.CHECK_TASK),
+    "wait": Tool(Verb.CHECK_TASK),
+    "read_file": Tool(Verb.READ, "file_path path"),
+    "view_image": Tool(Verb.READ, "path"),
+    "list_dir": Tool(Verb.LIST, "dir_path"),
+    "grep_files": Tool(Verb.SEARCH, "pattern"),
+    "web_search": Tool(Verb.WEB_SEARCH, "query url"),
+    "update_plan": Tool(Verb.PLAN, plan="plan"),
+    "request_user_input": Tool(Verb.ASK),
+    "tool_search": Tool(Verb.LOAD, "query"),
+    "spawn_agent": Tool(Verb.DELEGATE, "task_name message"),
+    "wait_agent": Tool(Verb.CHECK_TASK),
+    "close_agent": Tool(Verb.STOP_TASK),
 }
 
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: ([^\r\n]+)", re.MULTILINE)
+_MOVED = re.compile(r"^\*\*\* Move to: ([^\r\n]+)", re.MULTILINE)
 _READS_ONE_FILE = re.compile(
     r"(?:cat|nl -ba|head -n ?\d+|sed -n '[\d,]+p') (\w[\w./@+-]*)(?: \| sed -n '[\d,]+p')?"
 )
@@ -91,7 +95,8 @@ def command_line(command: Any) -> str:
 
 def _patch(text: str, folder: str) -> Invocation:
     found = _PATCHED_FILE.findall(text)
-    return changing({posixpath.join(folder, path.strip()): kind.lower() for kind, path in found})
+    kinds = {posixpath.join(folder, path.strip()): kind.lower() for kind, path in found}
+    return replace(changing(kinds), folder=folder)
 
 
 def changing(kinds: dict[str, str]) -> Invocation:
@@ -101,20 +106,29 @@ def changing(kinds: dict[str, str]) -> Invocation:
     return Invocation(PATCH, verb, ", ".join(paths), paths)
 
 
-def patch_diff(text: str) -> str:
-    """Codex's patches are diffs, apart from the lines that name a file."""
-    start = _PATCHED_FILE.search(text)
-    body = text[start.start() :].rpartition("\n*** End Patch")[0] if start else ""
-    return re.sub(r"(?m)^\*\*\* ", "@@ ", body)
+def changes_in_patch(text: str, folder: str) -> Iterator[FileChange]:
+    """A patch has no line numbers, and does not say what a deleted file held."""
+    _, *parts = _PATCHED_FILE.split(text.rpartition("\n*** End Patch")[0])
+    for kind, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        path, moved = posixpath.join(folder, name.strip()), _MOVED.search(body)
+        body = re.sub(r"\r?\n\*\*\* .*", "", body).strip("\r\n")
+        hunks = hunks_in(body if body.startswith("@@") else f"@@\n{body}") if body else ()
+        if kind == "Update":
+            moved_to = posixpath.join(folder, moved[1].strip()) if moved else ""
+            yield FileChange(path, "update", hunks, moved_to=moved_to)
+        else:
+            yield (
+                FileChange(path, "add", hunks, "") if kind == "Add" else FileChange(path, "delete")
+            )
 
 
-def changes_diff(changes: dict[str, dict[str, Any]]) -> str:
-    parts = []
+def changes_in_item(changes: dict[str, dict[str, Any]]) -> Iterator[FileChange]:
     for path, change in changes.items():
-        sign = "-" if change.get("type") == "delete" else "+"
-        diff = hunks(change.get("unified_diff")) or whole_file(change.get("content"), sign)
-        parts.append(f"@@ {path}\n{diff.rstrip()}")
-    return "\n".join(parts)
+        if (kind := change.get("type")) in ("add", "delete"):
+            yield whole_file(path, "add" if kind == "add" else "delete", change.get("content"))
+        else:
+            hunks = hunks_in(text_in(change.get("unified_diff")).partition("\n\nMoved to: ")[0])
+            yield FileChange(path, "update", hunks, moved_to=text_in(change.get("move_path")))
 
 
 def judged(result: Result) -> tuple[Result, str]:

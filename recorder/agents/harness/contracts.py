@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
+from recorder.decoding import decode
 from recorder.errors import Problem
 from recorder.model import Status
 
@@ -84,7 +85,7 @@ def parse(line: bytes) -> StreamStep | AgentStep:
     if b"\0" in line:
         raise Problem("it is not UTF-8 text (UTF-16, perhaps)")
     try:
-        fields = msgspec.json.decode(line.decode("utf-8-sig"), type=dict[str, object])
+        fields = decode(line.decode("utf-8-sig"), dict[str, object], strict=True)
         is_agent_step = "at" not in fields and not _ONLY_AGENT_STEPS.isdisjoint(fields)
         step = (
             msgspec.convert(_whole(fields), AgentStep)
@@ -95,7 +96,7 @@ def parse(line: bytes) -> StreamStep | AgentStep:
         raise Problem("it is not UTF-8 text") from error
     except msgspec.ValidationError as error:
         raise Problem(re.sub(r"^(.*) - at `\$\.(.*)`$", r"`\2`: \1", str(error))) from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise Problem(f"it is not one JSON object: {error}") from error
     for name in ("at", "started_at", "ended_at"):
         if (moment := getattr(step, name, None)) and not 1970 < moment.year < 3000:

@@ -1,13 +1,15 @@
 """A harness's steps as events. The session is one turn, and the last word on a step stands."""
 
 from collections.abc import Iterable, Iterator
+from math import inf
 
 import msgspec
 
-from recorder.agents.calls import remember
 from recorder.agents.harness.contracts import STREAM_STATUS, AgentStep, StreamStep, parse
-from recorder.agents.records import Place, Unreadable, restored
+from recorder.agents.kit.records import Place, remember
+from recorder.agents.kit.stores import Reader
 from recorder.checks import Tests
+from recorder.decoding import Unreadable
 from recorder.errors import Problem
 from recorder.events import Call, Ending, Event, Invocation, Origin, Prompt, Reply, Result
 from recorder.model import End, Status, Verb
@@ -27,34 +29,25 @@ class _Step(msgspec.Struct, array_like=True):
     is_open: bool = True
 
 
-class _State(msgspec.Struct, omit_defaults=True):
+class Steps(Reader):
     lines: int = 0
     first_at: float = 0
-    steps: dict[str, _Step] = {}
+    steps: dict[str, _Step] = msgspec.field(default_factory=dict)
     """By id or, for a contract without ids, by title."""
     last: _Step | None = None
     end: End = End.ANSWERED
     ended_at: float = 0
-
-
-class Steps:
-    def __init__(self, name: str, state: bytes) -> None:
-        self._name = name
-        self._state = restored(state, _State)
-
-    def state(self) -> bytes:
-        return msgspec.msgpack.encode(self._state)
 
     def read(self, line: bytes) -> Iterable[Event]:
         try:
             sent = parse(line)
         except Problem as problem:
             raise Unreadable from problem
-        self._state.lines += 1
+        self.lines += 1
         return self._events(sent)
 
     def _events(self, sent: StreamStep | AgentStep) -> Iterator[Event]:
-        state, edition, tests = self._state, self._state.lines, None
+        edition, tests = self.lines, None
         if isinstance(sent, StreamStep):
             status, text, ended_at = STREAM_STATUS[sent.status], sent.detail or "", sent.at
             step = self._step(f"title {sent.title}", sent.at.timestamp(), reopens=False)
@@ -70,9 +63,9 @@ class Steps:
         start = Place(Origin.FILE, step.at, _TURN)
         end = start._replace(at=max(ended_at.timestamp(), step.at))
         invocation = Invocation("", Verb.STEP, sent.title)
-        state.first_at = min(state.first_at or step.at, step.at)
-        first = start._replace(at=state.first_at)
-        yield Prompt(_TURN, *first, body=self._name, order=_FIRST, edition=edition, by="agent")
+        if step.at < (self.first_at or inf):
+            self.first_at, name = step.at, self.file.session_id
+            yield Prompt(_TURN, *start, body=name, order=_FIRST, edition=edition, by="agent")
         yield Call(step.key, *start, sent.title, step.order, edition, invocation=invocation)
         red = bool(tests and tests.failed)
         yield Result(
@@ -88,24 +81,23 @@ class Steps:
         )
         if isinstance(sent.cost_usd, float):
             yield Reply(f"cost {step.key}", *start, edition=edition, usd=sent.cost_usd)
-        if not state.last or step.order >= state.last.order:
-            state.last, state.end = step, End.FAILED if red else _ENDS.get(status, End.ANSWERED)
-        state.ended_at = max(state.ended_at, end.at)
-        # An ending holds only if no step follows it, so while one is open it goes before them all.
-        going = any(known.is_open for known in state.steps.values())
-        order = _FIRST if going else state.last.order + _TICK
-        close = start._replace(at=state.ended_at)
-        yield Ending("", *close, order=order, edition=edition, how=state.end)
+        if not self.last or step.order >= self.last.order:
+            self.last, self.end = step, End.FAILED if red else _ENDS.get(status, End.ANSWERED)
+        self.ended_at = max(self.ended_at, end.at)
+        # An ending holds only if no step follows it, so while one is open it goes before the last.
+        going = any(known.is_open for known in self.steps.values())
+        order = self.last.order + (-_TICK if going else _TICK)
+        close = start._replace(at=self.ended_at)
+        yield Ending("", *close, order=order, edition=edition, how=self.end)
 
     def _step(self, name: str, at: float, *, reopens: bool) -> _Step:
         """The step that a line is about: a known one, or a new one."""
-        state = self._state
-        known = state.steps.get(name)
+        known = self.steps.get(name)
         if known and (reopens or known.is_open or known.at == at):
             return known
         # Steps that share a time keep the order in which they came.
-        order = state.last.order + _TICK if state.last and state.last.at == at else at
+        order = self.last.order + _TICK if self.last and self.last.at == at else at
         step = _Step(name if reopens else f"{name} {at}", at, order)
-        state.steps.pop(name, None)
-        remember(state.steps, name, step)
+        self.steps.pop(name, None)
+        remember(self.steps, name, step)
         return step

@@ -1,53 +1,39 @@
 """OpenCode. It gets no plugin, since one would slow its start."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain
-from pathlib import Path
+from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.database import Database, Table
+from recorder.agents.kit.folders import Folder
+from recorder.agents.opencode import old_files
+from recorder.agents.opencode.rows import Rows, start_folder
 
-from recorder.agents.base import Agent, Attachments, Reader, Source
-from recorder.agents.folders import from_environment
-from recorder.agents.opencode import database, old_files
-from recorder.agents.opencode.rows import FILE, Rows, folder_in
-from recorder.errors import Problem
+# Each message comes before its parts.
+_MESSAGES = """
+SELECT session_id, time_created, id, 0, id, time_updated, length(data), 0
+FROM message WHERE rowid BETWEEN ? AND ?
+"""
+_PARTS = """
+SELECT p.session_id, m.time_created, m.id, 1, p.id, p.time_updated, length(p.data),
+    instr(substr(p.data, 1, 300), '"running"')
+FROM part p JOIN message m ON m.id = p.message_id WHERE p.rowid BETWEEN ? AND ?
+"""
 
-
-class OpenCode(Agent):
-    name = database.AGENT
-    title = "OpenCode"
-    program = "opencode"
-    resume_with = "--session"
-    watch_below = False
-
-    def home(self) -> Path:
-        return from_environment("XDG_DATA_HOME", "~/.local/share") / "opencode"
-
-    def sources(self, home: Path) -> Iterator[Source]:
-        """An upgrade copies old sessions into the database, and leaves their files."""
-        moved = set()
-        for source in database.sources(home):
-            moved.add(source.session_id)
-            yield source
-        yield from old_files.sources(home, but=moved)
-
-    def source(self, home: Path, session_id: str) -> Source | None:
-        found = chain(database.sources(home, session_id), old_files.sources(home, session_id))
-        return next(found, None)
-
-    def sessions_of(self, home: Path, file: Path) -> Iterable[str]:
-        if file.name.startswith(database.path(home).name) and not file.name.endswith("-shm"):
-            with suppress(Problem):  # `sync` and `doctor` say what is wrong with it.
-                return self.recent(home)
-        return ()
-
-    def recent(self, home: Path) -> Iterable[str]:
-        return database.recent(home)
-
-    def start_folder(self, source: Source) -> str:
-        lines = source.extract.lines(()) if source.extract else ()
-        return next((folder_in(line) for _, line in lines), "")
-
-    def reader(
-        self, session_id: str, file: str, state: bytes, attachments: Attachments
-    ) -> Reader | None:
-        return Rows(session_id, state) if file == FILE else None
+AGENT = Agent(
+    name="opencode",
+    title="OpenCode",
+    program="opencode",
+    resume_with="--session",
+    home=Folder("~/.local/share", moved_by="XDG_DATA_HOME", below="opencode"),
+    store=Database(
+        file="opencode.db",
+        moved_by="OPENCODE_DB",
+        sessions=Table("session", "id", "time_updated"),
+        family_tree="SELECT id, parent_id FROM session ORDER BY time_created",
+        tables=(
+            Table("message", "session_id", "time_updated", _MESSAGES),
+            Table("part", "session_id", "time_updated", _PARTS),
+        ),
+        reader=Rows,
+        before=old_files.sources,
+    ),
+    start_folder=start_folder,
+)

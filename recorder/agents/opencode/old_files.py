@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from recorder.agents.base import SESSION_ID, Extract, Source
-from recorder.agents.folders import start_of, walk
-from recorder.agents.opencode.database import AGENT
-from recorder.agents.opencode.rows import FILE, Times, as_line
-from recorder.agents.records import Unreadable, decode
+from recorder.agents.kit.database import ROWS_FILE, as_line
+from recorder.agents.kit.folders import glob, start_of
+from recorder.agents.kit.stores import SESSION_ID, Extract, Source
+from recorder.agents.opencode.rows import Times
+from recorder.decoding import Unreadable, decode
 
 _MAX_FILE_BYTES = 64 << 20
 
@@ -24,8 +24,8 @@ class _Info(msgspec.Struct):
     time: Times = msgspec.field(default_factory=Times)
 
 
-def sources(home: Path, only: str = "", but: Container[str] = ()) -> Iterator[Source]:
-    notes = {_id(name): name for name in walk(home, "storage/session") if name.endswith(".json")}
+def sources(home: Path, only: str, but: Container[str]) -> Iterator[Source]:
+    notes = {_id(name): name for name in glob(home, "storage/session/**/*.json")}
     notes = {id: name for id, name in notes.items() if SESSION_ID.fullmatch(id) and id not in but}
     if only and only not in notes:
         return
@@ -39,9 +39,7 @@ def sources(home: Path, only: str = "", but: Container[str] = ()) -> Iterator[So
             for member in family:
                 family += children[member]
             files = tuple(name for id in family for name in _files(home, notes[id]))
-            yield Source(
-                AGENT, root, home, files, Extract(FILE, 0, "", partial(_lines, home, files))
-            )
+            yield Source(root, home, files, Extract(ROWS_FILE, 0, "", partial(_lines, home, files)))
 
 
 def _id(name: str) -> str:
@@ -56,9 +54,9 @@ def _info(content: bytes) -> _Info:
 
 def _files(home: Path, note: str) -> Iterator[str]:
     yield note
-    for message in sorted(walk(home, f"storage/message/{_id(note)}")):
+    for message in sorted(glob(home, f"storage/message/{_id(note)}/**")):
         yield message
-        yield from sorted(walk(home, f"storage/part/{_id(message)}"))
+        yield from sorted(glob(home, f"storage/part/{_id(message)}/**"))
 
 
 def _lines(

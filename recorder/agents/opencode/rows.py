@@ -6,20 +6,16 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import replace
 
-from recorder.agents.calls import Tools, hunks, invocation_of, remember, whole_file
-from recorder.agents.records import (
-    Count,
-    Milliseconds,
-    Place,
-    UnknownRecord,
-    decode,
-    restored,
-    text_in,
-)
+from recorder.agents.kit.diffs import updated, whole_file
+from recorder.agents.kit.records import Count, Milliseconds, Place, UnknownRecord, remember, text_in
+from recorder.agents.kit.stores import Reader, Source
+from recorder.agents.kit.tools import Tool, invocation_of
+from recorder.decoding import decode
 from recorder.events import (
     Call,
     Ending,
     Event,
+    FileChange,
     Message,
     Origin,
     Prompt,
@@ -30,28 +26,26 @@ from recorder.events import (
 )
 from recorder.model import End, Status, Usage, Verb
 
-FILE = "rows.jsonl"
-
-_TOOLS: Tools = {
-    "bash": (Verb.RUN, "command"),
-    "read": (Verb.READ, "filePath"),
-    "edit": (Verb.EDIT, "filePath"),
-    "multiedit": (Verb.EDIT, "filePath"),
-    "apply_patch": (Verb.EDIT, ""),
-    "patch": (Verb.EDIT, ""),
-    "write": (Verb.WRITE, "filePath"),
-    "grep": (Verb.SEARCH, "pattern"),
-    "glob": (Verb.LIST, "pattern"),
-    "list": (Verb.LIST, "path"),
-    "webfetch": (Verb.FETCH, "url"),
-    "websearch": (Verb.WEB_SEARCH, "query"),
-    "codesearch": (Verb.WEB_SEARCH, "query"),
-    "task": (Verb.DELEGATE, "description"),
-    "question": (Verb.ASK, ""),
-    "plan_exit": (Verb.PROPOSE, ""),
-    "todowrite": (Verb.PLAN, ""),
-    "todoread": (Verb.PLAN, ""),
-    "skill": (Verb.LOAD, "name"),
+_TOOLS = {
+    "bash": Tool(Verb.RUN, "command", folder="workdir"),
+    "read": Tool(Verb.READ, "filePath"),
+    "edit": Tool(Verb.EDIT, "filePath"),
+    "multiedit": Tool(Verb.EDIT, "filePath"),
+    "apply_patch": Tool(Verb.EDIT),
+    "patch": Tool(Verb.EDIT),
+    "write": Tool(Verb.WRITE, "filePath"),
+    "grep": Tool(Verb.SEARCH, "pattern"),
+    "glob": Tool(Verb.LIST, "pattern"),
+    "list": Tool(Verb.LIST, "path"),
+    "webfetch": Tool(Verb.FETCH, "url"),
+    "websearch": Tool(Verb.WEB_SEARCH, "query"),
+    "codesearch": Tool(Verb.WEB_SEARCH, "query"),
+    "task": Tool(Verb.DELEGATE, "description"),
+    "question": Tool(Verb.ASK),
+    "plan_exit": Tool(Verb.PROPOSE),
+    "todowrite": Tool(Verb.PLAN, plan="todos"),
+    "todoread": Tool(Verb.PLAN),
+    "skill": Tool(Verb.LOAD, "name"),
 }
 _QUIET_PARTS = frozenset(
     "agent compaction file patch reasoning retry snapshot step-finish step-start subtask".split()
@@ -74,6 +68,7 @@ class _Row(msgspec.Struct):
     directory: str = ""
     title: str | None = None
     time_created: Milliseconds = 0
+    time_updated: Milliseconds = 0
     data: str = "{}"
 
 
@@ -146,28 +141,16 @@ class _Known(msgspec.Struct, array_like=True):
     turn: str
 
 
-class _State(msgspec.Struct, omit_defaults=True):
+def start_folder(source: Source) -> str:
+    lines = source.extract.lines(()) if source.extract else ()
+    return next((decode(line, _Line).row.directory for _, line in lines), "")
+
+
+class Rows(Reader):
     born_at: float = 0
     """A fork's copies of its parent's messages are older than it."""
-    messages: dict[str, _Known] = {}
+    messages: dict[str, _Known] = msgspec.field(default_factory=dict)
     prompted: str = ""
-
-
-def as_line(table: str, row: dict[str, Any]) -> bytes:
-    return msgspec.json.encode({"table": table, "row": row})
-
-
-def folder_in(line: bytes) -> str:
-    return decode(line, _Line).row.directory
-
-
-class Rows:
-    def __init__(self, session_id: str, state: bytes) -> None:
-        self._session_id = session_id
-        self._state = restored(state, _State)
-
-    def state(self) -> bytes:
-        return msgspec.msgpack.encode(self._state)
 
     def read(self, line: bytes) -> Iterable[Event]:
         record = decode(line, _Line)
@@ -176,23 +159,24 @@ class Rows:
             events = self._message(row, decode(row.data.encode(), _Message))
         elif record.table == "part":
             events = self._part(row, decode(row.data.encode(), _Part))
-        elif row.id == self._session_id:
-            self._state.born_at = row.time_created / 1000
+        elif row.id == self.file.session_id:
+            self.born_at = row.time_created / 1000
             title = row.title or decode(row.data.encode(), _Session).title
             if title and not title.startswith(_UNTITLED):
-                events = iter([Titled("", Origin.FILE, self._state.born_at, body=title)])
+                at = max(row.time_updated / 1000, self.born_at)
+                events = iter([Titled("", Origin.FILE, at, body=title)])
         # Rows come in the order of their changes, so only their own times place them.
         return [replace(event, order=event.at) for event in events]
 
     def _place(self, row: _Row, at: float, turn: str = "") -> Place:
-        lane = "" if row.session_id == self._session_id else row.session_id
-        return Place(Origin.FILE, at, "" if lane else turn, lane, at < self._state.born_at)
+        lane = "" if row.session_id == self.file.session_id else row.session_id
+        return Place(Origin.FILE, at, "" if lane else turn, lane, at < self.born_at)
 
     def _message(self, row: _Row, message: _Message) -> Iterator[Event]:
         began = (message.time.created or row.time_created) / 1000
         role = "summary" if message.summary is True else message.role
         turn = row.id if role == "user" else message.parent
-        remember(self._state.messages, row.id, _Known(role, began, turn))
+        remember(self.messages, row.id, _Known(role, began, turn))
         place = self._place(row, (message.time.completed or 0) / 1000 or began, turn)
         if (usage := message.tokens.usage()) != Usage():
             yield Reply(row.id, *place, model=message.model, usage=usage, usd=message.cost or None)
@@ -211,8 +195,7 @@ class Rows:
             yield Ending("", *place)
 
     def _part(self, row: _Row, part: _Part) -> Iterator[Event]:
-        state = self._state
-        message = state.messages.get(
+        message = self.messages.get(
             row.message_id, _Known("assistant", row.time_created / 1000, "")
         )
         times = part.time or part.state.time
@@ -225,8 +208,8 @@ class Rows:
                 raise UnknownRecord
         elif part.synthetic or not part.text.strip():
             return
-        elif message.role == "user" and not place.lane and state.prompted != row.message_id:
-            state.prompted = row.message_id
+        elif message.role == "user" and not place.lane and self.prompted != row.message_id:
+            self.prompted = row.message_id
             yield Prompt(row.message_id, *place, body=_unquoted(part.text))
         elif message.role == "assistant" and (times.end or not times.start):
             yield Message(row.id, *place, body=part.text)
@@ -267,10 +250,20 @@ def _tool(key: str, part: _Part, place: Place) -> Iterator[Event]:
         yield replace(result, status=Status.FAILED, exit_code=code)
     elif state.status == "error" or ("exit" in details and code is None):
         yield replace(result, status=Status.FAILED)
-    elif invocation.verb is Verb.WRITE and not details.get("exists"):
-        yield replace(
-            result, diff=whole_file(state.input.get("content")) if invocation.paths else ""
-        )
+    elif invocation.verb is Verb.WRITE and invocation.paths and not details.get("exists"):
+        created = whole_file(invocation.subject, "add", state.input.get("content"))
+        yield replace(result, changes=(created,))
     else:
-        diffs = text_in(details.get("diff")).split("\nIndex: ")
-        yield replace(result, diff="\n".join(filter(None, map(hunks, diffs))))
+        yield replace(result, changes=tuple(_changes(invocation.subject, details)))
+
+
+def _changes(path: str, details: dict[str, Any]) -> Iterator[FileChange]:
+    files, one = details.get("files"), details.get("filediff")
+    if not isinstance(files, list):
+        yield from updated(path, details.get("diff"), isinstance(one, dict) and one.get("before"))
+        return
+    for file in (file for file in files if isinstance(file, dict)):
+        name, diff = text_in(file.get("filePath")), file.get("patch") or file.get("diff")
+        for change in updated(name, diff, file.get("before")):
+            kind = file["type"] if file.get("type") in ("add", "delete") else "update"
+            yield replace(change, kind=kind, moved_to=text_in(file.get("movePath")))

@@ -11,7 +11,7 @@ from recorder.report.redact.scanner import TokenScanner
 from recorder.report.redact.skeleton import skeleton, visible
 from recorder.text import printable
 
-MARK = "[redacted]"
+REDACTED = "[redacted]"
 
 _LONG_ENOUGH_ANYWHERE = 8
 """A known secret of this length is removed even from the middle of a word."""
@@ -67,7 +67,7 @@ class Redactor:
         return Counter(kind for kind, _ in self._withheld)
 
     def redact(self, text: str) -> str:
-        """The text as one printable line, with a mark in place of whatever must not be shared."""
+        """The text as one printable line, with REDACTED in place of whatever must not be shared."""
         if text not in self._done:
             self._done[text] = self._marked(text, is_prose=False)
         return self._done[text]
@@ -82,7 +82,7 @@ class Redactor:
         findings = self._findings(line, is_prose=is_prose)
         for start, end, kind, _ in sorted(findings, key=lambda found: (found.start, -found.end)):
             if start >= position:
-                pieces += [line[position:start], MARK]
+                pieces += [line[position:start], REDACTED]
                 self._withheld.add((kind, line[start:end]))
             position = max(position, end)
         return "".join(pieces) + line[position:]

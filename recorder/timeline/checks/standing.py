@@ -1,9 +1,9 @@
 """Follows a session's runs and changes, and says how each check stands."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 
+import msgspec
 from msgspec.structs import replace
 
 from recorder.checks import DELIVERY, Check, Kind, Run, Standing, Tests
@@ -18,20 +18,16 @@ _MAX_KEPT = 50
 """Of like runs that no later one covers. The first is often the widest, so the second goes."""
 
 
-@dataclass(eq=False)
-class _Kept:
+class _Kept(msgspec.Struct, eq=False, array_like=True):
     run: Run
     changes: int
     """How many changes came before it."""
 
 
-class Tally:
-    def __init__(self, trail: Iterable[Run | None] = ()) -> None:
-        self._kept: list[_Kept] = []
-        self._changes = 0
-        self._has_worked = False
-        for item in trail:
-            self.add(item)
+class Tally(msgspec.Struct, array_like=True):
+    _kept: list[_Kept] = []
+    _changes: int = 0
+    _has_worked: bool = False
 
     def add(self, run: Run | None) -> None:
         """Takes in a run, or None for a change to files."""

@@ -1,0 +1,14 @@
+"""The person's folders and settings, as the command line and the window may know them."""
+
+from recorder.capture.archive import Archive, Homes, Tell
+from recorder.settings import Folders, WindowConfig, load_config, save_setting
+
+__all__ = ["Archive", "Folders", "Homes", "Tell", "WindowConfig"]
+
+
+def window_config(folders: Folders) -> WindowConfig:
+    return load_config(folders).window
+
+
+def save_window_setting(folders: Folders, key: str, value: str | bool) -> None:
+    save_setting(folders, "window", key, value)

@@ -1,0 +1,26 @@
+"""An agent, as one value."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from recorder.agents.kit.folders import Folder
+from recorder.agents.kit.hooks import Hooks
+from recorder.agents.kit.stores import Source, Store
+
+
+class Agent(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    title: str
+    store: Store
+    home: Folder = Folder("~")
+    """The store's and the hooks' files are named from here."""
+    hooks: Hooks | None = None
+    start_folder: Callable[[Source], str] = lambda source: ""
+    program: str = ""
+    resume_with: str = ""
+    """The program's argument that comes before a session's id."""
+
+    def sources(self, home: Path, only: str = "") -> Iterator[Source]:
+        return (source._replace(agent=self.name) for source in self.store.sources(home, only))

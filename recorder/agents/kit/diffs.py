@@ -1,0 +1,34 @@
+"""Reads the common ways of recording a change to a file."""
+
+import re
+from typing import Any, Literal
+
+from recorder.events import NO_NEWLINE, FileChange, Hunk
+
+_HUNK_HEADER = re.compile(r"^@@(?: -(\d{1,9})\S* \+(\d{1,9}))?.*\n?", re.MULTILINE)
+
+
+def hunks_in(diff: Any) -> tuple[Hunk, ...]:
+    """Those of one file's unified diff. Whatever stands before the first is left out."""
+    _, *parts = _HUNK_HEADER.split(diff if isinstance(diff, str) else "")
+    return tuple(
+        Hunk(lines.removesuffix("\n"), int(old) if old else None, int(new) if new else None)
+        for old, new, lines in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    )
+
+
+def updated(path: str, diff: Any, before: Any = None) -> tuple[FileChange, ...]:
+    """Nothing if the diff is empty."""
+    if not (hunks := hunks_in(diff)):
+        return ()
+    return (FileChange(path, "update", hunks, before if isinstance(before, str) else None),)
+
+
+def whole_file(path: str, kind: Literal["add", "delete"], content: Any) -> FileChange:
+    if not isinstance(content, str):
+        return FileChange(path, kind)
+    sign, before, starts = ("+", "", (0, 1)) if kind == "add" else ("-", content, (1, 0))
+    lines = sign + content.removesuffix("\n").replace("\n", f"\n{sign}")
+    if not content.endswith("\n"):
+        lines += NO_NEWLINE
+    return FileChange(path, kind, (Hunk(lines, *starts),) if content else (), before)

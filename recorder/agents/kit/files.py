@@ -1,0 +1,144 @@
+"""A store of files: lines that are appended, and documents that are rewritten.
+
+Only what matches a pattern is ever copied, so the credentials beside it stay out of the vault.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from recorder.agents.kit.folders import glob, regex_of
+from recorder.agents.kit.stores import SESSION_ID, FileKind, Reader, Source
+from recorder.decoding import Unreadable, decode
+from recorder.zstd import zstd
+
+MAX_DOCUMENT_BYTES = 256 << 20
+MAX_EXPANSION = 200
+"""A compressed file may grow to this many times its size, plus 16 MiB. Real ones grow 5 to 30."""
+
+_PIECE_BYTES = 1 << 20
+_PEEKED_LINES = 200
+_PEEKED_BYTES = 16 << 20
+_RECENT = 8
+
+
+def lines(pattern: str, reader: type[Reader] | None, *, restates: bool = False) -> FileKind:
+    """A file that is appended to. It `restates` if later lines can repeat earlier steps."""
+    return FileKind(pattern, reader, only_grows=not restates)
+
+
+def compressed_lines(pattern: str, reader: type[Reader]) -> FileKind:
+    return FileKind(pattern, reader, _decompressed)
+
+
+def document(
+    pattern: str, reader: type[Reader], records: Callable[[bytes], Iterable[bytes]]
+) -> FileKind:
+    """A JSON file that is written anew. `records` gives the parts that the reader takes in turn."""
+
+    def unpack(pieces: Iterable[bytes]) -> Iterator[bytes]:
+        content = bytearray()
+        for piece in pieces:
+            content += piece
+            if len(content) > MAX_DOCUMENT_BYTES:
+                raise Unreadable
+        for record in records(bytes(content)):
+            yield record.replace(b"\n", b"") + b"\n"
+
+    return FileKind(pattern, reader, unpack)
+
+
+class Files:
+    moved_by = ""
+
+    def __init__(
+        self,
+        *kinds: FileKind,
+        owner: Callable[[str, str], str] = lambda path, id: id,
+        near: Callable[[Path, str], Iterable[str]] | None = None,
+        newest: str = "",
+    ) -> None:
+        """A file is of the first kind that it matches.
+
+        `owner` gives the session or parent of the file at a path, given the id in its name.
+        `near` gives patterns that find one session's files, where `{id}` alone would not.
+        `newest` is a pattern whose files sort by age, for an agent whose hooks may not fire.
+        """
+        self._kinds = kinds
+        self._owner = owner
+        self._near = near
+        self._newest = newest
+        self.watched = kinds[0].pattern.partition("/")[0] if kinds else ""
+
+    def sources(self, home: Path, only: str = "") -> Iterator[Source]:
+        patterns = [kind.pattern.replace("{id}", only or "{id}") for kind in self._kinds]
+        if only and self._near:
+            patterns = list(self._near(home, only))
+        found = [
+            (name, *match, self._owner(f"{home}/{name}", match[1]))
+            for name in set(glob(home, *patterns))
+            if (match := self._match(name))
+        ]
+        parents = {id: owner for _, _, id, owner in found if id and owner not in ("", id)}
+        sessions = defaultdict(list)
+        for name, rank, id, root in found:
+            seen = set()
+            while root in parents and root not in seen:
+                seen.add(root)
+                root = parents[root]
+            sessions[root].append((id not in ("", root), rank, name))
+        for id, files in sessions.items():
+            if only in ("", id) and SESSION_ID.fullmatch(id):
+                yield Source(id, home, tuple(name for *_, name in sorted(files)))
+
+    def sessions_of(self, home: Path, file: Path) -> list[str]:
+        match = self._match(file.relative_to(home).as_posix())
+        owner = self._owner(str(file), match[1]) if match else ""
+        return [owner] if SESSION_ID.fullmatch(owner) else []
+
+    def recent(self, home: Path) -> set[str]:
+        if not self._newest:
+            return set()
+        names = islice(glob(home, self._newest), _RECENT)
+        return {id for name in names for id in self.sessions_of(home, home / name)}
+
+    def kind_of(self, name: str) -> FileKind:
+        match = self._match(name)
+        return self._kinds[match[0]] if match else FileKind(name)
+
+    def _match(self, name: str) -> tuple[int, str] | None:
+        """The place of its kind, and the id in its name."""
+        for rank, kind in enumerate(self._kinds):
+            if found := regex_of(kind.pattern).fullmatch(name):
+                return rank, found["id"] if found.lastgroup else ""
+        return None
+
+
+def first_value(file: str | Path, field: str) -> str:
+    """The first text in this field, near the start of a file of JSON lines."""
+    with suppress(OSError), open(file, "rb") as content:
+        for line in islice(iter(lambda: content.readline(_PEEKED_BYTES), b""), _PEEKED_LINES):
+            with suppress(Unreadable):
+                if (value := decode(line, dict[str, object]).get(field)) and isinstance(value, str):
+                    return value
+    return ""
+
+
+def _decompressed(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    stream, allowed = zstd.ZstdDecompressor(), 16 << 20
+    try:
+        for data in pieces:
+            allowed += len(data) * MAX_EXPANSION
+            while data or not (stream.needs_input or stream.eof):
+                stream = zstd.ZstdDecompressor() if stream.eof else stream
+                piece = stream.decompress(data, _PIECE_BYTES)
+                data = stream.unused_data if stream.eof else b""
+                allowed -= len(piece)
+                if allowed < 0:
+                    raise Unreadable
+                yield piece
+    except zstd.ZstdError as error:
+        raise Unreadable from error
+    yield b"\n"

@@ -1,0 +1,88 @@
+"""Looks into agents' folders."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+_LINKED_DEPTH = 2
+"""People link the store and its project folders to other disks. No other link is followed."""
+
+_PATTERN_PARTS = {
+    "**/": "(?:.+/)?",
+    "**": ".+",
+    "*": "[^/]*",
+    "?": "[^/]",
+    "{id}": r"(?P<id>\w[\w-]{0,127})",
+}
+
+Entries = list[os.DirEntry[str]]
+
+
+class Folder(NamedTuple):
+    usual: str
+    moved_by: str = ""
+    """The variable that takes the place of `usual`."""
+    below: str = ""
+
+    def path(self) -> Path:
+        """By this process's environment."""
+        return Path(os.environ.get(self.moved_by) or self.usual, self.below).expanduser().absolute()
+
+
+def entries(folder: str | Path) -> Entries:
+    """In falling order of their names."""
+    try:
+        with os.scandir(folder) as found:
+            named = [entry for entry in found if entry.name.isprintable()]
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+    return sorted(named, key=lambda entry: entry.name, reverse=True)
+
+
+@lru_cache(maxsize=1024)
+def regex_of(pattern: str) -> re.Pattern[str]:
+    pieces = re.split(r"(\*\*/?|[*?]|\{id\})", pattern)
+    return re.compile("".join(_PATTERN_PARTS.get(p) or re.escape(p) for p in pieces), re.ASCII)
+
+
+def glob(home: Path, *patterns: str) -> Iterator[str]:
+    """The files that match, named from the home."""
+    listed = cache(lambda folder: entries(f"{home}/{folder}"))
+    for pattern in patterns:
+        yield from _matches(home, listed, "", pattern.split("/"))
+
+
+def _matches(
+    home: Path, listed: Callable[[str], Entries], folder: str, parts: list[str]
+) -> Iterator[str]:
+    part, *rest = parts
+    follows = folder.count("/") < _LINKED_DEPTH
+    if part == "**":
+        yield from _matches(home, listed, folder, rest or ["*"])
+        for entry in listed(folder):
+            if entry.is_dir(follow_symlinks=False):
+                yield from _matches(home, listed, f"{folder}{entry.name}/", parts)
+    elif "*" in part or "{id}" in part:
+        fits = regex_of(part).fullmatch
+        for entry in listed(folder):
+            if not rest and entry.is_file(follow_symlinks=False) and fits(entry.name):
+                yield folder + entry.name
+            elif rest and entry.is_dir(follow_symlinks=follows) and fits(entry.name):
+                yield from _matches(home, listed, f"{folder}{entry.name}/", rest)
+    elif not (rest and follows) and os.path.islink(f"{home}/{folder}{part}"):
+        return
+    elif rest:
+        yield from _matches(home, listed, f"{folder}{part}/", rest)
+    elif os.path.isfile(f"{home}/{folder}{part}"):
+        yield folder + part
+
+
+def start_of(file: str | Path, size: int) -> bytes:
+    try:
+        with open(file, "rb") as content:
+            return content.read(size)
+    except OSError:
+        return b""

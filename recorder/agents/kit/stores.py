@@ -1,0 +1,86 @@
+"""What every kind of store gives: a session's files, and how each is read."""
+
+import re
+from collections.abc import Callable, Container, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import msgspec
+
+from recorder.events import Event
+
+SESSION_ID = re.compile(r"\w[\w-]{0,127}", re.ASCII)
+"""Nothing else is looked for on the disk, so a payload cannot lead us out of an agent's folder."""
+
+
+class Extract(NamedTuple):
+    """A session's rows in a store that is not ours to copy whole, as a file of JSON lines."""
+
+    file: str
+    modified: float
+    version: str
+    """It changes whenever the rows do."""
+    lines: Callable[[Container[str]], Iterator[tuple[str, bytes]]]
+    """Each row with a stamp for its version, apart from the stamps that it is given."""
+    covers: tuple[str, ...] = ()
+    """Stamps for whole spans of rows. They hold once the lines are kept, and spare a look."""
+
+
+class Source(NamedTuple):
+    """The files of one session, named from the agent's home folder. The transcript is first."""
+
+    session_id: str
+    home: Path
+    files: tuple[str, ...]
+    extract: Extract | None = None
+    agent: str = ""
+
+
+class File(NamedTuple):
+    """The vault's copy that a reader is reading."""
+
+    name: str
+    session_id: str
+    sibling: Callable[[str], bytes | None]
+    """The content of another of the session's files, by its name."""
+
+
+class Reader(msgspec.Struct, omit_defaults=True, dict=True):
+    """Turns one file's lines into events. Its fields are saved, so that it can go on later."""
+
+    def open(self, file: File) -> None:
+        self.file = file
+
+    def read(self, line: bytes) -> Iterable[Event]:
+        """Raises `Unreadable` or `UnknownRecord`, and goes on working afterwards."""
+        raise NotImplementedError
+
+
+class FileKind(NamedTuple):
+    pattern: str
+    """As in a shell, with `**` for any depth and `{id}` for the session's or a subagent's id."""
+    reader: type[Reader] | None = None
+    """None for a file that is only kept, or that another's reader asks for."""
+    unpack: Callable[[Iterable[bytes]], Iterable[bytes]] | None = None
+    """Turns the pieces of the whole file into pieces of JSON lines. It may raise `Unreadable`."""
+    only_grows: bool = False
+    """It never restates earlier steps, so a stretch of it can be left out for good."""
+
+
+class Store(Protocol):
+    moved_by: str
+    """A variable that moves it, besides the one that moves the agent's home."""
+    watched: str
+    """The folder to watch for changes, with all below it. Empty for the home folder alone."""
+
+    def sources(self, home: Path, only: str = "") -> Iterator[Source]:
+        """All sessions, or only the one with this id."""
+
+    def sessions_of(self, home: Path, file: Path) -> Iterable[str]:
+        """The sessions that a changed file may belong to."""
+
+    def recent(self, home: Path) -> Iterable[str]:
+        """The last few sessions, if no hook can be relied on to name them. It must be quick."""
+
+    def kind_of(self, name: str) -> FileKind:
+        """For one of a source's files."""

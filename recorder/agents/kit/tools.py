@@ -1,0 +1,48 @@
+"""An agent's tools, as a table."""
+
+import re
+from typing import Any, NamedTuple
+
+from recorder.events import Invocation
+from recorder.model import ON_FILES, Plan, PlanChange, Verb
+
+_OPENS_PULL_REQUEST = re.compile(r".+_create_(?:pull|merge)_request")
+
+
+class Tool(NamedTuple):
+    """Each text holds the names of inputs, of which the first that is given counts."""
+
+    verb: Verb
+    subject: str = ""
+    """What it works on."""
+    folder: str = ""
+    """Where a command runs."""
+    plan: str = ""
+    """The whole list of things to do."""
+
+
+def invocation_of(tools: dict[str, Tool], name: str, given: Any, folder: str = "") -> Invocation:
+    """`folder` is where a command runs, unless it names another."""
+    if not (tool := tools.get(name)):
+        tool = (
+            Tool(Verb.OPEN_PR, "title") if _OPENS_PULL_REQUEST.fullmatch(name) else Tool(Verb.TOOL)
+        )
+    given = given if isinstance(given, dict) else {}
+    verb, subject = tool.verb, _first_text(given, tool.subject)
+    if verb is Verb.RUN:
+        return Invocation(name, verb, subject, (), _first_text(given, tool.folder) or folder)
+    if tool.plan:
+        return Invocation(name, verb, subject, plan=_whole_plan(given.get(tool.plan)))
+    return Invocation(name, verb, subject, (subject,) if subject and verb in ON_FILES else ())
+
+
+def _first_text(given: dict[str, Any], fields: str) -> str:
+    return next((value for value in map(given.get, fields.split()) if isinstance(value, str)), "")
+
+
+def _whole_plan(items: Any) -> PlanChange | None:
+    if not isinstance(items, list):
+        return None
+    states = [item.get("status") for item in items if isinstance(item, dict)]
+    done, left = states.count("completed"), states.count("pending") + states.count("in_progress")
+    return PlanChange(Plan(done, done + left))

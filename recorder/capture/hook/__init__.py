@@ -1,0 +1,1 @@
+"""The hook: its script, installing it, and the spool that it fills."""

@@ -1,0 +1,34 @@
+"""Where the hook was installed. This file is part of the stored format."""
+
+from pathlib import Path
+
+import msgspec
+
+from recorder.decoding import decode
+from recorder.files import write_atomically
+from recorder.settings import Folders
+
+
+class Receipt(msgspec.Struct):
+    """Also what uninstalling must leave although it is empty."""
+
+    agent: str
+    home: str
+    had_file: bool = True
+    had_empty: list[list[str]] = []
+
+
+def receipts(folders: Folders) -> list[Receipt]:
+    try:
+        return decode(folders.installs.read_bytes(), list[Receipt], strict=True)
+    except (FileNotFoundError, ValueError):
+        return []
+
+
+def receipt_for(folders: Folders, agent: str, home: Path) -> Receipt | None:
+    return next((r for r in receipts(folders) if (r.agent, r.home) == (agent, str(home))), None)
+
+
+def keep(folders: Folders, receipt: Receipt) -> None:
+    others = [r for r in receipts(folders) if (r.agent, r.home) != (receipt.agent, receipt.home)]
+    write_atomically(folders.installs, msgspec.json.encode([*others, receipt]))

@@ -1,0 +1,1 @@
+"""From the vault into the index."""

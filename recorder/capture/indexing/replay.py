@@ -1,0 +1,146 @@
+"""Plays a session's log through its agent's readers. A rebuild is the same, from the start."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from io import BytesIO
+
+import msgspec
+from msgspec.structs import replace
+
+from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.hooks import Hook
+from recorder.agents.kit.records import UnknownRecord
+from recorder.agents.kit.stores import File, Reader
+from recorder.decoding import Unreadable
+from recorder.events import Event, Origin, Seen
+from recorder.store.vault import MAX_LINE_BYTES, AnyLabel, Chunk, HookLabel, Identity, Recording
+
+_TICK = 1e-6
+
+
+class _Stream(msgspec.Struct, omit_defaults=True):
+    generation: int
+    state: bytes = msgspec.msgpack.encode({})
+    unfinished: bytearray = bytearray()
+    order: float = 0
+
+
+class Progress(msgspec.Struct, omit_defaults=True):
+    identity: Identity | None = None
+    last_record: tuple[int, int] = (0, 0)
+    streams: dict[str, _Stream] = {}
+    attachments: set[str] = set()
+    """Files that a reader asked for. If one changes, what was made from it is out of date."""
+    attached_to: int = 0
+    """How much of the log they were taken from."""
+    unreadable: int = 0
+    unknown: int = 0
+    hooked_at: float = 0
+
+
+class Replay:
+    def __init__(self, recording: Recording, agent: Agent, progress: Progress) -> None:
+        self._recording = recording
+        self._agent = agent
+        self.progress = progress
+
+    def further(self) -> Iterator[tuple[AnyLabel, int, list[Event]]]:
+        """Each record that `progress` has not been through: its label, size and whole events."""
+        self.progress.attached_to = self._recording.known_to
+        for label, record in self._recording.records(self.progress.last_record[1]):
+            events = list(self._events(label, data := record.data))
+            self.progress.last_record = record.start, record.end
+            yield label, len(data), events
+
+    def _events(self, label: AnyLabel, data: bytes) -> Iterator[Event]:
+        if isinstance(label, Chunk):
+            yield from self._chunk(label, data)
+        elif isinstance(label, HookLabel) and (hooks := self._agent.hooks):
+            self.progress.hooked_at = max(self.progress.hooked_at, label.at)
+            try:
+                events = list(hooks.read(Hook(label.event, label.at, label.pid, data)))
+            except Unreadable:
+                self.progress.unreadable += 1
+            else:
+                yield from (replace(event, order=event.at) for event in events)
+
+    def _chunk(self, chunk: Chunk, data: bytes) -> Iterator[Event]:
+        stream = self.progress.streams.get(chunk.file)
+        if not stream or stream.generation != chunk.generation:
+            stream = _Stream(chunk.generation)
+        _, reader_type, unpack, _ = self._agent.store.kind_of(chunk.file)
+        if not (reader_type and (identity := self._recording.identity)):
+            return
+        reader = msgspec.msgpack.decode(stream.state, type=reader_type)
+        reader.open(File(chunk.file, identity.agent_session_id, self._attachment))
+        self.progress.streams[chunk.file] = stream
+        if chunk.received:
+            yield Seen("", Origin.FILE, chunk.received, order=chunk.received)
+        if not unpack:
+            yield from self._lines(data, reader, stream)
+        elif not chunk.more:
+            pieces = self._recording.content(chunk.file, chunk) if chunk.offset else [data]
+            stream = _Stream(chunk.generation)
+            try:
+                for piece in unpack(pieces):
+                    yield from self._lines(piece, reader, stream)
+            except Unreadable:
+                self.progress.unreadable += 1
+        stream.state = msgspec.msgpack.encode(reader)
+        # A whole last line may lack its line feed. It is read again, to the same effect, with it.
+        if stream.unfinished[-80:].rstrip().endswith(b"}"):
+            with suppress(Unreadable, UnknownRecord):
+                yield from _ordered(reader.read(bytes(stream.unfinished)), replace(stream))
+
+    def _lines(self, data: bytes, reader: Reader, stream: _Stream) -> list[Event]:
+        lines = BytesIO(data).readlines()  # Five times quicker than `split`.
+        rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
+        if lines and stream.unfinished:
+            lines[0], stream.unfinished = bytes(stream.unfinished) + lines[0], bytearray()
+        stream.unfinished += rest
+        if len(stream.unfinished) > MAX_LINE_BYTES:
+            stream.unfinished.clear()  # The rest of it will be counted as unreadable.
+        events: list[Event] = []
+        for line in lines:
+            try:
+                if len(line) > MAX_LINE_BYTES + 1:
+                    raise Unreadable
+                if not line.isspace():
+                    events += [*reader.read(line)]  # All of a line's events, or none.
+            except Unreadable:
+                self.progress.unreadable += 1
+            except UnknownRecord:
+                self.progress.unknown += 1
+        return _ordered(events, stream)
+
+    def _attachment(self, file: str) -> bytes | None:
+        self.progress.attachments.add(file)
+        if file not in self._recording.files:
+            return None
+        tail = b""
+        for data in self._recording.content(file):
+            tail = (tail + data)[-MAX_LINE_BYTES:]
+        return tail
+
+
+def _ordered(events: Iterable[Event], stream: _Stream) -> list[Event]:
+    ordered = list(events)
+    for place, event in enumerate(ordered):
+        if not event.order:
+            stream.order = max(event.at, stream.order + _TICK)
+            ordered[place] = replace(event, order=stream.order)
+    return ordered
+
+
+def is_outdated(recording: Recording, progress: Progress) -> bool:
+    """Whether something changed that the events read so far were made from."""
+    if progress.identity != recording.identity:
+        return True
+    start, end = progress.last_record
+    last = next((record for _, record in recording.records(start)), None)
+    if not last or (last.start, last.end) != (start, end):  # The log lost its tail.
+        return True
+    return bool(progress.attachments) and any(
+        isinstance(label, Chunk) and label.file in progress.attachments
+        for label, _ in recording.records(progress.attached_to)
+    )

@@ -1,0 +1,106 @@
+"""Brings the index up to date with a session's log."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from recorder.agents import AGENTS
+from recorder.capture.archive import Archive
+from recorder.capture.indexing.replay import Progress, Replay, is_outdated
+from recorder.events import NO_NEWLINE, Event, FileChange, Message, Prompt, Reply, Result, ToolFact
+from recorder.model import Project, Verb
+from recorder.store.blobs import unpack
+from recorder.store.segments import Segments
+from recorder.store.texts import Part, Text
+from recorder.store.vault import Chunk, Recording
+from recorder.text import without_escapes
+from recorder.timeline.condense import condense
+from recorder.timeline.entries import SESSION, key_of
+from recorder.timeline.prices import Prices
+
+MAX_TEXT = 16_000_000
+"""Of a longer text, the index has the first and the last half of this many characters."""
+
+_BATCH_BYTES = 1 << 18
+_COMMIT_BYTES = 4 << 20
+"""While nobody waits. Committing after each batch would make an import 7% slower."""
+
+
+def update_index(
+    archive: Archive, recording: Recording, is_awaited: Callable[[], bool]
+) -> Progress | None:
+    """Read on in the log, for one transaction. Returns None if more is left."""
+    index, identity, read_to = archive.index, recording.identity, recording.size
+    with index.writing():
+        rows = index.of(recording.id)
+        if not identity or identity.agent not in AGENTS:
+            rows.save(None, read_to, None)
+            return Progress()
+        progress, may_stop = unpack(rows.reading, Progress) if rows.reading else None, True
+        if not progress or rows.read_to > read_to or is_outdated(recording, progress):
+            may_stop = not progress  # A window must not see a timeline shrink and grow again.
+            rows.clear()
+            progress = Progress(identity)
+        segments, taken = Segments(rows, Prices(archive.config.prices, index)), 0
+        events: list[Event] = []
+        unsaved = 0
+        for label, size, read in Replay(recording, AGENTS[identity.agent], progress).further():
+            if isinstance(label, Chunk) and label.stamps:
+                rows.add_stamps(label.stamps)
+            events += read
+            taken, unsaved = taken + size, unsaved + size
+            if unsaved >= _BATCH_BYTES:
+                rows.add_texts(_add(events, segments, identity.project))
+                events, unsaved = [], 0
+                is_left = progress.last_record[1] < recording.known_to
+                if may_stop and is_left and (taken >= _COMMIT_BYTES or is_awaited()):
+                    read_to = progress.last_record[1]
+                    break
+        rows.add_texts(_add(events, segments, identity.project))
+        sums, facts = segments.save()
+        names = recording.id, identity.agent, identity.agent_session_id
+        rows.save(sums.session(names, identity.project, facts), read_to, progress)
+    return progress if read_to == recording.size else None
+
+
+def _add(events: list[Event], segments: Segments, project: Project) -> list[Text]:
+    """Returns the texts that were taken out of the events, as far as they are news."""
+    keyed: list[tuple[str, Event]] = []
+    texts = []
+    for event in events:
+        if type(event) is Reply:  # There are many, and they have no text.
+            keyed.append((key_of(event), event))
+            continue
+        short = condense(event, project)
+        keyed.append((key := key_of(short), short))
+        about = event.invocation.subject if isinstance(event, ToolFact) and event.invocation else ""
+        for part, body in _parts(event, about):
+            if body and key != SESSION:
+                text = _searchable(body)
+                texts.append(Text(key, part, event.origin, event.at, text, about, event.inherited))
+    changed = segments.add(keyed)
+    return [text for text in texts if text.key in changed]
+
+
+def _parts(event: Event, subject: str) -> Iterable[tuple[Part, str]]:
+    if type(event) is Message:
+        return [("prompt" if event.by_person else "answer", event.body)]
+    if isinstance(event, Result):
+        return ("output", event.body), ("diff", "\n".join(_diff(event.changes)))
+    if isinstance(event, ToolFact) and (asked := event.invocation):
+        return [("input", (asked.verb is not Verb.RUN and event.body) or subject)]
+    return [("prompt" if type(event) is Prompt else "answer", event.body)]
+
+
+def _diff(changes: tuple[FileChange, ...]) -> Iterator[str]:
+    for change in changes:
+        if changes[1:] or not change.hunks:
+            yield f"@@ {change.kind} {change.path} @@"
+        for hunk in change.hunks:
+            yield f"@@ line {hunk.new_start} @@" if hunk.new_start else "@@"
+            yield hunk.lines.replace(NO_NEWLINE, "")
+
+
+def _searchable(body: str) -> str:
+    if len(body) > MAX_TEXT:
+        half = MAX_TEXT // 2
+        body = f"{body[:half]}\n… `stepreel export` has the middle of this …\n{body[-half:]}"
+    return without_escapes(body)

@@ -1,0 +1,25 @@
+"""tail."""
+
+from contextlib import suppress
+
+import click
+
+from recorder.actions import tailing
+from recorder.cli.common import find, open_archive
+
+
+@click.command()
+@click.argument("session", default="last")
+@click.option(
+    "--format", "form", type=click.Choice(["stream-step", "agent-step"]), default="stream-step"
+)
+@click.option("--follow", "-f", is_flag=True, help="Go on printing steps as they change.")
+def tail(session: str, form: str, follow: bool) -> None:
+    """Print a session's steps, redacted, as JSON lines.
+
+    Example: stepreel tail last --format agent-step --follow
+    """
+    archive, id = open_archive(), find(session).id
+    with suppress(KeyboardInterrupt):
+        for line in tailing.tail(archive, id, as_agent_steps=form == "agent-step", follow=follow):
+            click.echo(line)

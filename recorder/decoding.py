@@ -1,0 +1,33 @@
+"""Decodes JSON, whoever wrote it. ruff bans the libraries' own functions everywhere else."""
+
+import re
+from typing import TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+_ESCAPE = r"(?i)\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)|\\."
+
+
+class Unreadable(ValueError):
+    """Not JSON, or not the shape that its type has. The message says where."""
+
+
+def decode(data: bytes | str | msgspec.Raw, kind: type[T], *, strict: bool = False) -> T:
+    """`strict` is for input that must meet a contract. Without it, 12.0 is a count too."""
+    try:
+        return msgspec.json.decode(data, type=kind, strict=strict)
+    except (ValueError, RecursionError) as error:
+        if strict or isinstance(error, msgspec.ValidationError | RecursionError):
+            raise Unreadable(str(error)) from error
+    try:
+        return msgspec.json.decode(_well_formed(data), type=kind, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(str(error)) from error
+
+
+def _well_formed(data: bytes | str | msgspec.Raw) -> str:
+    """Agents cut long output anywhere, even inside a character. That must not cost the record."""
+    text = data if isinstance(data, str) else bytes(data).decode("utf-8-sig", "replace")
+    return re.sub(_ESCAPE, lambda escape: r"\ufffd" if escape[1] else escape[0], text)

@@ -1,0 +1,142 @@
+"""The index is rebuilt when what it would hold changes, or when it is damaged, and only then."""
+
+import hashlib
+import json
+import random
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from uuid import UUID
+
+import msgspec
+import pytest
+
+import recorder
+from recorder.capture.indexing.replay import Progress
+from recorder.capture.indexing.version import LOADED
+from recorder.settings import Price
+from recorder.store.blobs import unpack
+from recorder.timeline import prices
+from tests.support import needs, scene
+from tests.support.claude import Transcript, red_to_green
+from tests.support.samples import NAMES, Sample
+
+DIGESTS = {
+    1: "67be24c0f0a1d4f0",
+}
+"""Of all that each version of the index held. Add a line for a new version, and change none."""
+
+COMPRESSED = {"entries", "block"}
+# These depend on inodes, on the compressor's release, or on which session came first.
+UNSTEADY = {"read_to", "fingerprint", "revision", "number", "session"}
+
+
+def contents(database):
+    """The rows, in no order."""
+    yield from database.execute("SELECT sql FROM sqlite_master WHERE name NOT LIKE 'words_%'")
+    for table in ("sessions", "segments", "places", "unplaced", "prompts", "texts"):
+        rows = database.execute(f"SELECT * FROM {table}")
+        names = [column[0] for column in rows.description]
+        for row in rows:
+            yield [
+                opened(*cell) for cell in zip(names, row, strict=True) if cell[0] not in UNSTEADY
+            ]
+
+
+def opened(name, value):
+    if name == "reading":
+        return unpack(value, Progress).streams
+    is_packed = isinstance(value, bytes) and name != "keys"
+    return unpack(value, object, compressed=name in COMPRESSED) if is_packed else value
+
+
+def test_a_change_to_what_the_index_holds_comes_with_a_new_version(machine, monkeypatch):
+    monkeypatch.setattr(prices, "_look_up", lambda *_: (prices.Tier(0, Price(3, 15, 0.3, 4, 6)),))
+    numbers = iter(range(10**6))
+    monkeypatch.setattr("uuid.uuid4", lambda: UUID(int=next(numbers)))
+    machine.sync()
+    digest = hashlib.sha256()
+
+    def add():
+        machine.sync()
+        with closing(sqlite3.connect(machine.folders.index)) as database:
+            text = b"".join(
+                sorted(msgspec.json.encode(r, order="sorted") for r in contents(database))
+            )
+        # Pythons differ in the last digits of a sum.
+        digest.update(re.sub(rb"\d+\.\d+", lambda found: b"%.6f" % float(found[0]), text))
+        for folder in (*machine.home.glob(".*"), machine.folders.vault):
+            shutil.rmtree(folder)
+        machine.folders.index.unlink()
+
+    for sample in map(Sample, NAMES):
+        machine.copy_in(sample.home)
+        sample.spool(machine)
+        add()
+    scene.discount(machine)
+    runs = Transcript(machine, "Every runner")
+    for line in (needs.ROOT / "tests/timeline/runners.jsonl").read_text("utf-8").splitlines():
+        run = json.loads(line)
+        runs.edit("a.py").bash(run["command"], run["output"], run["exit_code"])
+    add()
+    assert DIGESTS.get(LOADED[0]) == digest.hexdigest()[:16], "Raise capture/indexing/VERSION."
+    assert list(DIGESTS) == list(range(1, LOADED[0] + 1))
+
+
+def test_a_changed_comment_costs_no_rebuild_and_a_new_version_does(machine):
+    copy = machine.home / "installed" / "recorder"
+    shutil.copytree(Path(recorder.__file__).parent, copy)
+    red_to_green(machine)
+    machine.sync()
+    with machine.archive() as archive:
+        archive.index.set_note("witness", b"")
+
+    def is_kept():
+        assert len(machine.json("list", "--json", PYTHONPATH=str(copy.parent))) == 1
+        with closing(sqlite3.connect(machine.folders.index)) as database:
+            return bool(database.execute("SELECT 1 FROM notes WHERE name = 'witness'").fetchone())
+
+    with (copy / "agents/claude_code/transcript.py").open("a") as source:
+        source.write("# A remark.\n")
+    assert is_kept()
+    (copy / "capture/indexing/VERSION").write_text("1000")
+    assert not is_kept()
+
+
+@pytest.mark.parametrize(
+    ("table", "column"),
+    [
+        ("notes", "value"),
+        ("sessions", "summary"),
+        ("sessions", "reading"),
+        ("segments", "entries"),
+        ("segments", "subtotal"),
+        ("segments", "steps"),
+        ("prompts", "prompts"),
+        ("texts", "block"),
+        ("places", None),
+    ],
+)
+def test_any_damage_to_the_index_leads_to_a_rebuild(machine, table, column):
+    session = red_to_green(machine, "First").prompt("Second").answer().prompt("Third").answer()
+    machine.sync()
+    with closing(sqlite3.connect(machine.folders.index)) as database, database:
+        if column:
+
+            def flipped(blob):
+                place = random.Random(blob).randrange(len(blob))
+                return blob[:place] + bytes([blob[place] ^ 1]) + blob[place + 1 :]
+
+            database.create_function("flipped", 1, flipped)
+            database.execute(f"UPDATE {table} SET {column} = flipped({column})")
+        else:
+            database.execute(f"DROP TABLE {table}")
+    session.bash("echo needle")
+    done = [machine.run(*words.split()) for words in ("list", "sync", "show last", "search cart")]
+    assert "".join(run.stderr for run in done).count("being rebuilt") == 1
+    assert "could not be taken in" not in done[1].stderr
+    assert "git commit" in done[2].stdout
+    assert "echo needle" in done[2].stdout
+    assert "cart.py" in done[3].stdout

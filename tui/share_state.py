@@ -1,0 +1,104 @@
+"""Shows each session's report title, and what became of its last share."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.screen import Screen
+from textual.worker import Worker
+
+from recorder.actions.retrying import Retried
+from recorder.actions.workspace import Archive
+from recorder.errors import Problem
+from recorder.model import Session
+from recorder.text import one_line
+from tui.errands import Errands, off_screen
+from tui.widgets.session_header import SessionHeader
+from tui.widgets.share_bar import ShareBar, ShareStatus
+
+if TYPE_CHECKING:
+    from tui.share_flows import ShareFlows
+
+_SETTLE_SECONDS = 0.25
+"""A report's title takes a pass over the whole session, so it waits for the cursor to rest."""
+
+
+class ShareState:
+    def __init__(self, screen: Screen[Any], errands: Errands) -> None:
+        self.screen = screen
+        self.errands = errands
+        self._shown: Session | None = None
+        self._titles: dict[str, tuple[object, str]] = {}
+        self.statuses: dict[str, ShareStatus] = {}
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._finding_title: Worker[None] | None = None
+
+    def show(self, session: Session | None) -> None:
+        """Its report's title, and what became of its last share."""
+        self._shown = session
+        id = session.id if session else ""
+        as_of, title = self._titles.get(id, (None, None))
+        self.screen.query_one(SessionHeader).show(session, title)
+        self.screen.query_one(ShareBar).show(self.statuses.get(id))
+        if session and as_of != _title_depends_on(session) and not self._finding_title:
+            # Not yet a coroutine, which would warn if the window closed before it started.
+            self._finding_title = self.screen.run_worker(partial(self._find_title, session))
+
+    def start(self, id: str, flow: Callable[["ShareFlows"], Awaitable[None]]) -> None:
+        """One thing at a time for each session, in the order that the keys were pressed."""
+
+        def flows() -> "ShareFlows":
+            from tui.share_flows import ShareFlows  # Deferred: the network's libraries.
+
+            return ShareFlows(self, id)
+
+        async def in_turn() -> None:
+            async with self._turns[id]:
+                try:
+                    await flow(await off_screen(flows))
+                except Problem as problem:
+                    self.say(id, ShareStatus(str(problem), failed=True))
+
+        self.screen.run_worker(in_turn())
+
+    def edited(self, id: str) -> None:
+        self._titles.pop(id, None)
+        self.show(self._shown)
+
+    def retried(self, retried: Retried) -> None:
+        self.say(retried.session_id, ShareStatus(retried.outcome, failed=retried.failed))
+
+    def links_were_changed(self, changed: bool | None) -> None:
+        if changed:
+            self.statuses.clear()
+            self.show(self._shown)
+
+    async def _find_title(self, session: Session) -> None:
+        def find(archive: Archive) -> str:
+            from recorder.actions.reporting import ReportBuilder, saved_edits  # Deferred: 50 ms.
+
+            edits = saved_edits(archive.folders, session.id)
+            return ReportBuilder(archive, session.id).draft(edits).report.task.title
+
+        await asyncio.sleep(_SETTLE_SECONDS)
+        if self._shown and self._shown.id == session.id:
+            try:
+                title = await self.errands.run(find)
+            except Problem as problem:
+                title = f"(none: {problem})"
+            self._titles[session.id] = _title_depends_on(session), title
+        self._finding_title = None
+        self.show(self._shown)
+
+    def say(self, id: str, status: ShareStatus) -> None:
+        self.statuses[id] = status
+        self.show(self._shown)
+        if not self._shown or id != self._shown.id:
+            self.screen.notify(one_line(f"{status.link} {status.text}", 1000), markup=False)
+
+
+def _title_depends_on(session: Session) -> object:
+    """It names what was changed, so it is composed again when a turn begins or ends."""
+    return session.title, session.turns, session.state.is_open
