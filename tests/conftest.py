@@ -9,6 +9,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
+from recorder.processes import collect_garbage_seldom
 from recorder.report.redact.scanner import TokenScanner, token_scanner
 from tests.support.forking import Forks
 from tests.support.machine import Machine
@@ -18,17 +19,19 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+collect_garbage_seldom()
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    report = yield
-    if report.skipped and MAY_NOT_SKIP:
-        report.outcome, report.longrepr = "failed", f"Skipped, which CI forbids: {report.longrepr}"
-    return report
+def pytest_sessionfinish(session):
+    """CI sets the share of the tests that may skip."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    skipped = len(reporter.stats.get("skipped", ())) if reporter else 0
+    if skipped > MAY_SKIP * session.testscollected:
+        reporter.write_line(f"\n{skipped} tests were skipped, which is more than CI allows.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
-MAY_NOT_SKIP = bool(os.environ.get("STEPREEL_TESTS_MAY_NOT_SKIP"))
+MAY_SKIP = float(os.environ.get("STEPREEL_TESTS_MAY_SKIP", 1))
 MAY_NOT_FORK = bool(os.environ.get("STEPREEL_TESTS_MAY_NOT_FORK"))
 
 

@@ -2,18 +2,25 @@
 
 import click
 
-from recorder.cli import MODULES, stepreel
+from recorder.cli import stepreel
 from recorder.processes import collect_garbage_seldom
-
-MODULES["tui.commands"] = "demo"
 
 
 @click.pass_context
-def _window(context: click.Context) -> None:
+def _window(context: click.Context, *, demo: bool = False) -> None:
     if context.invoked_subcommand is None:
-        from tui.commands import open_window  # Deferred: Textual takes 400 ms.
+        from tui.launch import open_window  # Deferred: Textual takes 400 ms.
 
-        open_window(context)
+        context.exit(open_window(demo=demo))
+
+
+@stepreel.command()
+def demo() -> None:
+    """Play a sample session in the window, in a throw-away folder.
+
+    Example: stepreel demo
+    """
+    _window(demo=True)
 
 
 def main() -> None:

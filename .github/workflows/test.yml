@@ -28,7 +28,7 @@ jobs:
       # Most tests stand in for programs with shell scripts.
       - name: All tests
         if: runner.os != 'Windows'
-        run: pytest
+        run: pytest -n 2 -m ''
       - name: Lint and types
         if: runner.os == 'Linux'
         run: ruff check . && ruff format --check . && mypy && lint-imports

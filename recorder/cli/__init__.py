@@ -8,30 +8,30 @@ import click
 from recorder import __version__
 from recorder.errors import EXPECTED, explain
 
-MODULES = {
-    f"{__name__}.control": "forget pause resume",
-    f"{__name__}.doctor": "doctor",
-    f"{__name__}.finding": "search stats",
-    f"{__name__}.hooks": "install uninstall service",
-    f"{__name__}.hosting": "serve token",
-    f"{__name__}.record": "record",
-    f"{__name__}.sessions": "list show export",
-    f"{__name__}.sharing": "report share shares open visibility unshare login logout",
-    f"{__name__}.sync": "sync",
-    f"{__name__}.tail": "tail",
-    f"{__name__}.watch": "watch",
+_MODULES = {
+    "control": "forget pause resume",
+    "doctor": "doctor",
+    "finding": "search stats",
+    "hooks": "install uninstall service",
+    "hosting": "serve token",
+    "record": "record",
+    "sessions": "list show export",
+    "sharing": "report share shares open visibility unshare login logout",
+    "sync": "sync",
+    "tail": "tail",
+    "watch": "watch",
 }
 """A command's module is imported when it is asked for, so that each starts quickly."""
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted([*self.commands, *" ".join(MODULES.values()).split()])
+        return sorted([*self.commands, *" ".join(_MODULES.values()).split()])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in MODULES.items():
+        for module, names in _MODULES.items():
             if cmd_name in names.split():
-                found = vars(import_module(module)).values()
+                found = vars(import_module(f"{__name__}.{module}")).values()
                 return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
         return self.commands.get(cmd_name)
 

@@ -87,7 +87,9 @@ def test_opencode_is_read_while_it_writes_and_its_credentials_stay_out(machine, 
     assert len(machine.tools()) == 5
     (exported,) = machine.run("export", "last", tmp_path / "out").stdout.splitlines()
     with open(exported) as rows:
-        assert all(json.loads(row) and secret not in row for row in rows)
+        kept = rows.read()
+    assert "7 passed" in kept
+    assert secret not in kept
 
 
 def test_cursor_payloads_are_kept_but_are_no_claude_code_session(machine):

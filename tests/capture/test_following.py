@@ -76,7 +76,8 @@ def test_a_quiet_session_is_left_alone_until_it_is_written_to(machine, follow, m
     following.settle()
     with monkeypatch.context() as patched:
         patched.setattr(sqlite3, "connect", lambda *_, **__: pytest.fail("It was opened."))
-        assert following.poll(5) == 0 or agent == "opencode"
+        # A database is asked each time, and answers from what it knew.
+        assert following.poll(5) == (5 if agent == "opencode" else 0)
     before = following.recorded
     session.add_turn()
     following.poll()

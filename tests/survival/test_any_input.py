@@ -116,23 +116,24 @@ def test_no_change_to_a_record_makes_its_reader_or_the_report_fail(machine, name
     [" ", "\n", "=", "1", "1 passed, ", "a", "a=", "(", '"', "\x1b[", "\x1b]", "ok ", "-", "a:/"],
 )
 def test_no_pattern_runs_away_on_a_long_repeat(piece):
-    """A pattern that takes quadratic time would never get through these."""
+    """A pattern that takes quadratic time would take hours. pytest's timeout ends that."""
     text = piece * (400_000 // len(piece)) + "!"
     assert read_counts(text).tests is None
     assert not Signs(text).passed(Kind.PUSH)
     assert name_command(text).action.verb is Verb.RUN
     assert len(one_line(text)) <= 300
-    assert len(printable(text)) <= len(text)
-    assert all(secret in text for secret in secrets_in(text))
+    assert "\x1b" not in printable(text)
+    assert secrets_in(f"{text}\nexport GATEWAY=walrus") == {"walrus"}
 
 
 def test_any_characters_are_a_valid_query(machine):
     record(machine, "claude-code/b-parallel-subagent")
 
-    @given(st.text() | st.just("cart") | st.text('"*():^-+ \\aNEARO\x00\udc80'))
+    @given(st.text() | st.text('"*():^-+ \\aNEARO\x00\udc80'))
     def check(query):
         for hit in search(archive, query, each=1):
             assert hit.session_id == machine.sessions()[0].id
 
     with machine.archive() as archive:
+        assert len(list(search(archive, '"cart" ', each=1))) == 1
         check()

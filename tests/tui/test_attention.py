@@ -54,7 +54,8 @@ async def test_a_permission_comes_first_rings_once_and_clears(
         await until(pilot, lambda: bells)  # That one has finished.
         session = ask(machine, agent)
         await sees(pilot, "Claude Code needs your permission")
-        assert pilot.app.screen.query_one(SessionList).sessions[0].title == "Private words"
+        listed = pilot.app.screen.query_one(SessionList)
+        await until(pilot, lambda: listed.sessions[0].title == "Private words")
         if cleared_by == "approval":
             machine.spool(session.hook("PostToolUse", tool_use_id="a", **USE), pid=agent.pid)
         elif cleared_by == "escape":
