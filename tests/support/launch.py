@@ -13,8 +13,7 @@ def launch():
         # A service without a stand-in gets an address that cannot be asked at all.
         connection.ADDRESSES[name] = stand_ins.get(name, "none://stand-in")
     http.TIMEOUT_SECONDS = stand_ins.get("timeout", http.TIMEOUT_SECONDS)
-    if not stand_ins.get("paced"):
-        destinations.WELL_KNOWN["openvibe"].pause = 0
+    destinations.WELL_KNOWN["openvibe"].pause = 0
     main()
 
 

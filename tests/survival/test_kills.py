@@ -78,11 +78,14 @@ def test_install_that_is_killed_50_times_leaves_the_settings_whole(machine):
 
 def test_a_share_that_is_killed_50_times_makes_one_private_report_each(machine, openvibe):
     machine.environment["OPENVIBE_TOKEN"] = openvibe.issue()
-    moments, kills, rounds = random.Random(3), 0, 1
+    moments, kills, rounds = random.Random(3), 0, 2
     command = "share", "last", "--to", "openvibe", "--visibility", "private", "--yes"
     session = Transcript(machine, "Go").answer()
     machine.sync()
     with killer(machine) as run:
+        run(None, *command)  # The first is slower than the rest.
+        session.prompt("More").answer()
+        machine.sync()
         _, takes = run(None, *command)
         while kills < 50:
             session.prompt("More").bash("ls").answer()
