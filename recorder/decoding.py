@@ -1,12 +1,15 @@
 """Decodes JSON, whoever wrote it. ruff bans the libraries' own functions everywhere else."""
 
 import re
+from contextlib import suppress
+from itertools import islice
 from typing import TypeVar
 
 import msgspec
 
 T = TypeVar("T")
 
+_MAX_SEAMS = 100
 _ESCAPE = r"(?i)\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)|\\."
 
 
@@ -25,6 +28,17 @@ def decode(data: bytes | str | msgspec.Raw, kind: type[T], *, strict: bool = Fal
         return msgspec.json.decode(_well_formed(data), type=kind, strict=False)
     except (ValueError, RecursionError) as error:
         raise Unreadable(str(error)) from error
+
+
+def side_by_side(line: bytes) -> list[bytes]:
+    """The objects of a line on which a writer left the line feed out."""
+    records, start = [], 0
+    for seam in islice(re.finditer(rb'\}\s*(?=\{")', line), _MAX_SEAMS):
+        with suppress(Unreadable):
+            decode(line[start : seam.end()], msgspec.Raw)
+            records.append(line[start : seam.end()])
+            start = seam.end()
+    return [*records, line[start:]]
 
 
 def _well_formed(data: bytes | str | msgspec.Raw) -> str:

@@ -8,7 +8,8 @@ from enum import IntEnum
 from typing import Literal
 
 from recorder.checks import Run, Tests
-from recorder.model import Action, End, Lines, PlanChange, Status, Usage, Verb
+from recorder.model import Action, End, Lines, PlanChange, Status, Verb
+from recorder.totals import Usage
 from recorder.value import Value
 
 
@@ -76,7 +77,13 @@ class Fact(Value, tag=True, frozen=True):
 class Prompt(Fact, frozen=True):
     """Opens a turn."""
 
-    by: Literal["person", "command", "agent"] = "person"
+    by: Literal["person", "agent"] = "person"
+    title: str = ""
+    """What it asks for, if its first words do not say."""
+
+
+class Rewound(Fact, frozen=True):
+    """The person went back to before this prompt."""
 
 
 class Message(Fact, frozen=True):
@@ -90,7 +97,10 @@ class Reply(Fact, frozen=True):
 
     model: str = ""
     usage: Usage = Usage()
-    fast: bool = False
+    tier: str = ""
+    """Such as `fast`, `priority` or `flex`, where that is not the standard one."""
+    partial: bool = False
+    """The agent drops some of the tokens."""
     usd: float | None = None
     """What the agent says that it cost."""
 
@@ -114,6 +124,10 @@ class Withdrawn(Fact, frozen=True):
 
 class Ask(ToolFact, frozen=True):
     """A call waits for permission. Without an invocation, it is whichever call is open."""
+
+
+class Asked(Fact, frozen=True):
+    """The call with this key waits for permission."""
 
 
 class Began(Fact, frozen=True):
@@ -157,7 +171,7 @@ class Ending(Fact, frozen=True):
 
 
 class Titled(Fact, frozen=True):
-    """`body` is the agent's own name for the session. It has no place in the timeline."""
+    """`body` is the session's name, in edition 1 if the person gave it. It has no place."""
 
 
 class Branched(Fact, frozen=True):
@@ -185,6 +199,8 @@ Event = (
     | Call
     | Withdrawn
     | Ask
+    | Asked
+    | Rewound
     | Began
     | Spawned
     | Result

@@ -1,9 +1,10 @@
 """The words that every other part uses. Times are seconds since the epoch."""
 
-from enum import StrEnum, auto
+from enum import IntEnum, StrEnum, auto
 from typing import Literal
 
 from recorder.checks import Check, Kind, Run, Standing, Tests
+from recorder.totals import Totals
 from recorder.value import Value
 
 
@@ -34,6 +35,8 @@ class End(StrEnum):
     FAILED = auto()
     """A harness says that its last step failed or, below, was left out."""
     SKIPPED = auto()
+    UNRECORDED = auto()
+    """The agent does not record how the step went."""
 
     @property
     def status(self) -> Status:
@@ -112,27 +115,6 @@ class Lines(Value, frozen=True):
     removed: int
 
 
-class Usage(Value, frozen=True):
-    """Tokens. `input` leaves out the cache, and `output` includes reasoning."""
-
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write_5m: int = 0
-    cache_write_1h: int = 0
-    web_searches: int = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input + other.input,
-            self.output + other.output,
-            self.cache_read + other.cache_read,
-            self.cache_write_5m + other.cache_write_5m,
-            self.cache_write_1h + other.cache_write_1h,
-            self.web_searches + other.web_searches,
-        )
-
-
 class Plan(Value, frozen=True):
     """How far the agent is with its list of things to do."""
 
@@ -197,6 +179,7 @@ class Step(Value, frozen=True):
     depth: int = 0
     runs: tuple[Run, ...] = ()
     commits: tuple[str, ...] = ()
+    rewound: bool = False
 
     @property
     def tests(self) -> Tests | None:
@@ -213,49 +196,13 @@ class Project(Value, frozen=True):
     """The root is a home folder or above, so paths under it are personal."""
 
 
-class Totals(Value, frozen=True):
-    """What a turn or a session adds up to. Inherited history counts nowhere."""
+class Naming(IntEnum):
+    """How well a turn's prompt names its session."""
 
-    tool_calls: int = 0
-    worked_seconds: float = 0
-    test_runs: int = 0
-    tests_failed: bool = False
-    """Any run failed."""
-    tests: Tests | None = None
-    """For a session: the counts that stand, if any were printed."""
-    usage: tuple[tuple[str, Usage], ...] = ()
-    priced_usd: float = 0
-    unpriced: bool = False
-    spent: tuple[tuple[str, float | None], ...] = ()
-    """Dollars by model, or None where one has no price."""
-
-    def __add__(self, other: "Totals") -> "Totals":
-        """Without `tests`, which do not add up."""
-        usage, spent = dict(self.usage), dict(self.spent)
-        for model, used in other.usage:
-            usage[model] = usage[model] + used if model in usage else used
-        for model, usd in other.spent:
-            so_far = spent.get(model, 0)
-            spent[model] = None if usd is None or so_far is None else so_far + usd
-        return Totals(
-            self.tool_calls + other.tool_calls,
-            self.worked_seconds + other.worked_seconds,
-            self.test_runs + other.test_runs,
-            self.tests_failed or other.tests_failed,
-            usage=tuple(usage.items()),
-            priced_usd=self.priced_usd + other.priced_usd,
-            unpriced=self.unpriced or other.unpriced,
-            spent=tuple(spent.items()),
-        )
-
-    @property
-    def cost_usd(self) -> float | None:
-        """The list price, unless a model has none."""
-        return None if self.unpriced else round(self.priced_usd, 4)
-
-    @property
-    def models(self) -> list[str]:
-        return [model for model, _ in self.usage]
+    NONE = 0
+    SMALL_TALK = 1
+    ANOTHER_AGENTS = 2
+    REQUEST = 3
 
 
 class Outline(Value, frozen=True):
@@ -268,7 +215,9 @@ class Outline(Value, frozen=True):
     """How it ended or, while it is open, how it would if the agent were gone."""
     is_open: bool
     prompt: str = ""
-    typed: bool = False
+    naming: Naming = Naming.NONE
+    rewound: bool = False
+    """The person went back to before it. Its cost counts, and its checks do not."""
     api_status: int | None = None
     needs_you_at: float | None = None
     """When the latest step that needs the person began."""
@@ -301,7 +250,7 @@ class Session(Value, frozen=True):
     agent_session_id: str
     project: Project
     title: str
-    """Private: the start of what the person first typed."""
+    """Private: its name or, without one, the start of its first request."""
     started_at: float
     ended_at: float
     state: Status

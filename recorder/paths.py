@@ -13,6 +13,30 @@ _SCRATCH = re.compile(
     r"|.*/\.(?:claude|codex|gemini|opencode)/(?:plans|projects|tmp|memories|todos)/"
 )
 
+_WORKTREES = [
+    re.compile(pattern)
+    for pattern in (
+        r".*/(?:\.cursor/worktrees|conductor/workspaces)/(?P<project>[^/]+)/[^/]+",
+        r".*/(?P<project>[^/.][^/]*)/\.(?:claude/|qwen/|git/)?worktrees/[^/]+",
+        r".*/(?P<project>[^/.][^/]*)[._-]worktrees/[^/]+",
+        r".*/\.codex/worktrees/[^/]+/(?P<project>[^/]+)",
+    )
+]
+
+
+def with_worktree(project: Project) -> Project:
+    """A worktree that is gone has no link to its repository. Where it lay still tells."""
+    if "work" not in (folder := project.folder.replace("\\", "/")):
+        return project
+    for pattern in _WORKTREES:
+        if found := pattern.match(folder):
+            is_linked = len(project.root) >= found.end() and project.name != ntpath.basename(
+                project.root
+            )
+            name = project.name if is_linked else found["project"]
+            return Project(project.folder[: found.end()], name, project.folder)
+    return project
+
 
 def is_scratch(path: str) -> bool:
     """Whether it is in a temporary folder, or among an agent's own plans and notes."""

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from recorder.checks import Check, Kind, Standing, Tests
-from recorder.model import End, Lines, Session, Status, Step, Totals
+from recorder.model import End, Lines, Session, Status, Step
+from recorder.totals import Totals
 
 SYMBOLS = {
     Status.RUNNING: "▶",
@@ -23,6 +24,7 @@ STOPPED = {
     End.INTERRUPTED: "interrupted",
     End.DIED: "never finished",
     End.SKIPPED: "skipped",
+    End.UNRECORDED: "outcome not recorded",
 }
 
 CHECKS = {kind: str(kind) for kind in Kind} | {Kind.TYPES: "type check"}
@@ -150,6 +152,8 @@ def symbol(step: Step) -> str:
 
 def step_note(step: Step) -> str:
     """The one thing worth saying about how a step went."""
+    if step.rewound:
+        return "rewound"
     if not (action := step.action):
         return ""
     if step.status in (Status.NEEDS_YOU, Status.WAITING):

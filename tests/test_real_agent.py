@@ -47,10 +47,12 @@ def rig(machine, tmp_path):
 def without_what_differs_between_runs(requests):
     for varying in (
         r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
-        r"(toolu|msg)_01[0-9a-f]{22}",
+        r"(?<=_)[0-9a-f]{20,}|(?<=_)\d{13}",
         r"[0-9a-f]{7}(?=\] | Add cart)",
-        r"in \d+\.\d+s",
-        r"<total_tokens>\d+",
+        r"\d{4}-\d\d-\d\dT[\d:.]+",
+        r"in \d+\.\d+s|Wall time [\d.]+|PGID: \d+|<total_tokens>\d+",
+        # Codex's, in JSON that is inside a string.
+        r"(chunk_id|wall_time_seconds|_unix_ms|latest_git_commit_hash)\\\":(\\\")?[\w.-]+",
     ):
         requests = re.sub(varying, "…", requests)
     return json.loads(requests)
@@ -88,14 +90,48 @@ def test_an_interactive_session_reaches_the_vault_alone_and_its_wait_is_not_work
     assert report["worked_seconds"] < 8  # The approval alone took 8 s.
 
 
-@pytest.mark.parametrize("agent", ["codex", "gemini-cli", "opencode"])
-def test_each_other_real_agent_gives_the_failing_and_then_the_passing_run(rig, agent):
-    output, _ = rig("--before", "stepreel install", "--after", "stepreel report last", agent=agent)
+@pytest.mark.parametrize(
+    "agent",
+    [
+        "cline",
+        "codex",
+        "copilot-cli",
+        "gemini-cli",
+        "kilo",
+        "opencode",
+        "opencode-2",
+        "pi",
+        "qwen-code",
+    ],
+)
+def test_each_other_real_agent_is_recorded_and_the_model_is_sent_the_same(rig, machine, agent):
+    _, without_hook = rig(agent=agent)
+    shutil.rmtree(rig.home)
+    shutil.copytree(machine.folders.rules, rig.home / ".cache" / "stepreel" / "rules")
+    install = f"stepreel install {agent.removesuffix('-2')}"
+    after = "sleep 1; stepreel sync; stepreel doctor >~/doctor && stepreel report last"
+    output, with_hook = rig("--before", install, "--after", after, agent=agent)
     report = json.loads(output)
     runs = [(step["status"], step["tests"]) for step in report["timeline"] if step["tests"]]
     assert runs == [("failed", {"passed": 2, "failed": 1}), ("passed", {"passed": 3, "failed": 0})]
     assert (len(report["timeline"]), report["outcome"]) == (5, "done")
-    assert report["cost_usd"] > 0
+    assert bool(report["cost_usd"]) == (agent != "cline")
+    has_fired = "the hook last fired" in (rig.home / "doctor").read_text()
+    assert has_fired == (agent not in ("kilo", "opencode"))
+    sent = without_what_differs_between_runs(with_hook)
+    assert sent == without_what_differs_between_runs(without_hook)
+    assert len(sent) >= 6
+
+
+@pytest.mark.parametrize("agent", ["copilot-cli", "opencode-2", "qwen-code"])
+def test_a_real_wait_for_approval_is_told(rig, agent):
+    before = f"stepreel install {agent.removesuffix('-2')}; (stepreel watch >~/told 2>&1 &)"
+    after = "for n in $(seq 100); do grep -q finished ~/told && break; sleep 0.2; done; cat ~/told"
+    output, _ = rig("--scenario", "permission", "--before", before, "--after", after, agent=agent)
+    assert re.findall("needs your permission|has finished", output) == [
+        "needs your permission",
+        "has finished",
+    ]
 
 
 def test_a_real_session_that_ends_red_is_shared_with_one_key_and_its_page_says_so(rig):

@@ -6,8 +6,8 @@ from dataclasses import replace
 from recorder.actions.sessions import agent_title
 from recorder.checks import Check, Standing
 from recorder.model import Session, Status, Step, Turn, Verb
+from recorder.prompts import is_assent, is_request
 from recorder.report.account import Account, Chapter, ToolUse
-from recorder.report.headline import is_assent, is_request
 from recorder.report.work import asked_for
 from recorder.timeline.checks.standing import Tally, changed_files
 
@@ -32,7 +32,7 @@ def account_of(session: Session, turns: Sequence[Turn], steps: list[Step], answe
         chapters=tuple(_chapters(session, turns, {step.key: step for step in steps})),
         checks=session.checks,
         verdict=session.verdict,
-        name="" if any(step.kind == "prompt" for step in steps) else session.title,
+        name=session.title if any(s.action and s.action.verb is Verb.STEP for s in steps) else "",
         ended_on_question=asked or answer.rstrip(" \n*_`\"')”").endswith(("?", "？")),
         open_plan_items=session.plan.total - session.plan.done if session.plan else 0,
     )
@@ -53,6 +53,7 @@ def _chapters(session: Session, turns: Sequence[Turn], shown: dict[str, Step]) -
             cost_usd=None if any(t.unpriced for t in totals) else sum(t.priced_usd for t in totals),
             checks=tuple(check for check in tally.checks() if (check.kind, check.tool) in ran),
             status=request[-1].outline.end.status,
+            rewound=request[0].outline.rewound,
         )
         if request is requests[-1]:  # What is left failing belongs to the end, too.
             left: list[Check] = [c for c in session.checks if c.standing is Standing.FAILING]
@@ -69,7 +70,8 @@ def _requests(turns: Sequence[Turn]) -> list[list[Turn]]:
         if turn.outline.inherited:
             continue
         only_greeted = len(requests) == 1 and not any(map(_is_substantial, requests[0]))
-        if not (requests and (only_greeted or is_assent(turn.outline.prompt))):
+        goes_on = requests and (only_greeted or is_assent(turn.outline.prompt))
+        if not goes_on or turn.outline.rewound != requests[-1][-1].outline.rewound:
             requests.append([])
         requests[-1].append(turn)
     return requests

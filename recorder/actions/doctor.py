@@ -15,8 +15,9 @@ from recorder.actions.hooks import is_installed
 from recorder.agents import PROGRAMS
 from recorder.agents.kit.agent import Agent
 from recorder.capture.archive import Archive, Tell
+from recorder.capture.drift import drift_of
 from recorder.capture.hook import spool
-from recorder.capture.hook.install import hook_state, hooks_of
+from recorder.capture.hook.install import hook_state
 from recorder.capture.indexing.replay import Progress
 from recorder.capture.intake.history import complete_index
 from recorder.capture.intake.loop import Intake
@@ -84,7 +85,12 @@ def _index(archive: Archive, mend: bool) -> Finding:
 def _agent(archive: Archive, agent: Agent) -> Finding:
     readings = archive.index.readings(Progress)
     own = [r for r in readings if r.identity and r.identity.agent == agent.name]
-    homes = [home for home in archive.homes(agent.name) if is_installed(agent, home)]
+    usual = agent.home.path()
+    homes = [
+        h
+        for h in archive.homes(agent.name)
+        if h.is_dir() or (h == usual and is_installed(agent, h))
+    ]
     if not homes:
         return Finding("not found")
     facts, remedy = [], ""
@@ -96,7 +102,7 @@ def _agent(archive: Archive, agent: Agent) -> Finding:
     fired = [d.written_ns / 1e9 for d in waiting if d.agent == agent.name]
     if last := max([*fired, *(reading.hooked_at for reading in own)], default=0):
         facts.append(f"the hook last fired {age(time.time() - last)}")
-    elif hooks_of(agent):
+    elif "hooked" in " ".join(facts):
         facts.append("the hook has never fired")
     strange = sum(reading.unknown + reading.unreadable for reading in own)
     facts += [count(len(own), "session"), f"{count(strange, 'record')} kept but not understood"]
@@ -107,18 +113,22 @@ def _agent(archive: Archive, agent: Agent) -> Finding:
     )
     if empty := sum(not archive.index.session(id) for id in ids):
         facts.append(f"{count(empty, 'transcript')} with no steps")
+    for drift in drift_of(archive, agent):
+        facts.append(drift.state)
+        remedy = drift.remedy if drift.kind != "hook" else remedy or drift.remedy
     return Finding("; ".join(facts), remedy)
 
 
 def _hooking(folders: Folders, agent: Agent, home: Path) -> Finding:
-    if not (hooks := hooks_of(agent)):
-        return Finding("needs no hook")
+    if home in (folder.path() for folder in agent.other_homes if folder.is_set):
+        return Finding("more sessions")
     remedy = f"Run `stepreel install {agent.name}`."
     return {
+        "needless": Finding("needs no hook"),
         "missing": Finding("not hooked", remedy),
         "outdated": Finding("hooked, but the hook is out of date", remedy),
         "current": Finding("hooked"),
-    }[hook_state(folders, agent, hooks, home)]
+    }[hook_state(folders, agent, home)]
 
 
 def _recording(archive: Archive) -> Finding:

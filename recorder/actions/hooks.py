@@ -65,10 +65,7 @@ class Prospect(NamedTuple):
 def prospects(folders: Folders, *, only_new: bool) -> list[Prospect]:
     """`only_new` leaves out those that were ever hooked."""
     agents = [a for a in found() if not (only_new and receipt_for(folders, a.name, a.home.path()))]
-    return [
-        Prospect(a, hooks.files(a.home.path())[0] if (hooks := editing.hooks_of(a)) else None)
-        for a in agents
-    ]
+    return [Prospect(a, editing.file_to_change(folders, a, a.home.path())) for a in agents]
 
 
 def describe(agent: Agent, change: editing.Change) -> str:

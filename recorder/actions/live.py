@@ -12,18 +12,18 @@ from recorder.actions.board import Board, News, glimpse
 from recorder.actions.retrying import Retried, retry_shares
 from recorder.actions.sessions import catch_up, ref_of
 from recorder.capture.archive import Archive, Homes, Tell
-from recorder.capture.retention.erasing import tidy
 from recorder.decoding import decode
 from recorder.errors import EXPECTED, Upgraded, explain
 from recorder.processes import start_detached
 from recorder.settings import Folders
-from recorder.store.index import IMPORT_PROGRESS
+from recorder.store.index import DRIFT, IMPORT_PROGRESS
 
 _IMPORT_NEWS_SECONDS = 0.5
 """Painting the list for each imported session would take a core, and hold live steps up."""
 
 _OUTBOX_SECONDS = 3
 _TIDY_SECONDS = 3600
+_DRIFT_TOLD = "drift told"
 
 
 class Live:
@@ -108,7 +108,18 @@ class Live:
             self._on_news(alert)
         if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
             self._tidied_at = time.monotonic()
-            tidy(archive)
+            if not importing:
+                self._import(archive)  # It also tidies, and looks for drift.
+        self._tell_drift(archive)
+
+    def _tell_drift(self, archive: Archive) -> None:
+        """Each is told once, and again only if it comes back after it was gone."""
+        if (noted := archive.index.note(DRIFT)) and noted != archive.index.note(_DRIFT_TOLD):
+            told = decode(archive.index.note(_DRIFT_TOLD) or b"{}", dict[str, str])
+            archive.index.set_note(_DRIFT_TOLD, noted)
+            for kind, words in decode(noted, dict[str, str]).items():
+                if kind not in told:
+                    self._on_notice(words)
 
     def _import(self, archive: Archive) -> None:
         if self._homes is None:

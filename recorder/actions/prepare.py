@@ -7,13 +7,15 @@ from functools import partial
 
 import msgspec
 
+from recorder.agents import PROGRAMS
 from recorder.capture.archive import Archive
-from recorder.capture.background import log, run
+from recorder.capture.background import keep_hooks_current, log, run
+from recorder.capture.drift import drift_of
 from recorder.capture.intake.history import import_history
 from recorder.files import lock_at
 from recorder.report.redact.scanner import token_scanner
 from recorder.settings import Folders
-from recorder.store.index import IMPORT_PROGRESS
+from recorder.store.index import DRIFT, IMPORT_PROGRESS
 
 
 def import_in_background(folders: Folders) -> None:
@@ -29,6 +31,18 @@ def import_in_background(folders: Folders) -> None:
 
         if failures := archive.mending(partial(import_history, advance=advance)).failures:
             log(folders, f"{failures} files could not be imported. `stepreel sync` names them.")
+        keep_hooks_current(archive)
+        _note_drift(archive)
+
+
+def _note_drift(archive: Archive) -> None:
+    """Windows and `watch` read it from the index."""
+    found = {
+        f"{agent.name} {drift.kind}": f"{agent.title}: {drift.state}. {drift.remedy}"
+        for agent in PROGRAMS.values()
+        for drift in drift_of(archive, agent)
+    }
+    archive.index.set_note(DRIFT, msgspec.json.encode(found))
 
 
 def compile_rules(folders: Folders) -> None:

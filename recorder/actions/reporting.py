@@ -18,12 +18,13 @@ from recorder.actions.sessions import with_turns
 from recorder.capture.archive import Archive
 from recorder.errors import Problem
 from recorder.model import Action, Session, Step, Verb
+from recorder.prompts import is_request
 from recorder.report import render
 from recorder.report.account import ToolUse
 from recorder.report.build import Draft, build, names_for
 from recorder.report.contract import Report, ReportStep, Visibility
 from recorder.report.edits import Edits, links_in
-from recorder.report.headline import headline, is_request
+from recorder.report.headline import headline
 from recorder.report.names import Names
 from recorder.report.redact import Redactor
 from recorder.report.redact.scanner import token_scanner

@@ -72,7 +72,8 @@ def _run(command: list[str]) -> str:
 
 def _service(folders: Folders) -> _Service:
     command = python_command("recorder.cli", "watch")
-    folder_names = [*_FOLDER_VARIABLES, *(agent.home.moved_by for agent in PROGRAMS.values())]
+    homes = [home for agent in PROGRAMS.values() for home in (agent.home, *agent.other_homes)]
+    folder_names = [*_FOLDER_VARIABLES, *(home.moved_by for home in homes)]
     variables = {
         name: os.path.abspath(os.path.expanduser(value))
         for name in folder_names

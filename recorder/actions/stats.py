@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from recorder.actions.filters import Filter
 from recorder.agents import AGENTS
 from recorder.capture.archive import Archive
-from recorder.model import Totals
 from recorder.text import cost, count, duration, one_line
+from recorder.totals import SLOT_SECONDS, Spent, Totals
 
 GROUPS = ("day", "project", "agent", "model")
 NOTE = "Costs are API list prices, whatever plan you pay for."
@@ -45,7 +45,7 @@ class Stats:
 
 
 def stats(archive: Archive, wanted: Filter) -> Stats:
-    """A turn counts on the local day that it began. Its models share its time by their output."""
+    """Each reply's cost falls on its own local day. A turn's time is shared out by those costs."""
     index, total, since = archive.index, Sum(), wanted.since
     sums: dict[str, dict[str, Sum]] = {group: defaultdict(Sum) for group in GROUPS}
     with index.snapshot():
@@ -55,16 +55,17 @@ def stats(archive: Archive, wanted: Filter) -> Stats:
         if turn.inherited or turn.ended_at < since:
             continue
         session, totals = sessions[id], turn.totals
-        day = datetime.fromtimestamp(turn.started_at, UTC).astimezone().date().isoformat()
         project = sums["project"][one_line(session.project.name, 60) or "(unknown)"]
-        for part in (total, sums["day"][day], project, sums["agent"][AGENTS[session.agent].title]):
-            part.add(id, totals.worked_seconds, totals.priced_usd, totals.unpriced)
-        output = {model: usage.output for model, usage in totals.usage}
-        spent = totals.spent or (("", None if totals.unpriced else 0),)
-        weights = [output.get(model, 0) or 1 for model, _ in spent]
-        for (model, usd), weight in zip(spent, weights, strict=True):
-            seconds = totals.worked_seconds * weight / sum(weights)
-            sums["model"][one_line(model, 60) or "(none)"].add(id, seconds, usd or 0, usd is None)
+        agent = sums["agent"][AGENTS[session.agent].title]
+        spent = totals.spent or (Spent(turn.started_at, "", 0, totals.unpriced),)
+        for one in spent:
+            if totals.spent and one.at + SLOT_SECONDS < since:
+                continue
+            share = one.usd / totals.priced_usd if totals.priced_usd else 1 / len(spent)
+            day = sums["day"][datetime.fromtimestamp(one.at, UTC).astimezone().date().isoformat()]
+            model = sums["model"][one_line(one.model, 60) or "(none)"]
+            for part in (total, day, project, agent, model):
+                part.add(id, totals.worked_seconds * share, one.usd, one.partial)
     by = {
         group: sorted(named.items(), key=lambda row: (-row[1].priced_usd, row[0]))
         for group, named in sums.items()

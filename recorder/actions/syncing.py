@@ -4,10 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 from recorder.capture.archive import Archive
+from recorder.capture.background import keep_hooks_current
 from recorder.capture.intake.history import Imported, import_history
 
 
 def sync(archive: Archive, advance: Callable[[int, int], None]) -> Imported:
     if archive.opt_outs.is_paused:
         archive.tell("Recording is paused, so no files are read. `stepreel resume` ends the pause.")
-    return archive.mending(partial(import_history, advance=advance))
+    imported = archive.mending(partial(import_history, advance=advance))
+    keep_hooks_current(archive)
+    return imported

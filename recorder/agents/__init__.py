@@ -13,9 +13,15 @@ if TYPE_CHECKING:
 
 _PROGRAMS = (
     "claude-code",
+    "cline",
     "codex",
+    "copilot-cli",
+    "cursor",
     "gemini-cli",
+    "kilo",
     "opencode",
+    "pi",
+    "qwen-code",
 )
 
 

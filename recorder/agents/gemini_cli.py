@@ -17,14 +17,24 @@ import msgspec
 from msgspec.structs import replace
 
 from recorder.agents.kit.agent import Agent
-from recorder.agents.kit.diffs import updated
+from recorder.agents.kit.diffs import shown
 from recorder.agents.kit.files import Files, document, lines
 from recorder.agents.kit.folders import Folder, start_of
 from recorder.agents.kit.hooks import Hook
 from recorder.agents.kit.nested_settings import NestedSettings
-from recorder.agents.kit.records import Count, Place, UnknownRecord, moment, text_in
+from recorder.agents.kit.records import (
+    Count,
+    Place,
+    UnknownRecord,
+    moment,
+    objects_in,
+    remember,
+    rewound,
+    text_in,
+    texts_in,
+)
 from recorder.agents.kit.stores import Reader, Source
-from recorder.agents.kit.tools import Tool, invocation_of
+from recorder.agents.kit.tools import Tool, invocation_of, stopped
 from recorder.decoding import Unreadable, decode
 from recorder.events import (
     Arrived,
@@ -42,7 +52,8 @@ from recorder.events import (
     Spawned,
     Titled,
 )
-from recorder.model import End, Status, Usage, Verb
+from recorder.model import End, Status, Verb
+from recorder.totals import Usage
 
 _TOOLS = {
     "run_shell_command": Tool(Verb.RUN, "command", folder="dir_path"),
@@ -75,7 +86,7 @@ _TRAILER_LINES = 6
 
 _INJECTED = re.compile(r"<(session_context|system_note|hook_context)>.*?(?:</\1>|\Z)", re.DOTALL)
 _REFERENCED = "--- Content from referenced files ---"
-_CHANGES = ("$patch", "$rewindTo", "sessionId")
+_CHANGES = ("$patch", "sessionId")
 _FINISHED = ("success", "error", "cancelled")
 _MOMENT = 0.001
 
@@ -144,6 +155,7 @@ class _Chat(Reader):
     turn: str = ""
     turn_at: float = 0
     denied: bool = False
+    turns: dict[str, str] = msgspec.field(default_factory=dict)
 
     @cached_property
     def _lane(self) -> str:
@@ -161,6 +173,9 @@ class _Chat(Reader):
                 at = self.turn_at
                 events.append(Titled("", Origin.FILE, at, "", self._lane, body=changes.summary))
             return events
+        if "$rewindTo" in fields:
+            place = Place(Origin.FILE, self.turn_at)
+            return rewound(self.turns, decode(fields["$rewindTo"], str), place)
         if "id" in fields:
             return self._message(decode(line, _Message))
         if any(name in fields for name in _CHANGES):
@@ -172,12 +187,13 @@ class _Chat(Reader):
         # An old message that is written again is placed by its time.
         turn = self.turn if at >= self.turn_at and not self._lane else ""
         place = Place(Origin.FILE, at, turn, self._lane)
-        text = _text(message.display_content or message.content)
+        text = texts_in(message.display_content or message.content)
         match message.type:
             case "user":
-                if (words := _typed(text)) and not _answers_a_call(message.content):
+                if (words := _typed(text)) and not _answers(message.content):
                     self.turn, self.turn_at, self.denied = message.id, at, False
                     if not self._lane:
+                        remember(self.turns, message.id, message.id)
                         yield Prompt(message.id, *place._replace(turn=message.id), body=words)
             case "gemini":
                 yield from self._reply(message, text, place)
@@ -215,26 +231,16 @@ class _Chat(Reader):
                 yield Spawned(call.id, *place, child=call.agent_id)
 
     def _judged(self, call: _ToolCall, result: Result) -> Result:
-        parts = call.result if isinstance(call.result, list) else []
-        answers = [part.get("functionResponse") for part in parts if isinstance(part, dict)]
-        text = text_in([answer.get("response") for answer in answers if isinstance(answer, dict)])
+        text = text_in([answer.get("response") for answer in _answers(call.result)])
+        result = replace(result, body=text)
         self.denied = call.status == "cancelled" and "denied" in text
         if call.status == "cancelled":
-            why = End.DENIED if self.denied else End.INTERRUPTED
-            return replace(result, body=text, status=Status.STOPPED, stopped=why)
-        result = replace(result, body=text)
+            return stopped(result, End.DENIED if self.denied else End.INTERRUPTED)
         return _outcome(result, call.result_display, is_error=call.status == "error")
 
 
-def _text(content: Any) -> str:
-    parts = content if isinstance(content, list) else [content]
-    spoken = (p for p in parts if not (isinstance(p, dict) and p.get("thought")))
-    return text_in([part.get("text") if isinstance(part, dict) else part for part in spoken])
-
-
-def _answers_a_call(content: Any) -> bool:
-    parts = content if isinstance(content, list) else ()
-    return any(isinstance(part, dict) and "functionResponse" in part for part in parts)
+def _answers(content: Any) -> list[dict[str, Any]]:
+    return objects_in([part.get("functionResponse") for part in objects_in(content)])
 
 
 def _read_hook(hook: Hook) -> Iterator[Event]:
@@ -281,12 +287,8 @@ def _outcome(result: Result, display: Any, *, is_error: bool) -> Result:
         is_error |= text.startswith("Command was automatically cancelled")
     if is_error or code:
         return replace(result, body=text, status=Status.FAILED, exit_code=code or None)
-    shown = display if isinstance(display, dict) else {}
     path = result.invocation.subject if result.invocation else ""
-    changes = updated(path, shown.get("fileDiff"), shown.get("originalContent"))
-    if changes and shown.get("isNewFile"):
-        changes = (replace(changes[0], kind="add", before=""),)
-    return replace(result, body=text, changes=changes)
+    return replace(result, body=text, changes=shown(path, display))
 
 
 def _records(content: bytes) -> Iterator[bytes]:
@@ -325,6 +327,7 @@ AGENT = Agent(
     program="gemini",
     resume_with="--resume",
     home=Folder("~", moved_by="GEMINI_CLI_HOME", below=".gemini"),
+    other_homes=(Folder("~/.cache/.gemini"),),  # Under its macOS sandbox.
     store=Files(
         lines("tmp/*/chats/*.jsonl", _Chat, restates=True),
         document("tmp/*/chats/*.json", _Chat, _records),

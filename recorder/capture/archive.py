@@ -64,10 +64,10 @@ class Archive:
             return self._homes.get(agent, [])
         if agent not in PROGRAMS:
             return []
+        folders = PROGRAMS[agent].home, *PROGRAMS[agent].other_homes
+        usual = [folder.path() for folder in folders if folder.is_set]
         hooked = [Path(r.home) for r in receipts(self.folders) if r.agent == agent]
-        return list(
-            {home.resolve(): home for home in [*hooked, PROGRAMS[agent].home.path()]}.values()
-        )
+        return list({home.resolve(): home for home in [*hooked, *usual]}.values())
 
     @property
     def is_complete(self) -> bool:

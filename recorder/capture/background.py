@@ -10,9 +10,10 @@ from pathlib import Path
 
 from recorder.capture.archive import Archive
 from recorder.capture.hook import spool
+from recorder.capture.hook.install import follow_upgrades
 from recorder.capture.intake.loop import Intake
 from recorder.capture.retention.erasing import tidy
-from recorder.errors import EXPECTED, explain
+from recorder.errors import EXPECTED, Problem, explain
 from recorder.files import lock_at, open_private
 from recorder.processes import collect_garbage_seldom
 from recorder.settings import Folders
@@ -22,6 +23,8 @@ PAUSES = (0.3, 0.7, 1.5)
 """Agents write their transcript after the hook has run, so it is read again after each."""
 
 MAX_LOG_BYTES = 256 * 1024
+
+_HOOKS_CHECKED = "hooks checked"
 
 
 def run(job: Callable[[Folders], None], arguments: list[str]) -> None:
@@ -45,6 +48,17 @@ def log(folders: Folders, message: str) -> None:
             folders.log.replace(folders.log.with_suffix(".old"))
         with open_private(folders.log) as file:
             file.write(f"{datetime.now(UTC):%FT%TZ} {message}\n".encode(errors="replace"))
+
+
+def keep_hooks_current(archive: Archive) -> None:
+    """At most once an hour, since it starts the agents' programs."""
+    hour = b"%d" % (time.time() // 3600)
+    if archive.index.note(_HOOKS_CHECKED) != hour:
+        archive.index.set_note(_HOOKS_CHECKED, hour)
+        try:
+            follow_upgrades(archive.folders)
+        except Problem as problem:
+            log(archive.folders, str(problem))
 
 
 def catch_up(folders: Folders) -> None:
@@ -77,5 +91,6 @@ def _take_in_until_quiet(archive: Archive) -> bool:
         if intake.deliveries > before:
             pauses = list(PAUSES)
     tidy(archive)
+    keep_hooks_current(archive)
     # What failed is still in the spool, and would be news for ever.
     return not intake.finder.failures

@@ -131,4 +131,5 @@ def _step_json(step: Step) -> dict[str, Any]:
         "seconds": step.seconds,
         "tests": asdict(step.tests) if step.tests else None,
         "depth": step.depth,
+        "rewound": step.rewound,
     }

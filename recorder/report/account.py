@@ -5,7 +5,8 @@ from enum import StrEnum
 from functools import cached_property
 
 from recorder.checks import DELIVERY, Check, Kind, Standing
-from recorder.model import KINDS, Action, End, Project, Status, Totals, Verb
+from recorder.model import KINDS, Action, End, Project, Status, Verb
+from recorder.totals import Totals
 
 
 class Work(StrEnum):
@@ -70,6 +71,7 @@ class Chapter:
     """Those that it ran, as they stood at its end."""
     status: Status = Status.DONE
     requests: int = 1
+    rewound: bool = False
 
 
 @dataclass(frozen=True)

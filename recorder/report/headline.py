@@ -5,6 +5,7 @@ from collections import Counter
 
 from recorder.model import Project
 from recorder.paths import inside
+from recorder.prompts import is_request
 from recorder.report.contract import TITLE_UNITS
 from recorder.report.redact import Redactor
 from recorder.report.redact.handover import hands_over
@@ -35,18 +36,6 @@ _LEAD_IN = re.compile(
     r"|Implement the following plan:\s+(?=#))+",
     re.IGNORECASE,
 )
-_ASSENT = frozenset(
-    """
-    ahead again agreed and approved awesome carry continue cool do fine go going good great it keep
-    let's lets lgtm looks nice now ok okay on perfect please proceed resume retry right sounds sure
-    thank thanks that then try y yea yeah yep yes you yup
-    """.split()
-)
-_SMALL_TALK = _ASSENT | frozenset(
-    """
-    afternoon an are attachment claude codex evening gemini hello hey hi how morning no there
-    """.split()
-)
 _DANGLES = re.compile(r"(?:,|\b(?:a|an|and|by|for|from|in|is|of|on|or|that|the|to|with))$")
 _WRAPPED_COLUMNS = 50
 _PATH_START = r"(?:~\w*[/\\]|\$\w+/|\.\.[/\\]|/(?=[\w.])|[A-Za-z]:[/\\]|\\\\)"
@@ -75,21 +64,6 @@ _PASTED = re.compile(
     rf"|\b(?:{_PROGRAMS})(?: [\w./:-]+){{0,3}} --?[A-Za-z]"
     r"|[{;]$|\w=\S|\w [-+:=!]?= \S|=>|&&|\|\||\s\|\s|\$\(|\w\([^)]*[\"'=,][^)]*\)|\{\s*[\"']"
 )
-
-
-def is_assent(prompt: str) -> bool:
-    """Whether it only tells the agent to go on, or picks one of its options by number."""
-    return _ASSENT.issuperset(_words(prompt))
-
-
-def is_request(prompt: str) -> bool:
-    """Small talk is none, and neither is a lone word or command."""
-    is_lone = re.fullmatch(r"/?[\w:-]+[.!?]?", prompt.strip(), re.ASCII)
-    return not (is_lone or _SMALL_TALK.issuperset(_words(prompt)))
-
-
-def _words(prompt: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+(?:'\w+)?", prompt.lower())
 
 
 def headline(opening: str, project: Project, redactor: Redactor) -> tuple[str, Counter[str]]:

@@ -88,6 +88,7 @@ def _joined(first: Chapter, second: Chapter) -> Chapter:
         cost_usd=None if one is None or other is None else one + other,
         checks=tuple(checks.values()),
         requests=first.requests + second.requests,
+        rewound=first.rewound and second.rewound,
     )
 
 
@@ -95,13 +96,14 @@ def _heading(chapter: Chapter, title: str) -> ReportStep:
     cost = None if chapter.cost_usd is None else round(chapter.cost_usd, 4)
     facts = [text.duration(round(chapter.worked_seconds) or 1), text.dollars(cost) if cost else ""]
     facts += text.checks(chapter.checks)
-    if chapter.status is Status.STOPPED:
-        facts.append("stopped")
+    status = Status.STOPPED if chapter.rewound else chapter.status
+    if status is Status.STOPPED:
+        facts.append("rewound" if chapter.rewound else "stopped")
     is_red = any(check.standing is Standing.FAILING for check in chapter.checks)
     return ReportStep(
         at=moment(chapter.at),
         title=cut(title, STEP_TITLE_UNITS),
-        status="failed" if is_red else _STATUS.get(chapter.status, "started"),
+        status="failed" if is_red else _STATUS.get(status, "started"),
         detail=cut(" · ".join(filter(None, facts)), _DETAIL_UNITS),
         cost_usd=cost,
     )

@@ -54,6 +54,9 @@ Steps = dict[int, tuple[Step, ...]]
 IMPORT_PROGRESS = "import progress"
 """The note from which windows read how far an import is."""
 
+DRIFT = "drift"
+"""The note on agents that have changed, and what to tell the person about each."""
+
 _UNSCRUBBED = "unscrubbed"
 
 

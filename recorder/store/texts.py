@@ -29,7 +29,7 @@ _ASCII = bytes(range(128))
 _BLANKED = _ASCII + b" " * 128
 _TOKEN = re.compile(r"([a-z0-9]{1,40})[a-z0-9]*|([^\x00-\x7f])")
 
-Part = Literal["prompt", "answer", "input", "output", "diff"]
+Part = Literal["prompt", "answer", "input", "output", "diff", "title"]
 
 
 class Text(Value, frozen=True):

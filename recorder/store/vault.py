@@ -8,6 +8,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +17,7 @@ import msgspec
 from recorder.decoding import decode
 from recorder.files import private_folder, write_atomically
 from recorder.model import Project
+from recorder.paths import with_worktree
 from recorder.store import log
 
 BATCH_BYTES = 1 << 20
@@ -39,10 +41,12 @@ class Identity(Label, tag="session", frozen=True):
     root: str = ""
     name: str = ""
     is_home: bool = False
+    inherited_until: float | None = None
+    """When the history ends that it copied from another session, once that was looked into."""
 
     @property
     def project(self) -> Project:
-        return Project(self.root, self.name, self.folder, self.is_home)
+        return with_worktree(Project(self.root, self.name, self.folder, self.is_home))
 
 
 class Chunk(Label, tag="chunk", frozen=True, omit_defaults=True):
@@ -61,6 +65,8 @@ class Chunk(Label, tag="chunk", frozen=True, omit_defaults=True):
     """For lines that were extracted from a database: which versions of which rows they are."""
     received: float = 0
     """For lines that a harness sent: when."""
+    modified: float = 0
+    """The file's time when it was copied."""
 
 
 class HookLabel(Label, tag="hook", frozen=True):
@@ -82,6 +88,7 @@ class _Checkpoint(msgspec.Struct):
     identity: Identity | None = None
     files: dict[str, Cursor] = {}
     deliveries: list[str] = []
+    first_hooks: dict[str, float] = {}
 
 
 AnyLabel = Identity | Chunk | HookLabel
@@ -137,6 +144,11 @@ class Recording:
     @property
     def files(self) -> list[str]:
         return sorted(self._known.files)
+
+    @property
+    def first_hooks(self) -> dict[str, float]:
+        """When each event first fired."""
+        return dict(self._known.first_hooks)
 
     def records(self, start: int = 0) -> Iterator[tuple[AnyLabel, log.Record]]:
         for stored in log.read(self._log, start):
@@ -260,12 +272,21 @@ class Recording:
         data = _blanked(data, offset, blanks)
         tail = (tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
         more = offset + len(data) < until
-        return Chunk(file, generation, offset, len(data), inode, _digest(tail), more), data
+        return Chunk(
+            file,
+            generation,
+            offset,
+            len(data),
+            inode,
+            _digest(tail),
+            more,
+            modified=status.st_mtime,
+        ), data
 
     def flush(self) -> None:
         """Returns once all that was added is on the disk."""
         records = self._unwritten
-        if all(isinstance(label, Identity) for label, _ in records):
+        if not records or (not self.size and all(type(label) is Identity for label, _ in records)):
             return
         private_folder(self._log.parent)
         encoded = [(msgspec.json.encode(label), data) for label, data in records]
@@ -285,6 +306,7 @@ class Recording:
             known.identity = label
         elif isinstance(label, HookLabel):
             known.deliveries = [*known.deliveries[1 - _REMEMBERED_HOOKS :], label.delivery]
+            known.first_hooks[label.event] = min(known.first_hooks.get(label.event, inf), label.at)
         elif (cursor := known.files.get(label.file)) and cursor.last.generation == label.generation:
             cursor.whole &= label.offset == cursor.last.offset + cursor.last.size
             cursor.last = label

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from recorder.events import (
     Ask,
+    Asked,
     Began,
     Call,
     Finish,
@@ -146,7 +147,8 @@ def tool_calls(entries: list[Entry]) -> list[ToolCall]:
         elif (call := best(entry, Call)) and not best(entry, Withdrawn):
             spawned = best(entry, Spawned)
             parts = best(entry, Began), best(entry, Result), best(entry, Finish)
-            calls.append(ToolCall(call.key, call, *parts, spawned.child if spawned else ""))
+            child, asked = spawned.child if spawned else "", bool(best(entry, Asked))
+            calls.append(ToolCall(call.key, call, *parts, child, asked))
     calls = _without_twins(calls)
     for ask in asks:
         calls += _attach(ask, calls)

@@ -6,7 +6,7 @@ import re
 from msgspec.structs import replace
 
 from recorder.checks import Kind, Run, Scope
-from recorder.events import Call, Event, Invocation, Message, Result, ToolFact
+from recorder.events import Call, Event, Invocation, Message, Prompt, Result, ToolFact
 from recorder.model import ON_FILES, Action, Lines, Project, Status, Verb
 from recorder.paths import inside, is_scratch
 from recorder.text import one_line, without_escapes
@@ -23,6 +23,8 @@ _NO_MATCH = 1
 
 
 def condense(event: Event, project: Project) -> Event:
+    if type(event) is Prompt and event.title:
+        event = replace(event, title=one_line(event.title))
     if type(event) is Message or not isinstance(event, ToolFact):
         return _labelled(event)
     invocation = event.invocation

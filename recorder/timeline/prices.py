@@ -5,6 +5,7 @@ A test holds the two together.
 """
 
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
@@ -12,8 +13,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 import msgspec
 
 from recorder.events import Reply
-from recorder.model import Usage
 from recorder.settings import Price
+from recorder.totals import SLOT_SECONDS, Spent, Usage
 from recorder.value import Value
 
 if TYPE_CHECKING:
@@ -21,19 +22,26 @@ if TYPE_CHECKING:
 
 _DAY = 86400
 _FIELDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
-_CLOUD_DRESS = re.compile(r"^(?:[a-z]+\.)?anthropic\.|-v\d+(?::\d+)?$|@\d+$")
-"""Bedrock and Vertex wrap the maker's own model id."""
+_DRESS = re.compile(
+    r"^(?!ollama|lm-?studio|local).*/|^(?:[a-z]+\.)?anthropic\.|-v\d+(?::\d+)?$|@\d+$"
+)
+"""Gateways, Bedrock and Vertex wrap the maker's own model id. A local model has no list price."""
+
+_STANDARD = ("", "standard", "default", "auto")
 
 
-class Tier(Value, frozen=True):
-    """The prices of a reply whose prompt is longer than `above` tokens."""
+class Rates(Value, frozen=True):
+    """The prices of a reply from this second of the day on, if its prompt is `above` so long."""
 
+    since: int
     above: int
     price: Price
     web_search: float = 0
+    partial: bool = False
+    """They are the standard ones, since those of the reply's tier are not known."""
 
 
-Tiers = tuple[Tier, ...]
+Day = tuple[Rates, ...]
 
 
 class Notes(Protocol):
@@ -47,34 +55,37 @@ class Prices:
         """`notes` keeps the library's answers."""
         self._own = own
         self._notes = notes
-        self._known: dict[tuple[str, int, bool], Tiers] = {}
+        self._known: dict[tuple[str, int, str], Day] = {}
 
-    def of(self, reply: Reply) -> float | None:
-        """US dollars, or None for a model without a price."""
+    def of(self, reply: Reply) -> Spent:
+        usd, partial = self._dollars(reply)
+        return Spent(reply.at // SLOT_SECONDS * SLOT_SECONDS, reply.model, usd, partial)
+
+    def _dollars(self, reply: Reply) -> tuple[float, bool]:
         usage = reply.usage
         if own := self._own.get(reply.model):
-            return _cost(usage, Tier(0, own))
+            return _cost(usage, Rates(0, 0, own)), reply.partial
         if reply.usd is not None:
-            return reply.usd
-        kind = reply.model, int(reply.at // _DAY), reply.fast
-        if (tiers := self._known.get(kind)) is None:
-            tiers = self._known[kind] = self._tiers(*kind)
+            return reply.usd, False
+        kind = reply.model, int(reply.at // _DAY), "" if reply.tier in _STANDARD else reply.tier
+        if (day := self._known.get(kind)) is None:
+            day = self._known[kind] = self._day(*kind)
         prompt = usage.input + usage.cache_read + usage.cache_write_5m + usage.cache_write_1h
-        for tier in reversed(tiers):
-            if prompt > tier.above or not tier.above:
-                return _cost(usage, tier)
-        return None
+        for rates in reversed(day):
+            if reply.at % _DAY >= rates.since and (prompt > rates.above or not rates.above):
+                return _cost(usage, rates), rates.partial or reply.partial
+        return 0, True
 
-    def _tiers(self, model: str, day: int, fast: bool) -> Tiers:
-        key = f"price {day} {fast} {model}"
+    def _day(self, model: str, day: int, tier: str) -> Day:
+        key = f"price {day} {tier} {model}"
         if (noted := self._notes.note(key)) is None:
-            noted = msgspec.msgpack.encode(_look_up(model, day, fast))
+            noted = msgspec.msgpack.encode(tuple(_look_up(model, day, tier)))
             self._notes.set_note(key, noted)
-        return msgspec.msgpack.decode(noted, type=Tiers)
+        return msgspec.msgpack.decode(noted, type=Day)
 
 
-def _cost(usage: Usage, tier: Tier) -> float:
-    price = tier.price
+def _cost(usage: Usage, rates: Rates) -> float:
+    price = rates.price
     read = price.input if price.cache_read is None else price.cache_read
     write = price.input if price.cache_write is None else price.cache_write
     long_write = write if price.cache_write_1h is None else price.cache_write_1h
@@ -85,7 +96,7 @@ def _cost(usage: Usage, tier: Tier) -> float:
         + usage.cache_write_5m * write
         + usage.cache_write_1h * long_write
     )
-    return per_million / 1e6 + usage.web_searches * tier.web_search
+    return per_million / 1e6 + usage.web_searches * rates.web_search
 
 
 def load_price_list() -> None:
@@ -97,25 +108,32 @@ def load_price_list() -> None:
 def _model(name: str) -> "ModelInfo | None":
     from genai_prices.data_snapshot import get_snapshot  # Deferred: 500 ms.
 
+    snapshot, name = get_snapshot(), _DRESS.sub("", name)
     try:
-        return get_snapshot().find_provider_model(_CLOUD_DRESS.sub("", name), None, None, None)[1]
-    except LookupError:
-        return None
+        return snapshot.find_provider_model(name, None, None, None)[1]
+    except LookupError:  # Some makers are listed only as OpenRouter sells them.
+        sold = (
+            m for seller in snapshot.providers if seller.id == "openrouter" for m in seller.models
+        )
+        return next((model for model in sold if model.id.partition("/")[2] == name != ""), None)
 
 
-def _look_up(name: str, day: int, fast: bool) -> Tiers:
+def _look_up(name: str, day: int, tier: str) -> Iterator[Rates]:
     if not (model := _model(name)):
-        return ()
-    moment = datetime.fromtimestamp(day * _DAY, UTC)
-    listed = model.get_prices(moment, {"speed": "fast"} if fast else None)
-    rates = [getattr(listed, f"{name}_mtok", None) for name in _FIELDS]
-    if rates[0] is None or rates[1] is None:
-        return ()
-    search = float(getattr(listed, "web_searches_kcount", None) or 0) / 1000
-    starts = sorted({0, *(tier.start for rate in rates for tier in getattr(rate, "tiers", ()))})
-    return tuple(
-        Tier(start, Price(*(_at(rate, start) for rate in rates)), search) for start in starts
-    )
+        return
+    conditions = [p.constraint for p in model.prices] if isinstance(model.prices, list) else []
+    peaks = [getattr(c, end, None) for c in conditions for end in ("start_time", "end_time")]
+    for since in sorted({0, *(t.hour * 3600 + t.minute * 60 for t in peaks if t)}):
+        moment = datetime.fromtimestamp(day * _DAY + since, UTC)
+        # Anthropic calls it speed, and OpenAI the service tier.
+        listed = model.get_prices(moment, {"speed": tier, "service_tier": tier})
+        rates = [getattr(listed, f"{name}_mtok", None) for name in _FIELDS]
+        if rates[0] is None or rates[1] is None:
+            return
+        partial = bool(tier) and listed == model.get_prices(moment)
+        search = float(getattr(listed, "web_searches_kcount", None) or 0) / 1000
+        for above in sorted({0, *(t.start for rate in rates for t in getattr(rate, "tiers", ()))}):
+            yield Rates(since, above, Price(*(_at(rate, above) for rate in rates)), search, partial)
 
 
 def _at(rate: Any, start: int) -> Any:

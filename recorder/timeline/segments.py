@@ -10,14 +10,15 @@ from typing import NamedTuple, TypeVar
 from zlib import crc32
 
 from recorder.checks import Run
-from recorder.events import Ask, Call, Ending, Event, Fact, Message, Origin, Prompt, Reply
-from recorder.model import PlanChange, Status, Step, Totals, Usage
+from recorder.events import Ask, Call, Ending, Event, Fact, Message, Origin, Prompt, Reply, Rewound
+from recorder.model import PlanChange, Status, Step
 from recorder.timeline.calls import ToolCall, tool_calls
 from recorder.timeline.checks.standing import shortened, trail_of
-from recorder.timeline.entries import Placed, key_of
+from recorder.timeline.entries import Placed, best, key_of
 from recorder.timeline.prices import Prices
 from recorder.timeline.turns import Subtotal, best_ending, last_blocked
 from recorder.timeline.worked import worked_seconds
+from recorder.totals import Totals, Usage, merged
 from recorder.value import Value
 
 SHORTEST = 32
@@ -118,6 +119,7 @@ def build(
         ended_at=max(moments, default=-inf),
         totals=_totals(steps, replies, worked, prices),
         prompt=prompt,
+        rewound=any(best(entry, Rewound) for event, entry in members if event is prompt),
         inherits=len(own) < len(members),
         is_own=any(type(event) not in (Prompt, Ending) for event, _ in own),
         has_steps=bool(steps),
@@ -172,22 +174,19 @@ def _trail(steps: list[Step]) -> Trail:
 def _totals(steps: list[Step], replies: list[Reply], worked: float, prices: Prices) -> Totals:
     runs = [step for step in steps if step.action and step.action.ran_tests]
     usage: dict[str, Usage] = {}
-    spent: dict[str, float | None] = {}
-    costs = [prices.of(reply) for reply in replies]
-    for reply, cost in zip(replies, costs, strict=True):
+    for reply in replies:
         if reply.model:
             usage[reply.model] = usage.get(reply.model, Usage()) + reply.usage
-        so_far = spent.get(reply.model, 0)
-        spent[reply.model] = None if cost is None or so_far is None else so_far + cost
+    spent = merged(map(prices.of, replies))
     return Totals(
         tool_calls=sum(step.kind == "tool" for step in steps),
         worked_seconds=worked,
         test_runs=len(runs),
         tests_failed=any(map(_tests_failed, runs)),
         usage=tuple(usage.items()),
-        priced_usd=sum(cost or 0 for cost in costs),
-        unpriced=None in costs,
-        spent=tuple(spent.items()),
+        priced_usd=sum(cost.usd for cost in spent),
+        unpriced=any(cost.partial for cost in spent),
+        spent=spent,
     )
 
 

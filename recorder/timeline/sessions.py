@@ -8,7 +8,7 @@ from recorder.model import End, Outline, Plan, PlanChange, Presence, Project, Se
 from recorder.timeline.checks.standing import Tally, standing_tests
 from recorder.timeline.entries import Entry, best
 from recorder.timeline.segments import Trail
-from recorder.timeline.shown import SILENCE_SECONDS
+from recorder.timeline.shown import SILENCE_SECONDS, lasting
 from recorder.timeline.turns import Subtotal, outline_of
 
 
@@ -26,7 +26,8 @@ class Sums(msgspec.Struct, array_like=True):
 
     def add(self, subtotal: Subtotal, trail: Trail) -> None:
         self.current = self.current + subtotal if self.current else subtotal
-        for item in trail.runs:
+        runs = lasting(trail.runs) if self.current.rewound else trail.runs
+        for item in runs:
             self.tally.add(item)
         for change in trail.plan:
             self._follow(change)
@@ -37,7 +38,8 @@ class Sums(msgspec.Struct, array_like=True):
         self.current = None
         if outline and not outline.inherited:
             self.turns += 1
-            self.earlier = _joined(self.earlier, outline) if self.earlier else outline
+            own = replace(outline, totals=replace(outline.totals, spent=()))
+            self.earlier = _joined(self.earlier, own) if self.earlier else own
         return outline
 
     def session(
@@ -55,14 +57,14 @@ class Sums(msgspec.Struct, array_like=True):
         return Session(
             *names,
             project=project,
-            title=whole.prompt,
+            title=title.label if title and title.label else whole.prompt,
             started_at=whole.started_at,
             ended_at=whole.ended_at,
             state=state,
             end=whole.end,
             api_status=whole.api_status,
             turns=self.turns,
-            totals=replace(whole.totals, tests=standing_tests(checks), spent=()),
+            totals=replace(whole.totals, tests=standing_tests(checks)),
             presence=presence,
             asks=("question" if whole.is_question else "permission")
             if state is Status.NEEDS_YOU
@@ -85,15 +87,15 @@ class Sums(msgspec.Struct, array_like=True):
 
 
 def _joined(earlier: Outline, last: Outline) -> Outline:
-    """Two turns as one, which stands as the last does. The first typed prompt names it."""
-    naming = earlier if earlier.typed or (earlier.prompt and not last.typed) else last
+    """Two turns as one, which stands as the last does. The first of the best prompts names it."""
+    named = earlier if earlier.naming >= last.naming else last
     return replace(
         last,
         started_at=min(earlier.started_at, last.started_at),
         ended_at=max(earlier.ended_at, last.ended_at),
         totals=earlier.totals + last.totals,
-        prompt=naming.prompt,
-        typed=naming.typed,
+        prompt=named.prompt,
+        naming=named.naming,
         background_at=max(earlier.background_at or 0, last.background_at or 0) or None,
     )
 

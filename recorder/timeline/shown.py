@@ -1,13 +1,17 @@
 """Works out how a session and its steps stand at the time that they are shown."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
+from typing import TypeVar
 
 from msgspec.structs import replace
 
+from recorder.checks import DELIVERY, Run
 from recorder.model import OPEN, End, Outline, Session, Status, Step, Turn, Verb
 from recorder.text import count
+
+R = TypeVar("R", Run, Run | None)
 
 SILENCE_SECONDS = 15 * 60
 """An agent that records nothing for this long is not working. Its longest command takes ten."""
@@ -35,11 +39,22 @@ def steps_of(session: Session, turns: Sequence[Turn]) -> list[Step]:
         steps.append(Step("inherited", "inherited", inherited[0].started_at, label))
     for turn in turns:
         going = turn is turns[-1] and turn.outline.is_open
-        steps += [
+        own = [
             _settled(step, session, turn.outline, going) if step.status in OPEN else step
             for step in turn.steps
         ]
+        steps += map(_rewound, own) if turn.outline.rewound else own
     return steps
+
+
+def _rewound(step: Step) -> Step:
+    action = replace(step.action, ran_tests=False, tests=None) if step.action else None
+    return replace(step, action=action, runs=lasting(step.runs), rewound=True)
+
+
+def lasting(runs: Iterable[R]) -> tuple[R, ...]:
+    """Of a turn that was rewound: a commit or a push has happened all the same."""
+    return tuple(run for run in runs if not run or (run.kind in DELIVERY and run.passed))
 
 
 def _settled(step: Step, session: Session, turn: Outline, going: bool) -> Step:
@@ -72,7 +87,10 @@ def _nested(steps: list[Step]) -> Iterator[Step]:
             step, depth = pending.pop()
             yield replace(step, depth=depth) if depth else step
             if child := children.get(step.key):
-                pending += [(inner, depth + 1) for inner in reversed(lanes.pop(child, []))]
+                # A step that starts several subagents names their group.
+                names = [name for name in lanes if child in (name, name.partition("/")[0])]
+                inner = [own for name in names for own in lanes.pop(name)]
+                pending += [(own, depth + 1) for own in reversed(inner)]
 
 
 def _children(steps: list[Step], lanes: dict[str, list[Step]]) -> dict[str, str]:
@@ -81,7 +99,7 @@ def _children(steps: list[Step], lanes: dict[str, list[Step]]) -> dict[str, str]
     linked = {"", *children.values()}
     starters = [s for s in steps if s.action and s.action.verb is Verb.DELEGATE and not s.child]
     for lane, inner in lanes.items():
-        if lane in linked:
+        if lane.partition("/")[0] in linked:
             continue
         for starter in starters:
             over = starter.seconds is not None and starter.at + starter.seconds < inner[0].at

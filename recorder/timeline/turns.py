@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from recorder.events import Ending, Origin, Prompt
-from recorder.model import End, Outline, Step, Totals
+from recorder.model import End, Naming, Outline, Step
+from recorder.prompts import is_request
 from recorder.timeline.calls import QUESTIONS
 from recorder.timeline.entries import key_of
+from recorder.totals import Totals
 from recorder.value import Value
 
 _ENDINGS = {
@@ -29,6 +31,7 @@ class Subtotal(Value, frozen=True):
     ended_at: float
     totals: Totals
     prompt: Prompt | None
+    rewound: bool
     inherits: bool
     is_own: bool
     """Some of its work is not inherited."""
@@ -52,6 +55,7 @@ class Subtotal(Value, frozen=True):
             ended_at=max(self.ended_at, later.ended_at),
             totals=self.totals + later.totals,
             prompt=self.prompt or later.prompt,
+            rewound=self.rewound or later.rewound,
             inherits=self.inherits or later.inherits,
             is_own=self.is_own or later.is_own,
             has_steps=self.has_steps or later.has_steps,
@@ -85,6 +89,8 @@ def outline_of(turn: Subtotal) -> Outline | None:
     # Hooks carry no tokens, so work that only they show has a cost that is not known yet.
     if not totals.spent and (turn.needs_tokens or (closing and closing.kind == "message")):
         totals = replace(totals, unpriced=True)
+    if turn.rewound:
+        totals = replace(totals, test_runs=0, tests_failed=False)
     blocked = [step for step in turn.blocked if step.lane or not ending]
     asking = max(blocked, key=lambda step: step.at, default=None)
     return Outline(
@@ -93,14 +99,23 @@ def outline_of(turn: Subtotal) -> Outline | None:
         totals=totals,
         end=ending.how if ending else End.ANSWERED if turn.answered else End.DIED,
         is_open=not ending,
-        prompt=prompt.label if prompt else "",
-        typed=bool(prompt and prompt.by == "person"),
+        prompt=prompt.title or prompt.label if prompt else "",
+        naming=_naming(prompt),
+        rewound=turn.rewound,
         api_status=ending.api_status if ending else None,
         needs_you_at=asking.at if asking else None,
         is_question=bool(asking and asking.action and asking.action.verb in QUESTIONS),
         background_at=turn.background_at or None,
         closing=closing,
     )
+
+
+def _naming(prompt: Prompt | None) -> Naming:
+    if not (prompt and prompt.label):
+        return Naming.NONE
+    if prompt.by == "agent":
+        return Naming.ANOTHER_AGENTS
+    return Naming.REQUEST if is_request(prompt.label) else Naming.SMALL_TALK
 
 
 def _closing(ending: Ending, last_said: str | None) -> Step | None:

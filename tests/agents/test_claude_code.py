@@ -5,6 +5,7 @@ import time
 import pytest
 
 from recorder import model
+from recorder.totals import Usage
 from tests.support.claude import Transcript, red_to_green
 
 BASH = {"tool_name": "Bash", "tool_input": {"command": "pytest"}}
@@ -36,7 +37,7 @@ def test_a_reply_over_many_lines_counts_once_with_its_largest_output(machine):
     for output in (1, 1, 250):
         session.answer(id="msg_1", usage={"input_tokens": 10, "output_tokens": output})
     machine.sync()
-    assert machine.timeline()[0].totals.usage == (("claude-sonnet-4-6", model.Usage(10, 250)),)
+    assert machine.timeline()[0].totals.usage == (("claude-sonnet-4-6", Usage(10, 250)),)
 
 
 def test_bad_bytes_become_replacement_characters_and_are_kept_raw(machine):

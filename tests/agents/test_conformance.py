@@ -11,8 +11,8 @@ from recorder.actions.inspecting import detail_of
 from recorder.agents import AGENTS, PROGRAMS
 from recorder.capture.indexing.replay import Progress, Replay
 from recorder.events import Result
-from recorder.model import Usage
 from recorder.store.index import delete_index
+from recorder.totals import Usage
 from tests.support.samples import NAMES, Sample
 
 STATUS = {"ok": "done", "failed": "failed", "denied": "stopped", "interrupted": "stopped"}
@@ -49,9 +49,10 @@ def check(machine, truth):
 
 
 def test_every_agent_has_the_basic_sample():
-    assert [Sample(name).agent for name in BASIC] == sorted(PROGRAMS)
+    runnable = {name: agent for name, agent in PROGRAMS.items() if name != "cursor"}
+    assert {Sample(name).agent for name in BASIC} == set(runnable)
     assert [agent.name for agent in AGENTS.values()] == list(AGENTS)
-    hooked = {name for name, agent in PROGRAMS.items() if agent.hooks}
+    hooked = {name for name, agent in runnable.items() if agent.hooks}
     assert {Sample(name).agent for name in HOOKED} == hooked
 
 
@@ -132,7 +133,7 @@ def test_any_interleaving_chunking_or_repeat_gives_the_same_as_a_rebuild(machine
             with (machine.home / path).open("ab") as file:
                 file.write(piece)
         else:
-            machine.spool(*piece, agent=sample.agent)
+            machine.spool(*piece[:2], agent=sample.agent, event=piece[2])
         if chance.random() < 0.3:
             assert machine.sync().failures == 0
     machine.sync()
@@ -156,7 +157,10 @@ def test_the_same_work_gives_the_same_report_whichever_agent_did_it(machine, nam
         ("Commit with git", "passed", None),
     ]
     assert report.outcome == "done"
-    assert report.cost_usd > 0
+    totals = machine.timeline()[0].totals
+    assert totals.priced_usd > 0
+    # Cline drops its reasoning tokens.
+    assert report.cost_usd == (None if name == "cline/basic" else round(totals.priced_usd, 4))
     [listed] = machine.json("list", "--json")
     assert listed["resume"].endswith(listed["agent_session_id"])
     assert len(listed["commits"]) == 1
@@ -175,7 +179,8 @@ def test_an_edit_is_a_change_to_one_file_in_one_form(machine, name):
     [[change]] = {result.changes for result in results if result.changes}
     [hunk] = change.hunks
     assert (change.path.rpartition("/")[2], change.kind) == ("cart.py", "update")
-    assert shown == f"@@ line {hunk.new_start} @@\n{hunk.lines}"
+    header = "@@" if name == "cline/basic" else f"@@ line {hunk.new_start} @@"
+    assert shown == f"{header}\n{hunk.lines}"
     old = [line[1:] for line in hunk.lines.split("\n") if line[0] != "+"]
     assert old[-1].startswith("    return ")
     if change.before is not None:
@@ -203,6 +208,7 @@ def test_uninstall_undoes_install(machine, name):
         files = (path for path in machine.home.rglob("*") if path.is_file())
         return {f: f.read_bytes() for f in files if not f.is_relative_to(machine.folders.data)}
 
+    machine.program("opencode", "echo 2.2.5")
     before = outside()
     assert "hooked in" in machine.run("install", name).stderr
     assert outside() != before

@@ -46,7 +46,7 @@ def agent(hooks):
 
 def test_a_script_for_each_event_fills_the_spool_and_is_removed_again(machine, home):
     def state():
-        return hook_state(machine.folders, agent(SCRIPTS), SCRIPTS, home)
+        return hook_state(machine.folders, agent(SCRIPTS), home)
 
     assert state() == "missing"
     assert install(machine.folders, agent(SCRIPTS), home).changed
@@ -78,7 +78,7 @@ def test_a_plugin_fills_the_spool_and_stays_silent_when_stepreel_is_gone(machine
     install(machine.folders, agent(PLUGIN), home)
     run()
     [fired] = wait_until(lambda: spool.deliveries(machine.folders.spool))
-    assert (fired.event, json.loads(fired.path.read_bytes())) == ("Stop", {"said": "it's $(true)"})
+    assert (fired.event, json.loads(fired.path.read_bytes())["said"]) == ("Stop", "it's $(true)")
     assert fired.pid not in (None, os.getpid())
     script_path(machine.folders).unlink()
     run()

@@ -163,7 +163,7 @@ def backlog(bench):
         if after_import:
             cost(machine, STEPREEL, "sync")
         for hook in hooks:
-            machine.spool(*hook)
+            machine.spool(*hook[:2])
         return cost(machine, STEPREEL, "sync").cpu
 
     for what, after_import in (

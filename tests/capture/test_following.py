@@ -142,3 +142,14 @@ def test_a_write_that_met_a_held_lock_is_taken_at_the_next_poll(machine, follow)
     assert following.recorded == before
     following.poll()
     assert following.recorded > before
+
+
+def test_an_agent_folder_that_is_a_link_is_watched_where_it_leads(machine, follow):
+    session = repeated(machine, "codex")
+    link = machine.home / ".codex"
+    link.symlink_to(link.rename(machine.home / "dotfiles"))
+    following = follow(events=True)
+    following.poll()
+    before = following.recorded
+    session.add_turn()
+    wait_until(lambda: following.poll(seconds=0.01) and following.recorded > before, 20)

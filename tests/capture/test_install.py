@@ -3,6 +3,9 @@ import stat
 
 import pytest
 
+from tests.support.claude import Transcript
+from tests.support.samples import sample_home
+
 BASIC = (
     "SessionStart UserPromptSubmit PreToolUse PostToolUse Notification SubagentStop Stop SessionEnd"
 )
@@ -115,19 +118,79 @@ def test_settings_that_do_not_parse_are_refused_untouched(machine, command, cont
 @pytest.mark.parametrize(
     ("answer", "events"),
     [
-        ("echo '2.1.90 (Claude Code)'", BASIC),
+        ("echo 2.1.90", f"{BASIC} PermissionRequest PostToolUseFailure SubagentStart StopFailure"),
         ("exit 1", BASIC),
-        (
-            "echo '1.0.60 (Claude Code)'",
-            BASIC.replace("SessionStart", "").replace("SessionEnd", ""),
-        ),
+        ("echo 1.0.60", BASIC.replace("SessionStart", "").replace("SessionEnd", "")),
     ],
 )
 def test_an_older_or_unknown_version_gets_only_events_that_it_knows(machine, answer, events):
-    machine.run("install")
+    machine.run("install", "claude-code")
     machine.program("claude", answer)
-    assert "basic events" in machine.run("install").stderr
+    assert "only some events" in machine.run("install", "claude-code").stderr
     assert hooked(machine) == sorted(events.split())
+
+
+def ran(machine, version, front_end):
+    session = Transcript(machine)
+    session.extra = {"version": version, "entrypoint": front_end}
+    session.prompt("Go").answer()
+
+
+def test_without_a_program_the_transcripts_tell_the_version_and_hooks_follow_an_upgrade(machine):
+    machine.program("claude", "exit 127")
+    ran(machine, "2.0.44", "claude-desktop")
+    machine.run("install", "claude-code")
+    assert hooked(machine) == sorted([*BASIC.split(), "SubagentStart"])
+    ran(machine, "2.1.300", "claude-desktop")
+    machine.run("sync")
+    assert hooked(machine) == sorted(f"{BASIC} {NEWER}".split())
+    machine.run("uninstall")
+    assert not machine.settings.exists()
+
+
+def test_the_oldest_release_in_use_decides(machine):
+    ran(machine, "2.0.10", "claude-vscode")
+    machine.run("install", "claude-code")
+    assert hooked(machine) == sorted(BASIC.split())
+
+
+def test_an_upgrade_brings_back_no_hook_that_was_taken_out(machine):
+    machine.program("claude", "exit 127")
+    machine.run("install", "claude-code")
+    machine.settings.write_text("{}")
+    ran(machine, "2.1.300", "cli")
+    machine.run("sync")
+    assert machine.settings.read_text() == "{}"
+
+
+def test_opencode_gets_its_plugin_only_from_version_2_on(machine):
+    plugin = machine.home / ".config/opencode/plugins/stepreel.js"
+    machine.program("opencode", "echo 1.19.5")
+    assert "needs no hook" in machine.run("install", "opencode").stderr
+    assert not plugin.exists()
+    machine.program("opencode", "echo 2.2.5")
+    machine.copy_in(sample_home("opencode/v2-upgraded"))
+    machine.run("sync")
+    assert plugin.exists()
+
+
+def test_copilot_gets_no_hook_that_could_deny_a_tool(machine):
+    machine.run("install", "copilot-cli")
+    hooks = json.loads((machine.home / ".copilot/hooks/stepreel.json").read_text())["hooks"]
+    assert "PostToolUse" in hooks
+    assert {"pretooluse", "permissionrequest"}.isdisjoint(map(str.lower, hooks))
+
+
+def test_another_tools_cline_hook_is_left_in_place(machine):
+    theirs = machine.home / ".cline/hooks/PreToolUse.sh"
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("echo theirs")
+    machine.run("install", "cline")
+    assert "stepreel-hook" in theirs.with_suffix(".bash").read_text()
+    machine.run("uninstall", "cline")
+    assert [(file, file.read_text()) for file in theirs.parent.iterdir()] == [
+        (theirs, "echo theirs")
+    ]
 
 
 def test_the_config_dir_variable_is_respected_and_remembered(machine):

@@ -15,6 +15,7 @@ from recorder.report.edits import Edits
 from recorder.report.redact import Redactor
 from recorder.report.render import as_html, as_markdown
 from recorder.report.units import cut, cut_start, units
+from recorder.totals import Totals, Usage
 from tests.support.needs import shared
 
 FORMS = {"session": Report, "session-write-request": WriteRequest}
@@ -145,7 +146,7 @@ uses = st.builds(
 def test_any_session_gives_a_valid_report_within_the_limits(
     scanner, uses, repeats, requests, is_open, title, name, models, state, end, strict
 ):
-    totals = model.Totals(usage=tuple((name, model.Usage()) for name in models))
+    totals = Totals(usage=tuple((name, Usage()) for name in models))
     project = model.Project("/p", name, "/p")
     story = account(
         uses * repeats, requests, name=name, project=project, state=state, end=end, totals=totals

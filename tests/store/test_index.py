@@ -19,12 +19,14 @@ from recorder.capture.indexing.version import LOADED
 from recorder.settings import Price
 from recorder.store.blobs import unpack
 from recorder.timeline import prices
+from recorder.timeline.prices import Rates
 from tests.support import needs, scene
 from tests.support.claude import Transcript, red_to_green
 from tests.support.samples import NAMES, Sample
 
 DIGESTS = {
     1: "67be24c0f0a1d4f0",
+    2: "1c6abe3e305bd440",
 }
 """Of all that each version of the index held. Add a line for a new version, and change none."""
 
@@ -53,7 +55,7 @@ def opened(name, value):
 
 
 def test_a_change_to_what_the_index_holds_comes_with_a_new_version(machine, monkeypatch):
-    monkeypatch.setattr(prices, "_look_up", lambda *_: (prices.Tier(0, Price(3, 15, 0.3, 4, 6)),))
+    monkeypatch.setattr(prices, "_look_up", lambda *_: [Rates(0, 0, Price(3, 15, 0.3, 4, 6))])
     numbers = iter(range(10**6))
     monkeypatch.setattr("uuid.uuid4", lambda: UUID(int=next(numbers)))
     machine.sync()

@@ -7,12 +7,13 @@ import pytest
 from msgspec.structs import replace
 
 from recorder.events import Ask, Call, Ending, Message, Origin, Prompt, Reply, Result, Seen
-from recorder.model import Action, Project, Status, Usage, Verb
+from recorder.model import Action, Project, Status, Verb
 from recorder.store.index import Index
 from recorder.store.segments import Segments
 from recorder.timeline import segments
 from recorder.timeline.entries import key_of
 from recorder.timeline.prices import Prices
+from recorder.totals import Usage
 
 
 @pytest.fixture

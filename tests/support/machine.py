@@ -149,11 +149,11 @@ class Machine:
     def report(self, name="last", **options):
         return self.draft(name, **options).report
 
-    def spool(self, payload, at=None, pid="", agent="claude-code"):
+    def spool(self, payload, at=None, pid="", agent="claude-code", event="Event"):
         """What the hook leaves, at a time of the test's choosing."""
         self._spooled += 1
         self.folders.spool.mkdir(exist_ok=True)
-        file = self.folders.spool / f"{agent}.Event.{pid}.{self._spooled}-0"
+        file = self.folders.spool / f"{agent}.{event}.{pid}.{self._spooled}-0"
         draft = self.home / "tmp" / file.name
         draft.write_bytes(payload if isinstance(payload, bytes) else json.dumps(payload).encode())
         draft.chmod(0o600)

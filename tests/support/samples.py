@@ -15,7 +15,8 @@ class Sample:
         self.hooks = []
         if times := self.truth.get("hook_times"):
             payloads = (SAMPLES / name / "hooks.jsonl").read_bytes().splitlines(keepends=True)
-            self.hooks = list(zip(payloads, times, strict=True))
+            events = self.truth.get("hook_events") or ["Event"] * len(times)
+            self.hooks = list(zip(payloads, times, events, strict=True))
 
     @property
     def files(self):
@@ -23,8 +24,8 @@ class Sample:
         return {path.relative_to(self.home): path.read_bytes() for path in paths}
 
     def spool(self, machine, *, on_time=True):
-        for payload, at in self.hooks:
-            machine.spool(payload, at if on_time else None, agent=self.agent)
+        for payload, at, event in self.hooks:
+            machine.spool(payload, at if on_time else None, agent=self.agent, event=event)
 
 
 def sample_home(name):

@@ -49,6 +49,15 @@ def test_the_python_hook_is_silent_when_it_cannot_write_and_idle_when_paused(hoo
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
+@pytest.mark.parametrize("shell", ["bash", "powershell"])
+def test_claude_code_is_told_which_shell_the_command_is_for(hooked, monkeypatch, shell):
+    if shell == "powershell":
+        monkeypatch.setenv("PATH", str(hooked.home))
+        list(hooks.install(hooked.folders, ["claude-code"]))
+    [hook] = json.loads(hooked.settings.read_text())["hooks"]["Stop"][0]["hooks"]
+    assert (hook["shell"], "$null" in hook["command"]) == (shell, shell == "powershell")
+
+
 def test_powershell_gets_its_own_quoting_and_codex_no_hook(hooked):
     folders = Folders.under(hooked.home / "O'Brien’s $data")
     list(hooks.install(folders, ["gemini-cli"]))

@@ -54,3 +54,20 @@ def test_an_unknown_model_is_unpriced_until_the_config_prices_it(machine):
     assert text.cost(machine.timeline()[0].totals) == "at least $0.0045"
     machine.configure('[prices."house-model"]\ninput = 2\noutput = 10\n')
     assert machine.report().cost_usd == 0.0075
+
+
+@pytest.mark.parametrize("hour", range(0, 24, 3))
+def test_peak_hours_cost_what_the_library_says(machine, hour):
+    at = datetime(2026, 12, 1, hour, 30, tzinfo=UTC)
+    Transcript(machine, "Go", model="deepseek-v4-pro", at=at.timestamp()).answer()
+    machine.sync()
+    tokens = genai_prices.Usage(input_tokens=1000, output_tokens=100)
+    listed = genai_prices.calc_price(tokens, "deepseek-v4-pro", genai_request_timestamp=at)
+    assert machine.timeline()[0].totals.priced_usd == pytest.approx(float(listed.total_price))
+
+
+def test_a_tier_without_a_known_price_makes_the_cost_a_lower_bound(machine):
+    usage = {"input_tokens": 1000, "output_tokens": 100, "service_tier": "new-tier"}
+    Transcript(machine, "Go").answer(usage=usage)
+    assert machine.report().cost_usd is None
+    assert text.cost(machine.timeline()[0].totals) == "at least $0.0045"

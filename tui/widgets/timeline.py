@@ -170,7 +170,7 @@ class Timeline(Rows):
             (step.label, tone),
         ]
         if step.kind != "tool":
-            return left, []
+            return left, [("rewound", "muted")] if step.rewound and step.kind == "prompt" else []
         seconds = max(round(time.time() - step.at), 0) if step.status.is_open else step.seconds
         note = text.step_note(step) or text.count(inner, "step") * is_folded
         plain = step.status is Status.DONE and not step.tests

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from recorder.agents.claude_code.forks import inherited_until
 from recorder.agents.claude_code.hooks import HOOKS
 from recorder.agents.claude_code.transcript import SubagentNote, Transcript
 from recorder.agents.kit.agent import Agent
@@ -40,6 +41,7 @@ AGENT = Agent(
     store=Files(
         lines("projects/*/{id}.jsonl", Transcript),
         lines("projects/*/{id}/tool-results/**", None),
+        lines("projects/*/{id}/subagents/**/journal.jsonl", None),
         lines("projects/*/{id}/**/*.jsonl", Transcript),
         lines("projects/*/{id}/**/*.meta.json", SubagentNote),
         lines("projects/*/{id}/**", None),
@@ -47,5 +49,6 @@ AGENT = Agent(
         near=_near,
     ),
     start_folder=lambda source: first_value(source.home / source.files[0], "cwd"),
+    inherited_until=inherited_until,
     hooks=HOOKS,
 )

@@ -1,16 +1,22 @@
 """Claude Code's hooks: which to register, and their payloads as events."""
 
+import os
+import re
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from recorder.agents.claude_code import tools
 from recorder.agents.claude_code.prompts import prompt_in
-from recorder.agents.kit.hooks import Hook, Sender
+from recorder.agents.kit.folders import glob
+from recorder.agents.kit.hooks import Hook, Sender, Version
 from recorder.agents.kit.nested_settings import NestedSettings
 from recorder.agents.kit.records import NOTHING, Duration, Place, text_in
-from recorder.decoding import decode
+from recorder.decoding import Unreadable, decode
 from recorder.events import (
     Arrived,
     Ask,
@@ -20,34 +26,36 @@ from recorder.events import (
     Finish,
     Left,
     Origin,
-    Prompt,
     Result,
     Seen,
     Spawned,
 )
 from recorder.model import End, Status
 
-_VERIFIED = 2, 1, 358
-
-# An old version ignores the whole settings file, deny rules included, over one unknown event.
+# Before 2.1.101, one unknown event voids the whole settings file, deny rules included.
 # WorktreeCreate, PreCompact, PostCompact and MessageDisplay are missing on purpose: even a
 # silent hook on them changes what the agent does, sends or shows.
 _KNOWN_SINCE: dict[str, tuple[int, ...]] = {
     "SessionStart": (1, 0, 62),
     "UserPromptSubmit": (1, 0, 54),
     "PreToolUse": (),
-    "PermissionRequest": _VERIFIED,
+    "PermissionRequest": (2, 0, 45),
     "PostToolUse": (),
-    "PostToolUseFailure": _VERIFIED,
-    "PostToolBatch": _VERIFIED,
+    "PostToolUseFailure": (2, 0, 56),
+    "PostToolBatch": (2, 1, 118),
     "Notification": (),
-    "SubagentStart": _VERIFIED,
+    "SubagentStart": (2, 0, 43),
     "SubagentStop": (1, 0, 41),
     "Stop": (),
-    "StopFailure": _VERIFIED,
-    "Interrupt": _VERIFIED,
+    "StopFailure": (2, 1, 78),
+    "Interrupt": (2, 1, 241),  # It is not in 2.1.240, and later ones pass over an unknown event.
     "SessionEnd": (1, 0, 85),
 }
+
+
+class _Release(msgspec.Struct):
+    version: str = ""
+    entrypoint: str = "cli"
 
 
 class _Use(msgspec.Struct):
@@ -76,12 +84,40 @@ class _Payload(_Use):
 
 class _Sender(Sender):
     cursor_version: Any = None
+    timestamp: Any = None
+    transcript_path: Any = None
 
 
 def _sender(payload: bytes) -> Sender | None:
-    """Cursor runs Claude Code's hooks too, with payloads of its own."""
+    """Cursor and VS Code run Claude Code's hooks too, with payloads of their own."""
     sender = decode(payload, _Sender)
-    return None if sender.cursor_version else sender
+    is_copilots = sender.timestamp and "copilot" in str(sender.transcript_path or "copilot").lower()
+    return None if sender.cursor_version or is_copilots else sender
+
+
+def _releases(home: Path) -> dict[str, Version]:
+    """The desktop app and the editor extensions bring their own, and are not on the PATH."""
+    releases: dict[str, Version] = {}
+    written = []
+    for name in glob(home, "projects/*/*.jsonl"):
+        with suppress(OSError):
+            written.append((os.stat(home / name).st_mtime, name))
+    for modified, name in sorted(written, reverse=True)[:20]:
+        if not releases or time.time() - modified < 14 * 86400:
+            releases = _last_release(home / name) | releases
+    return releases
+
+
+def _last_release(transcript: Path) -> dict[str, Version]:
+    with suppress(OSError), transcript.open("rb") as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - (1 << 18), 0))
+        for line in reversed(file.readlines()):
+            with suppress(Unreadable):
+                told = decode(line, _Release)
+                if found := re.match(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})", told.version):
+                    front_end = "" if told.entrypoint in ("cli", "sdk-cli") else told.entrypoint
+                    return {front_end: tuple(map(int, found.groups()))}
+    return {}
 
 
 def _read(hook: Hook) -> Iterator[Event]:
@@ -117,12 +153,11 @@ def _read(hook: Hook) -> Iterator[Event]:
 
 
 def _prompt(text: str, place: Place) -> Iterator[Event]:
-    if not (found := prompt_in(text)):
+    if not (prompt := prompt_in(text, place)):
         return
-    by, words = found
-    if place.turn or by != "agent":
-        yield Prompt(place.turn, *place, body=words, by=by)
-    call = tools.tag(text, "tool-use-id") if by == "agent" else ""
+    if place.turn or prompt.by != "agent":
+        yield prompt
+    call = tools.tag(text, "tool-use-id") if prompt.by == "agent" else ""
     if call and (ending := tools.task_ending(text)):
         status, stopped, code = ending
         yield Finish(call, Origin.HOOK, place.at, status=status, stopped=stopped, exit_code=code)
@@ -182,7 +217,9 @@ HOOKS = NestedSettings(
     catch_up_on=("SessionStart", "Stop", "StopFailure", "Interrupt", "SessionEnd"),
     since=_KNOWN_SINCE,
     assumed=(2, 0, 0),
+    releases=_releases,
     timeout=5,
+    names_shell=True,
     pid_variable="CLAUDE_PID",
     on_windows="git bash",
     read=_read,

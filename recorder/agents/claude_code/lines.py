@@ -7,7 +7,7 @@ import msgspec
 from recorder.agents.claude_code.tools import Details
 from recorder.agents.kit.records import NOTHING, Count
 from recorder.decoding import Unreadable, decode
-from recorder.model import Usage
+from recorder.totals import Usage
 
 QUIET_TYPES = frozenset(
     "agent-name api-request api-request-blob api-request-route api-request-shape "
@@ -37,6 +37,10 @@ class _ServerTools(msgspec.Struct):
 
 
 class Tokens(msgspec.Struct):
+    type: Any = None
+    model: str | None = None
+    iterations: "list[Tokens] | None" = None
+    service_tier: str | None = None
     input_tokens: Count = None
     output_tokens: Count = None
     cache_read_input_tokens: Count = None
@@ -44,6 +48,10 @@ class Tokens(msgspec.Struct):
     cache_creation: _CacheWrites | None = None
     server_tool_use: _ServerTools | None = None
     speed: str | None = None
+
+    @property
+    def tier(self) -> str:
+        return "fast" if self.speed == "fast" else self.service_tier or ""
 
     def usage(self) -> Usage:
         long_writes = (self.cache_creation or _CacheWrites()).ephemeral_1h_input_tokens or 0

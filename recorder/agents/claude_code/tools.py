@@ -30,6 +30,7 @@ _TOOLS = {
     "WebFetch": Tool(Verb.FETCH, "url"),
     "WebSearch": Tool(Verb.WEB_SEARCH, "query"),
     "Agent": Tool(Verb.DELEGATE, "description"),
+    "Workflow": Tool(Verb.DELEGATE, "name description"),
     "Task": Tool(Verb.DELEGATE, "description"),
     "AskUserQuestion": Tool(Verb.ASK),
     "ExitPlanMode": Tool(Verb.PROPOSE),
@@ -81,6 +82,8 @@ class Details(msgspec.Struct, rename="camel"):
     content: Any = None
     status: Any = None
     agent_id: str | None = None
+    task_id: Any = None
+    run_id: Any = None
     background_task_id: str | None = None
     persisted_output_path: str | None = None
     original_file: Any = None
@@ -115,7 +118,8 @@ def judged(result: Result, details: Details, *, is_error: bool) -> Result:
     if is_error:
         code = _EXIT_CODE.match(text)
         return replace(result, status=Status.FAILED, exit_code=int(code[1]) if code else None)
-    if details.background_task_id or details.status == "async_launched":
+    monitors = details.task_id and result.invocation and result.invocation.tool == "Monitor"
+    if monitors or details.background_task_id or details.status == "async_launched":
         return replace(result, status=Status.WAITING)
     return replace(result, changes=_changes(result.invocation, details))
 

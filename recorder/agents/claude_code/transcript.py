@@ -18,7 +18,7 @@ from recorder.agents.claude_code.lines import (
     line_in,
 )
 from recorder.agents.claude_code.prompts import NOTIFICATION, prompt_in
-from recorder.agents.kit.records import Place, UnknownRecord, moment, remember, text_in
+from recorder.agents.kit.records import Place, UnknownRecord, moment, remember, rewound, text_in
 from recorder.agents.kit.stores import Reader
 from recorder.decoding import Unreadable, decode
 from recorder.events import (
@@ -32,7 +32,6 @@ from recorder.events import (
     Left,
     Message,
     Origin,
-    Prompt,
     Reply,
     Result,
     Spawned,
@@ -45,7 +44,10 @@ _SYNTHETIC = "<synthetic>"
 
 def _subagent_in(file: str) -> str:
     name = posixpath.basename(file)
-    return name.removeprefix("agent-").partition(".")[0] if name.startswith("agent-") else ""
+    if not name.startswith("agent-"):
+        return ""
+    run = file.partition("/subagents/workflows/")[2].rpartition("/")[0]
+    return posixpath.join(run, name.removeprefix("agent-").partition(".")[0])
 
 
 class SubagentNote(Reader):
@@ -62,6 +64,13 @@ class Transcript(Reader):
     """When the file's first prompt was queued, if it opens with that. A fork's copies are older."""
     turn: str = ""
     branch: str = ""
+    title: str = ""
+    turns: dict[str, str] = msgspec.field(default_factory=dict)
+    """The record that each prompt followed."""
+    prompts: dict[str, None] = msgspec.field(default_factory=dict)
+    """Their own records."""
+    repeats: bool = False
+    """Lines that it has already are coming again."""
     ended: bool = False
     denied: bool = False
     sidechain: str = ""
@@ -83,8 +92,11 @@ class Transcript(Reader):
         if record.type in ("ai-title", "custom-title"):
             title, at = text_in(record.custom_title or record.ai_title), self.last_at
             rank = int(record.type == "custom-title")
-            return [Titled("", Origin.FILE, at, body=title, edition=rank)]
-        place = self._place(record)
+            is_news, self.title = f"{rank}{title}" != self.title, f"{rank}{title}"
+            return [Titled("", Origin.FILE, at, body=title, edition=rank)] if is_news else ()
+        if self._is_repeat(record):
+            return ()
+        place = self.place(record)
         match record.type:
             case "assistant" if record.message:
                 return self._assistant(record, record.message, place)
@@ -105,7 +117,13 @@ class Transcript(Reader):
                 return [Left("", Origin.FILE, self.last_at)]
         raise UnknownRecord
 
-    def _place(self, line: Line) -> Place:
+    def _is_repeat(self, line: Line) -> bool:
+        if line.uuid and line.timestamp:
+            is_old = self.repeats and moment(line.timestamp) <= self.last_at
+            self.repeats = is_old or line.uuid in self.prompts
+        return self.repeats and bool(line.uuid)
+
+    def place(self, line: Line) -> Place:
         at = moment(line.timestamp) if line.timestamp else self.last_at
         if line.type == "queue-operation" and not self.last_at:
             self.born_at = at
@@ -135,18 +153,25 @@ class Transcript(Reader):
         if text.startswith(tools.INTERRUPTED):
             denied = self.denied and "for tool use" in text
             yield from self._end(End.DENIED if denied else End.INTERRUPTED, place)
-        elif found := prompt_in(text if text.strip() else "(an attachment)"):
-            by, words = found
+        elif prompt := prompt_in(text if text.strip() else "(an attachment)", place):
             yield from self._task_news(text, place)
             # A fork rewrites promptId on the lines that it copies.
             key = line.turn_prompt_id or (None if place.inherited else line.prompt_id)
             key = key or line.uuid or str(place.at)
             if key == self.turn:
-                if by != "agent":
-                    yield Message(line.uuid or key, *place, body=words, by_person=True)
+                if prompt.body:
+                    by_person = prompt.by == "person"
+                    yield Message(line.uuid or key, *place, body=prompt.body, by_person=by_person)
                 return
             self.turn, self.ended = key, False
-            yield Prompt(key, *place._replace(turn=key), body=words, by=by)
+            if line.uuid:
+                remember(self.prompts, line.uuid, None)
+            if line.parent_uuid and prompt.by == "person":
+                yield from rewound(self.turns, line.parent_uuid, place)
+            remember(self.turns, key, line.parent_uuid or "")
+            yield replace(prompt, key=key, turn=key)
+            if prompt.by == "agent" and prompt.body:  # A teammate's words.
+                yield Message(f"told {key}", *place._replace(turn=key), body=prompt.body)
 
     def _assistant(self, line: Line, message: ApiMessage, place: Place) -> Iterator[Event]:
         if line.is_api_error_message:
@@ -160,8 +185,12 @@ class Transcript(Reader):
         key = message.id or line.uuid or str(place.at)
         if (used := message.usage) and self.reply != (key, used.output_tokens):
             self.reply = key, used.output_tokens
-            model, fast = message.model or "unknown", used.speed == "fast"
-            yield Reply(key, *place, model=model, usage=used.usage(), fast=fast)
+            model = message.model or "unknown"
+            yield Reply(key, *place, model=model, usage=used.usage(), tier=used.tier)
+            for number, side in enumerate(used.iterations or ()):
+                if side.type in ("advisor_message", "compaction"):  # The totals leave these out.
+                    own = side.model or model
+                    yield Reply(f"{key} {number}", *place, model=own, usage=side.usage())
         if not place.lane:
             self.ended = False
         if (text := message.text).strip():
@@ -193,9 +222,9 @@ class Transcript(Reader):
             result = replace(result, status=Status.STOPPED, stopped=End.DENIED)
         self.denied = result.stopped is End.DENIED
         yield result
-        if details.agent_id:
-            yield Spawned(key, Origin.FILE, 0, child=details.agent_id)
-        task = details.background_task_id or details.agent_id
+        if child := details.agent_id or text_in(details.run_id):
+            yield Spawned(key, Origin.FILE, 0, child=child)
+        task = details.background_task_id or details.agent_id or text_in(details.task_id)
         if task and result.status is Status.WAITING:
             remember(self.tasks, task, (key, invocation))
         if invocation and invocation.verb is Verb.CHECK_TASK:

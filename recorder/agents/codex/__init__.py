@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from recorder.agents.codex.hooks import HOOKS
-from recorder.agents.codex.rollout import Rollout, born_at
+from recorder.agents.codex.rollout import Names, Rollout, born_at
 from recorder.agents.kit.agent import Agent
 from recorder.agents.kit.files import Files, compressed_lines, lines
 from recorder.agents.kit.folders import Folder, entries, start_of
@@ -34,10 +34,11 @@ def _near(home: Path, id: str) -> Iterator[str]:
 
 
 def _owner(path: str, id: str) -> str:
-    """The thread that started this one, if it is a subagent."""
+    """The thread that started this one, if it is a subagent. After a revert, `id` has a suffix."""
+    thread = id.partition("_")[0]
     with suppress(EOFError):
-        return _parent(path) or id
-    return id
+        return _parent(path) or thread
+    return thread
 
 
 @lru_cache(maxsize=1 << 14)
@@ -79,6 +80,7 @@ AGENT = Agent(
         owner=_owner,
         near=_near,
         newest="sessions/**",
+        shared=lines("session_index.jsonl", Names),
     ),
     start_folder=_start_folder,
     hooks=HOOKS,

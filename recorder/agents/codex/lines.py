@@ -5,13 +5,13 @@ from typing import Any
 import msgspec
 
 from recorder.agents.kit.records import NOTHING, Count, ExitCode, Milliseconds
-from recorder.model import Usage
+from recorder.totals import Usage
 
 QUIET_TYPES = frozenset(
     "additional_tools agent_reasoning agent_reasoning_raw_content compacted compaction "
     "context_compacted entered_review_mode exec_command_end exited_review_mode ghost_snapshot "
     "inter_agent_communication inter_agent_communication_metadata mcp_tool_call_end message "
-    "patch_apply_end reasoning thread_rolled_back thread_settings_applied "
+    "patch_apply_end reasoning "
     "tool_search_call tool_search_output web_search_end world_state".split()
 )
 """Known, and not part of the timeline or on record in another line."""
@@ -30,6 +30,26 @@ class Kind(msgspec.Struct):
 
 class Renamed(msgspec.Struct):
     thread_name: str | None = None
+    updated_at: str | None = None
+
+
+class _Base(msgspec.Struct):
+    thread_id: str = ""
+    end_ordinal_exclusive: Count = None
+
+
+class _Goal(msgspec.Struct):
+    objective: str = ""
+
+
+class _Settings(msgspec.Struct):
+    service_tier: str | None = None
+
+
+class ThreadEvent(msgspec.Struct):
+    goal: _Goal | None = None
+    thread_settings: _Settings | None = None
+    num_turns: Count = None
 
 
 class Meta(msgspec.Struct):
@@ -37,7 +57,7 @@ class Meta(msgspec.Struct):
     cwd: str = ""
     git: Any = None
     forked_from_id: str | None = None
-    history_base: Any = None
+    history_base: _Base | None = None
     subagent_history_start_ordinal: Count = None
 
 

@@ -1,5 +1,6 @@
 """Codex's rollouts as events."""
 
+import posixpath
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -9,14 +10,28 @@ import msgspec
 
 from recorder.agents.codex import lines
 from recorder.agents.codex.calls import Calls
-from recorder.agents.kit.records import Place, UnknownRecord, moment, text_in
+from recorder.agents.kit.records import Place, UnknownRecord, moment, remember, text_in
 from recorder.agents.kit.stores import Reader
 from recorder.decoding import decode
-from recorder.events import Branched, Ending, Event, Message, Origin, Prompt, Reply, Spawned, Titled
+from recorder.events import (
+    Branched,
+    Ending,
+    Event,
+    Message,
+    Origin,
+    Prompt,
+    Reply,
+    Rewound,
+    Spawned,
+    Titled,
+)
 from recorder.model import End
 
 _REQUESTS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
-_IDE_REQUEST = "## My request for Codex:"
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+_TURN_START = re.compile(
+    rb'"ordinal": ?(\d{1,18}),[^\n]{0,80}"task_started", ?"turn_id": ?"([\w-]+)"'
+)
 _REPLAY_SECONDS = 1
 """An old fork copies its parent's lines in one burst."""
 
@@ -28,9 +43,16 @@ def born_at(id: str) -> float | None:
 
 
 def typed(text: str) -> str:
-    """The editor extension puts the open files before the request."""
-    is_wrapped = text.lstrip().startswith("# ") and _IDE_REQUEST in text
-    return (text.partition(_IDE_REQUEST)[2] if is_wrapped else text).strip() or "(an attachment)"
+    """The editor extension and the desktop app put the files at hand before the request."""
+    request = _REQUEST.search(text) if text.lstrip().startswith(("# ", "<")) else None
+    return text[request.end() if request else 0 :].strip() or "(an attachment)"
+
+
+class Names(Reader):
+    def read(self, line: bytes) -> Iterable[Event]:
+        name = decode(line, lines.Renamed)
+        at = moment(name.updated_at) if name.updated_at else 1
+        return [Titled("", Origin.FILE, at, body=name.thread_name or "")]
 
 
 class Rollout(Reader):
@@ -44,14 +66,18 @@ class Rollout(Reader):
     """The key of the last prompt. A turn without one, such as /compact, joins it."""
     turn_id: str = ""
     worked: bool = False
+    in_turn: bool = False
     has_records: bool = False
     total: str = ""
+    tier: str = ""
+    goal: str = ""
+    goal_is_new: bool = False
+    prompts: dict[str, None] = msgspec.field(default_factory=dict)
 
     @cached_property
     def _thread(self) -> str:
-        return self.file.name.rpartition("/")[2][len("rollout-2026-01-01T00-00-00-") :].split(".")[
-            0
-        ]
+        id = posixpath.basename(self.file.name)[len("rollout-2026-01-01T00-00-00-") :].split(".")[0]
+        return id if id == self.file.session_id else id.partition("_")[0]
 
     @cached_property
     def _lane(self) -> str:
@@ -79,13 +105,20 @@ class Rollout(Reader):
                 self._meet(meta := decode(payload, lines.Meta), place.at)
                 if isinstance(meta.git, dict) and meta.id == self.file.session_id:
                     yield Branched("", *place, body=text_in(meta.git.get("branch")))
+                if (base := meta.history_base) and base.thread_id == self._thread:
+                    yield from self._reverted(base.end_ordinal_exclusive or 0, place)
             case "turn_context":
                 context = decode(payload, lines.Context)
                 self.model, self.calls.folder = context.model, context.cwd or self.calls.folder
             case "thread_name_updated":
                 yield Titled("", *place, body=decode(payload, lines.Renamed).thread_name or "")
+            case "thread_goal_updated" | "thread_settings_applied" | "thread_rolled_back":
+                yield from self._thread_event(decode(payload, lines.ThreadEvent), place)
             case "task_started":
                 self._begin(decode(payload, lines.TurnEvent).turn_id or "")
+                if self.goal_is_new:  # Its turns have no message from the person.
+                    self.goal_is_new = False
+                    yield from self._prompt(self.goal, place)
             case "user_message":
                 yield from self._prompt(text_in(decode(payload, lines.TurnEvent).message), place)
             case "agent_message":
@@ -98,7 +131,7 @@ class Rollout(Reader):
                 used, self.has_records = decode(payload, lines.UsageRecord), True
                 key = f"{self._thread} {used.response_id} {place.at}"
                 model = used.model or self.model or "unknown"
-                yield Reply(key, *place, model=model, usage=used.usage.usage())
+                yield Reply(key, *place, model=model, usage=used.usage.usage(), tier=self.tier)
             case "token_count":
                 yield from self._counted(payload, place)
             case "task_complete" | "turn_aborted" | "error":
@@ -117,11 +150,29 @@ class Rollout(Reader):
         elif meta.id != self._thread and not self.worked:
             self.replaying = True
 
+    def _reverted(self, end: int, place: Place) -> Iterator[Event]:
+        """This file goes on from that ordinal of the thread's earlier files."""
+        own = posixpath.basename(self.file.name)
+        for name in self.file.siblings:
+            if self._thread in name and posixpath.basename(name) < own:
+                for ordinal, turn in _TURN_START.findall(self.file.sibling(name) or b""):
+                    if int(ordinal) >= end:
+                        yield Rewound(turn.decode(), *place)
+
+    def _thread_event(self, event: lines.ThreadEvent, place: Place) -> Iterator[Event]:
+        if event.thread_settings:
+            self.tier = event.thread_settings.service_tier or ""
+        if event.goal and event.goal.objective not in ("", self.goal):
+            self.goal, self.goal_is_new = event.goal.objective, not self.in_turn
+        for _ in range(min(event.num_turns or 0, len(self.prompts))):
+            yield Rewound(self.prompts.popitem()[0], *place)
+
     def _begin(self, turn_id: str) -> None:
         began, born = born_at(turn_id), born_at(self._thread)
         if began and born and began >= born:
             self.replaying = False
         self.turn_id, self.worked = turn_id if began or not self.replaying else "", False
+        self.in_turn = True
         self.calls.turn_began()
 
     def _prompt(self, text: str, place: Place) -> Iterator[Event]:
@@ -132,6 +183,7 @@ class Rollout(Reader):
             yield Message(f"added {place.at}", *place, body=typed(text), by_person=True)
         else:
             self.turn, self.worked, self.calls.denied = key, True, False
+            remember(self.prompts, key, None)
             yield Prompt(key, *place._replace(turn=key), body=typed(text))
 
     def _said(self, text: str, place: Place) -> Iterator[Event]:
@@ -162,10 +214,13 @@ class Rollout(Reader):
             total = f"{self._thread} {msgspec.structs.astuple(info.total_token_usage)}"
             usage = info.last_token_usage.usage()
             if total != self.total and (usage.input or usage.output or usage.cache_read):
-                yield Reply(total, *place, model=self.model or "unknown", usage=usage)
+                yield Reply(
+                    total, *place, model=self.model or "unknown", usage=usage, tier=self.tier
+                )
             self.total = total
 
     def _end(self, kind: str, event: lines.TurnEvent, place: Place) -> Iterator[Event]:
+        self.in_turn = False
         if self._lane or not self.worked:
             return
         if kind == "turn_aborted":

@@ -16,7 +16,11 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     store: Store
     home: Folder = Folder("~")
     """The store's and the hooks' files are named from here."""
+    other_homes: tuple[Folder, ...] = ()
+    """Where else it may keep sessions."""
     hooks: Hooks | None = None
+    inherited_until: Callable[[Source, Callable[[str], float | None]], float | None] | None = None
+    """For forks that do not say so. It is given the answers that stand for other sessions."""
     start_folder: Callable[[Source], str] = lambda source: ""
     program: str = ""
     resume_with: str = ""

@@ -1,18 +1,20 @@
 """A store of rows in an SQLite database, which is read while the agent uses it.
 
-The same file may hold credentials, so only the declared tables are ever named.
+The same file may hold credentials, so only the declared tables are ever copied.
 
 Any row can be rewritten, and no index tells which were. So each look sums up the times of a
 session's rows, a span of row numbers at a time, and reads only the spans with a new sum.
 """
 
 import os
+import re
 import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -30,6 +32,7 @@ _SETTLE_MS = 10_000
 """A running command's row is rewritten as it prints. It is copied this often, and once at rest."""
 
 _SPAN_ROWS = 512
+_SESSION_LIKE = re.compile(r"(?:session|message|part|thread|conversation)(?!_share)\w*")
 
 
 class Table(NamedTuple):
@@ -57,13 +60,34 @@ class _Span(NamedTuple):
         return " ".join(map(str, self))
 
 
-class Database(msgspec.Struct, kw_only=True):
-    file: str
-    moved_by: str = ""
+class Schema(NamedTuple):
+    """One release's tables. A database may have several sets, and then all are read."""
+
     sessions: Table
     family_tree: str
     """A query for each session's id and its parent's, oldest first."""
     tables: tuple[Table, ...]
+    needs: str = ""
+    """Another table that must be there, or with `unless` one that must not."""
+    unless: str = ""
+
+
+class _Look(NamedTuple):
+    file: Path
+    schemas: list[Schema]
+    family: list[str]
+    spans: list[_Span]
+
+    @property
+    def updated(self) -> float:
+        return max((span.updated for span in self.spans), default=0)
+
+
+class Database(msgspec.Struct, kw_only=True):
+    files: str
+    """A pattern. Of a session that several have, the newest copy counts."""
+    moved_by: str = ""
+    schemas: tuple[Schema, ...]
     reader: type[Reader]
     before: Callable[[Path, str, Container[str]], Iterator[Source]] | None = None
     """Finds the sessions from before the database, apart from those that were moved into it."""
@@ -71,67 +95,104 @@ class Database(msgspec.Struct, kw_only=True):
     _answers: dict[tuple[Path, str], tuple[object, Any]] = {}
 
     def sources(self, home: Path, only: str = "") -> Iterator[Source]:
-        file = self._path(home)
-        found = self._ask(file, f"spans {only}", partial(self._spans, only=only)) or []
-        for family, spans in found:
-            newest = max((span.updated for span in spans), default=0)
-            version = f"{spans} {_is_settled(newest)}"
-            at_rest = tuple(span.stamp for span in spans if _is_settled(span.updated))
-            lines = partial(self._lines, file, family, spans)
-            extract = Extract(ROWS_FILE, newest / 1000, version, lines, at_rest)
-            yield Source(family[0], home, (), extract)
+        answers, troubles = self._ask(home, f"spans {only}", partial(self._looks, only=only))
+        looks = sorted(chain.from_iterable(answers), key=lambda look: look.updated)
+        found = {look.family[0]: look for look in looks}
+        for id, look in found.items():
+            version = f"{look.spans} {_is_settled(look.updated)}"
+            at_rest = tuple(span.stamp for span in look.spans if _is_settled(span.updated))
+            extract = Extract(
+                ROWS_FILE, look.updated / 1000, version, partial(_lines, look), at_rest
+            )
+            yield Source(id, home, (), extract)
+        if troubles and not (only and found):
+            raise troubles[0]
         if self.before and not (only and found):
-            yield from self.before(home, only, {family[0] for family, _ in found})
+            yield from self.before(home, only, found)
 
     def sessions_of(self, home: Path, file: Path) -> Iterable[str]:
-        if file.name.startswith(self._path(home).name) and not file.name.endswith("-shm"):
-            with suppress(Problem):  # `sync` and `doctor` say what is wrong with it.
-                return self.recent(home)
-        return ()
+        is_ours = any(file.name in (db.name, f"{db.name}-wal") for db in self._paths(home))
+        return self.recent(home) if is_ours else ()
 
     def recent(self, home: Path) -> Iterable[str]:
-        def newest(database: sqlite3.Connection) -> set[str]:
-            query = f"SELECT id FROM {self.sessions.name} ORDER BY {self.sessions.updated} DESC"
-            ids = {id for (id,) in database.execute(f"{query} LIMIT {_RECENT}")}
-            return {root for root, family in self._families(database).items() if ids & {*family}}
+        def newest(file: Path, database: sqlite3.Connection, schemas: list[Schema]) -> set[str]:
+            ids = set()
+            for name, _, updated, _ in (schema.sessions for schema in schemas):
+                query = f"SELECT id FROM {name} ORDER BY {updated} DESC LIMIT {_RECENT}"
+                ids |= {id for (id,) in database.execute(query)}
+            return {
+                root for root, family in _families(database, schemas).items() if ids & {*family}
+            }
 
-        return self._ask(self._path(home), "recent", newest) or ()
+        # `sync` and `doctor` say what is wrong with one that cannot be read.
+        return set().union(*self._ask(home, "recent", newest)[0])
+
+    def last_changes(self, home: Path) -> dict[str, float]:
+        """When each table that looks like one of sessions last changed, in milliseconds."""
+
+        def times(
+            file: Path, database: sqlite3.Connection, schemas: list[Schema]
+        ) -> dict[str, float]:
+            column = self.schemas[0].sessions.updated
+            query = (
+                "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c"
+                " WHERE t.type = 'table' AND c.name = ?"
+            )
+            names = [n for (n,) in database.execute(query, (column,)) if _SESSION_LIKE.fullmatch(n)]
+            last = "SELECT total({0}) FROM (SELECT {0} FROM {1} ORDER BY rowid DESC LIMIT 1)"
+            return {n: database.execute(last.format(column, n)).fetchone()[0] for n in names}
+
+        changes = [pair for answer in self._ask(home, "times", times)[0] for pair in answer.items()]
+        return dict(sorted(changes, key=lambda pair: pair[1]))
+
+    def strangers(self, home: Path) -> list[str]:
+        read = {
+            table.name for schema in self.schemas for table in (schema.sessions, *schema.tables)
+        }
+        changes = self.last_changes(home)
+        known = max((changes.get(name, 0) for name in read), default=0)
+        return [f"table {name}" for name, at in changes.items() if at > known + 60_000]
 
     def kind_of(self, name: str) -> FileKind:
         return FileKind(name, self.reader if name == ROWS_FILE else None)
 
-    def _path(self, home: Path) -> Path:
-        return home / (os.environ.get(self.moved_by) or self.file)
+    def _paths(self, home: Path) -> list[Path]:
+        files = [*home.glob(self.files), home / os.environ.get(self.moved_by, "")]
+        return sorted({file for file in files if file.is_file()})
 
-    def _ask(self, file: Path, name: str, question: Callable[[sqlite3.Connection], T]) -> T | None:
+    def _ask(
+        self, home: Path, name: str, question: Callable[[Path, sqlite3.Connection, list[Schema]], T]
+    ) -> tuple[list[T], list[Problem]]:
         """An answer holds until the database is written to, so polling it costs next to nothing."""
-        if not file.is_file():
-            return None
-        written = _last_write(file)
-        answer: T | None
-        then, answer = self._answers.get((file, name), (None, None))
-        if not written or then != written:
-            with _opened(file) as database:
-                answer = question(database)
-            self._answers[file, name] = written, answer
-        return answer
+        answers, troubles = [], []
+        for file in self._paths(home):
+            written = _last_write(file)
+            try:
+                if not written or self._answers.get((file, name), [None])[0] != written:
+                    with _opened(file) as database:
+                        answer = question(file, database, self._schemas(file, database))
+                    self._answers[file, name] = written, answer
+                answers.append(self._answers[file, name][1])
+            except Problem as trouble:
+                troubles.append(trouble)
+        return answers, troubles
 
-    def _families(self, database: sqlite3.Connection) -> dict[str, list[str]]:
-        """Each session with its subagents, itself first."""
-        children = defaultdict(list)
-        rows = database.execute(self.family_tree).fetchall()
-        for id, parent in rows:
-            children[parent].append(id)
-        ids = {id for id, _ in rows}
-        families = {id: [id] for id, parent in rows if parent not in ids}
-        for family in families.values():
-            for member in family:
-                family += children[member]
-        return families
+    def _schemas(self, file: Path, database: sqlite3.Connection) -> list[Schema]:
+        present = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+        schemas = [
+            schema
+            for schema in self.schemas
+            if present >= {table.name for table in (schema.sessions, *schema.tables)}
+            and schema.needs in {"", *present}
+            and schema.unless not in present
+        ]
+        if present and not schemas:
+            raise Problem(f"{file} has tables that this stepreel does not know. Upgrade stepreel.")
+        return schemas
 
-    def _spans(
-        self, database: sqlite3.Connection, only: str
-    ) -> list[tuple[list[str], list[_Span]]]:
+    def _looks(
+        self, file: Path, database: sqlite3.Connection, schemas: list[Schema], only: str
+    ) -> list[_Look]:
         def sums(table: Table, family: list[str]) -> Iterator[_Span]:
             query = (
                 f"SELECT rowid / {_SPAN_ROWS}, count(*), total({table.updated} % 1000003),"
@@ -140,42 +201,56 @@ class Database(msgspec.Struct, kw_only=True):
             )
             return (_Span(table.name, *row) for row in database.execute(query, family))
 
+        tables = [table for schema in schemas for table in (schema.sessions, *schema.tables)]
         return [
-            (family, [s for table in (self.sessions, *self.tables) for s in sums(table, family)])
-            for root, family in self._families(database).items()
+            _Look(file, schemas, family, [span for table in tables for span in sums(table, family)])
+            for root, family in _families(database, schemas).items()
             if only in ("", root)
         ]
 
-    def _lines(
-        self, file: Path, family: list[str], spans: list[_Span], known: Container[str]
-    ) -> Iterator[tuple[str, bytes]]:
-        """The rows are read after the spans were summed, so they are at least as new."""
-        changed = [span for span in spans if span.stamp not in known]
-        with _opened(file) as database:
-            database.execute("BEGIN")
-            for id, updated, size, running, table in self._versions(database, family, changed):
-                coarse = running and not _is_settled(updated)
-                stamp = f"{id} {updated // _SETTLE_MS}" if coarse else f"{id} {updated} {size}"
-                if stamp not in known:
-                    row = database.execute(f"SELECT * FROM {table} WHERE id = ?", (id,))
-                    names = (column[0] for column in row.description)
-                    yield stamp, as_line(table, dict(zip(names, row.fetchone(), strict=True)))
 
-    def _versions(
-        self, database: sqlite3.Connection, family: list[str], spans: list[_Span]
-    ) -> Iterator[tuple[Any, ...]]:
-        """The sessions, and then each one's other rows in order."""
-        name, _, updated, _ = self.sessions
-        for id in family:
-            query = f"SELECT id, {updated}, 0, 0, '{name}' FROM {name} WHERE id = ?"
-            yield from database.execute(query, (id,))
-        places = {id: place for place, id in enumerate(family)}
-        rows: list[tuple[Any, ...]] = []
-        for table in self.tables:
-            for first in (span.number * _SPAN_ROWS for span in spans if span.table == table.name):
-                found = database.execute(table.versions, (first, first + _SPAN_ROWS - 1))
-                rows += [(places[of], *rest, table.name) for of, *rest in found if of in places]
-        yield from (row[-5:] for row in sorted(rows))
+def _families(database: sqlite3.Connection, schemas: list[Schema]) -> dict[str, list[str]]:
+    """Each session with its subagents, itself first."""
+    parents = dict(row for schema in schemas for row in database.execute(schema.family_tree))
+    children = defaultdict(list)
+    for id, parent in parents.items():
+        children[parent].append(id)
+    families = {id: [id] for id, parent in parents.items() if parent not in parents}
+    for family in families.values():
+        for member in family:
+            family += children[member]
+    return families
+
+
+def _lines(look: _Look, known: Container[str]) -> Iterator[tuple[str, bytes]]:
+    """The rows are read after the spans were summed, so they are at least as new."""
+    changed = [span for span in look.spans if span.stamp not in known]
+    with _opened(look.file) as database:
+        database.execute("BEGIN")
+        for id, updated, size, running, table in _versions(database, look, changed):
+            coarse = running and not _is_settled(updated)
+            stamp = f"{id} {updated // _SETTLE_MS}" if coarse else f"{id} {updated} {size}"
+            if stamp not in known:
+                row = database.execute(f"SELECT * FROM {table} WHERE id = ?", (id,))
+                names = (column[0] for column in row.description)
+                yield stamp, as_line(table, dict(zip(names, row.fetchone(), strict=True)))
+
+
+def _versions(
+    database: sqlite3.Connection, look: _Look, spans: list[_Span]
+) -> Iterator[tuple[Any, ...]]:
+    """The sessions, and then each one's other rows in order."""
+    for id, schema in product(look.family, look.schemas):
+        name, _, updated, _ = schema.sessions
+        query = f"SELECT id, {updated}, 0, 0, '{name}' FROM {name} WHERE id = ?"
+        yield from database.execute(query, (id,))
+    places = {id: place for place, id in enumerate(look.family)}
+    rows: list[tuple[Any, ...]] = []
+    for table in (table for schema in look.schemas for table in schema.tables):
+        for first in (span.number * _SPAN_ROWS for span in spans if span.table == table.name):
+            found = database.execute(table.versions, (first, first + _SPAN_ROWS - 1))
+            rows += [(places[of], *rest, table.name) for of, *rest in found if of in places]
+    yield from (row[-5:] for row in sorted(rows))
 
 
 def as_line(table: str, row: dict[str, Any]) -> bytes:

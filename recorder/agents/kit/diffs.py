@@ -1,7 +1,10 @@
 """Reads the common ways of recording a change to a file."""
 
 import re
+from difflib import unified_diff
 from typing import Any, Literal
+
+from msgspec.structs import replace
 
 from recorder.events import NO_NEWLINE, FileChange, Hunk
 
@@ -32,3 +35,23 @@ def whole_file(path: str, kind: Literal["add", "delete"], content: Any) -> FileC
     if not content.endswith("\n"):
         lines += NO_NEWLINE
     return FileChange(path, kind, (Hunk(lines, *starts),) if content else (), before)
+
+
+def replaced(path: str, old: Any, new: Any) -> tuple[FileChange, ...]:
+    """For a tool that gives only the text that it took out and the text that it put in."""
+    if not (isinstance(old, str) and isinstance(new, str)):
+        return ()
+    sides = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    diff = "\n".join(unified_diff(next(sides), next(sides), lineterm=""))
+    hunks = tuple(Hunk(hunk.lines) for hunk in hunks_in(diff))
+    return (FileChange(path, "update", hunks),) if hunks else ()
+
+
+def shown(path: str, display: Any) -> tuple[FileChange, ...]:
+    """From a `fileDiff` and what goes with it."""
+    fields = display if isinstance(display, dict) else {}
+    changes = updated(path, fields.get("fileDiff"), fields.get("originalContent"))
+    is_new = fields.get("isNewFile") or fields.get("originalContent", "") is None
+    return (
+        tuple(replace(change, kind="add", before="") for change in changes) if is_new else changes
+    )

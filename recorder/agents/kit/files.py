@@ -3,14 +3,18 @@
 Only what matches a pattern is ever copied, so the credentials beside it stay out of the vault.
 """
 
+import os
+import re
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from recorder.agents.kit.folders import glob, regex_of
-from recorder.agents.kit.stores import SESSION_ID, FileKind, Reader, Source
+from recorder.agents.kit.folders import glob, regex_of, start_of
+from recorder.agents.kit.stores import SESSION_ID, Extract, FileKind, Reader, Source
 from recorder.decoding import Unreadable, decode
 from recorder.zstd import zstd
 
@@ -22,6 +26,7 @@ _PIECE_BYTES = 1 << 20
 _PEEKED_LINES = 200
 _PEEKED_BYTES = 16 << 20
 _RECENT = 8
+_SESSION_LIKE = (".json", ".jsonl", ".ndjson", ".zst", ".gz", ".db", ".sqlite", ".pb")
 
 
 def lines(pattern: str, reader: type[Reader] | None, *, restates: bool = False) -> FileKind:
@@ -59,18 +64,21 @@ class Files:
         owner: Callable[[str, str], str] = lambda path, id: id,
         near: Callable[[Path, str], Iterable[str]] | None = None,
         newest: str = "",
+        shared: FileKind | None = None,
     ) -> None:
         """A file is of the first kind that it matches.
 
         `owner` gives the session or parent of the file at a path, given the id in its name.
         `near` gives patterns that find one session's files, where `{id}` alone would not.
         `newest` is a pattern whose files sort by age, for an agent whose hooks may not fire.
+        `shared` is one file for all sessions. Each is given the lines that have its `id`.
         """
         self._kinds = kinds
         self._owner = owner
         self._near = near
         self._newest = newest
-        self.watched = kinds[0].pattern.partition("/")[0] if kinds else ""
+        self._shared = shared
+        self.watched = re.sub(r"/?[^/]*[*{].*", "", kinds[0].pattern) if kinds else ""
 
     def sources(self, home: Path, only: str = "") -> Iterator[Source]:
         patterns = [kind.pattern.replace("{id}", only or "{id}") for kind in self._kinds]
@@ -89,9 +97,10 @@ class Files:
                 seen.add(root)
                 root = parents[root]
             sessions[root].append((id not in ("", root), rank, name))
+        shared = _extracts(home, self._shared.pattern) if self._shared and sessions else {}
         for id, files in sessions.items():
             if only in ("", id) and SESSION_ID.fullmatch(id):
-                yield Source(id, home, tuple(name for *_, name in sorted(files)))
+                yield Source(id, home, tuple(name for *_, name in sorted(files)), shared.get(id))
 
     def sessions_of(self, home: Path, file: Path) -> list[str]:
         match = self._match(file.relative_to(home).as_posix())
@@ -104,7 +113,21 @@ class Files:
         names = islice(glob(home, self._newest), _RECENT)
         return {id for name in names for id in self.sessions_of(home, home / name)}
 
+    def strangers(self, home: Path) -> list[str]:
+        known, others = 0.0, []
+        for name in glob(home, f"{self.watched}/**"):
+            with suppress(OSError):
+                status = os.stat(f"{home}/{name}")
+                if self._match(name):
+                    known = max(known, status.st_mtime)
+                elif status.st_size > 2000 and name.endswith(_SESSION_LIKE):
+                    others.append((status.st_mtime, name))
+        newer = [name for modified, name in sorted(others) if modified > known + 60]
+        return newer if len(newer) >= 3 else []  # One or two may be the agent's own notes.
+
     def kind_of(self, name: str) -> FileKind:
+        if self._shared and name == self._shared.pattern:
+            return self._shared
         match = self._match(name)
         return self._kinds[match[0]] if match else FileKind(name)
 
@@ -114,6 +137,29 @@ class Files:
             if found := regex_of(kind.pattern).fullmatch(name):
                 return rank, found["id"] if found.lastgroup else ""
         return None
+
+
+def _extracts(home: Path, name: str) -> dict[str, Extract]:
+    try:
+        status = os.stat(home / name)
+    except OSError:
+        return {}
+    return _extracts_as_of(home, name, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=4)
+def _extracts_as_of(home: Path, name: str, *state: int) -> dict[str, Extract]:
+    stamped: dict[str, dict[str, bytes]] = defaultdict(dict)
+    for line in start_of(home / name, MAX_DOCUMENT_BYTES).split(b"\n")[:-1]:
+        if found := re.search(rb'"id": ?"([\w-]+)"', line):
+            stamped[found[1].decode()][f"{zlib.crc32(line):x}"] = line
+
+    def extract(own: dict[str, bytes]) -> Extract:
+        return Extract(
+            name, 0, " ".join(own), lambda known: (p for p in own.items() if p[0] not in known)
+        )
+
+    return {id: extract(own) for id, own in stamped.items()}
 
 
 def first_value(file: str | Path, field: str) -> str:

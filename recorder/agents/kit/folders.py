@@ -27,6 +27,10 @@ class Folder(NamedTuple):
     """The variable that takes the place of `usual`."""
     below: str = ""
 
+    @property
+    def is_set(self) -> bool:
+        return bool(self.usual or os.environ.get(self.moved_by))
+
     def path(self) -> Path:
         """By this process's environment."""
         return Path(os.environ.get(self.moved_by) or self.usual, self.below).expanduser().absolute()
@@ -45,7 +49,9 @@ def entries(folder: str | Path) -> Entries:
 @lru_cache(maxsize=1024)
 def regex_of(pattern: str) -> re.Pattern[str]:
     pieces = re.split(r"(\*\*/?|[*?]|\{id\})", pattern)
-    return re.compile("".join(_PATTERN_PARTS.get(p) or re.escape(p) for p in pieces), re.ASCII)
+    regex = "".join(_PATTERN_PARTS.get(piece) or re.escape(piece) for piece in pieces)
+    before, id, after = regex.partition(_PATTERN_PARTS["{id}"])
+    return re.compile(before + id + after.replace(_PATTERN_PARTS["{id}"], "(?P=id)"), re.ASCII)
 
 
 def glob(home: Path, *patterns: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from recorder.agents.kit.folders import Folder
+from recorder.agents.kit.folders import Folder, start_of
 from recorder.agents.kit.stores import SESSION_ID
 from recorder.decoding import decode
 from recorder.errors import Problem
@@ -50,6 +50,8 @@ class Command(NamedTuple):
     """The two ways to run our script for one event."""
 
     shell: str
+    language: str
+    """`bash` or `powershell` on Windows, and otherwise empty."""
     arguments: list[str]
 
 
@@ -72,8 +74,12 @@ class Hooks(msgspec.Struct, frozen=True, kw_only=True):
     """The first release that knows an event, where an unknown one does harm."""
     assumed: Version = ()
     """The release to reckon with if the program does not tell its own."""
+    releases: Callable[[Path], dict[str, Version]] | None = None
+    """The releases that lately wrote to a home, by front end. The command line's name is ""."""
     read: Callable[[Hook], Iterable[Event]]
     sender: Callable[[bytes], Sender | None] = lambda payload: decode(payload, Sender)
+    claims: Callable[[bytes], bool] = lambda payload: False
+    """Whether a payload that came through another agent's hook is this one's."""
     note: str = ""
     pid_variable: str = "PPID"
     any_shell: bool = False
@@ -101,15 +107,29 @@ class OwnFile(Hooks, frozen=True, kw_only=True):
     """A file that holds only our hooks. With `{event}` in its name there is one for each event."""
 
     content: Callable[[dict[str, Command]], str]
+    spare_suffix: str = ""
+    """For where another tool has taken the name."""
+
+    def files(self, home: Path) -> list[Path]:
+        def chosen(file: Path) -> Path:
+            spare = file.with_suffix(self.spare_suffix or file.suffix)
+            is_taken = file.exists() and not _is_ours(file)
+            return spare if is_taken or _is_ours(spare) else file
+
+        return list(map(chosen, super().files(home)))
 
     def added(self, file: Path, text: str | None, wanted: dict[str, Command], was: Original) -> str:
         if text and SCRIPT_STEM not in text:
             raise Problem(f"{file} is another tool's, so it was left untouched. Move it away.")
-        own = {e: c for e, c in wanted.items() if file.match(self.file.format(event=e))}
+        own = {e: c for e, c in wanted.items() if "{event}" not in self.file or e == file.stem}
         return self.content(own)
 
     def removed(self, file: Path, text: str, was: Original) -> str | None:
         return None if SCRIPT_STEM in text else text
+
+
+def _is_ours(file: Path) -> bool:
+    return SCRIPT_STEM.encode() in start_of(file, 1 << 20)
 
 
 # A plugin runs inside the agent, so it must never wait, print or throw.
@@ -122,7 +142,7 @@ const commands = %s
 function record(event, payload) {
   try {
     const [program, ...words] = commands[event].map((w) => (w === "%s" ? `${process.pid}` : w))
-    const input = `${JSON.stringify(payload)}\\n`
+    const input = `${JSON.stringify({ at: Date.now(), ...payload })}\\n`
     const hook = spawn(program, words, { stdio: ["pipe", "ignore", "ignore"], windowsHide: true })
     hook.on("error", () => {}).unref()
     hook.stdin.on("error", () => {}).end(input)

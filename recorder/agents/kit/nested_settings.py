@@ -18,6 +18,12 @@ class NestedSettings(Hooks, frozen=True, kw_only=True):
     """The file may hold // and /* */ comments."""
     by_position: bool = False
     """The agent remembers consent by a hook's place in its list, so others' must not move."""
+    names_shell: bool = False
+    """On Windows a handler says which shell its command is for."""
+    grouped: bool = True
+    """Without groups, an event lists its handlers itself."""
+    blank: str = "{}\n"
+    """What a new file starts as."""
 
     def original(self, file: Path, text: str | None) -> Original:
         hooks = json_edit.parse(self._checked(file, text)).get("hooks")
@@ -26,10 +32,7 @@ class NestedSettings(Hooks, frozen=True, kw_only=True):
 
     def added(self, file: Path, text: str | None, wanted: dict[str, Command], was: Original) -> str:
         text = self._checked(file, text)
-        handlers = {
-            event: {"type": "command", "command": command.shell, "timeout": self.timeout}
-            for event, command in wanted.items()
-        }
+        handlers = {event: self._handler(command) for event, command in wanted.items()}
         # Handlers that are right stay where they are, since the order of hooks is the person's.
         stale = [route for route, found in _ours(text) if found != handlers.get(route[1])]
         text = self._without(text, stale, was)
@@ -43,11 +46,17 @@ class NestedSettings(Hooks, frozen=True, kw_only=True):
         if not (routes := [route for route, _ in _ours(self._checked(file, text))]):
             return text
         text = self._without(text, routes, was)
-        return text if was.existed or "".join(text.split()) != "{}" else None
+        return text if was.existed or "".join(text.split()) != "".join(self.blank.split()) else None
+
+    def _handler(self, command: Command) -> dict[str, Any]:
+        handler = {"command": command.shell, "timeout": self.timeout}
+        if self.names_shell and command.language:
+            handler["shell"] = command.language
+        return {"type": "command"} | handler if self.grouped else handler
 
     def _checked(self, file: Path, text: str | None) -> str:
         """The settings, once it is sure that hooks can be added to them."""
-        text = text if text and text.strip() else "{}\n"
+        text = text if text and text.strip() else self.blank
         remedy = "It was left untouched; correct it and try again."
         try:
             settings = json_edit.parse(text, comments=self.has_comments)
@@ -59,7 +68,7 @@ class NestedSettings(Hooks, frozen=True, kw_only=True):
         return text
 
     def _with(self, text: str, event: str, handler: dict[str, Any]) -> str:
-        group = {"hooks": [handler]}
+        group = {"hooks": [handler]} if self.grouped else handler
         hooks = json_edit.parse(text).get("hooks")
         if hooks is None:
             return json_edit.append(text, [], {event: [group]}, key="hooks")
@@ -77,8 +86,10 @@ class NestedSettings(Hooks, frozen=True, kw_only=True):
         for route in reversed(routes):
             hooks = json_edit.parse(text)["hooks"]
             groups = hooks[route[1]]
-            containers = [groups[route[2]]["hooks"], groups, hooks]
-            for container, outer in zip(containers, (route[:3], route[:2], route[:1]), strict=True):
+            containers = [(groups, route[:2]), (hooks, route[:1])]
+            if route[3:]:
+                containers.insert(0, (groups[route[2]]["hooks"], route[:3]))
+            for container, outer in containers:
                 holds_a_place = self.by_position and outer[2:] and outer[2] < len(groups) - 1
                 if len(container) > 1 or outer in was.empty or holds_a_place:
                     break
@@ -91,10 +102,16 @@ def _ours(text: str) -> Iterator[tuple[list[Any], dict[str, Any]]]:
     """The route to each of our handlers."""
     for event, groups in json_edit.parse(text).get("hooks", {}).items():
         for number, group in enumerate(_items(groups)):
+            if _is_ours(group):
+                yield ["hooks", event, number], group
             handlers = group.get("hooks") if isinstance(group, dict) else None
             for place, handler in enumerate(_items(handlers)):
-                if isinstance(handler, dict) and f"/{SCRIPT_STEM}." in str(handler.get("command")):
+                if _is_ours(handler):
                     yield ["hooks", event, number, "hooks", place], handler
+
+
+def _is_ours(handler: Any) -> bool:
+    return isinstance(handler, dict) and f"/{SCRIPT_STEM}." in str(handler.get("command"))
 
 
 def _items(value: Any) -> list[Any]:

@@ -1,12 +1,14 @@
 """What all readers need for the records that agents write."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 
 from recorder.decoding import Unreadable
-from recorder.events import Origin
+from recorder.events import Origin, Reply, Rewound
+from recorder.totals import Usage
 
 T = TypeVar("T")
 
@@ -21,6 +23,7 @@ Milliseconds = Annotated[float, msgspec.Meta(ge=0, lt=_LAST_MOMENT * 1000)]
 Duration = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)] | None
 """Bounded, since `decode` would read the text "nan" or "inf" as a float."""
 
+Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 ExitCode = Annotated[int, msgspec.Meta(ge=-(1 << 40), le=1 << 40)]
 
 
@@ -72,3 +75,36 @@ def remember(known: dict[str, T], key: str, value: T) -> None:
     known[key] = value
     if len(known) > _REMEMBERED:
         del known[next(iter(known))]
+
+
+def rewound(turns: dict[str, str], after: str, place: Place) -> Iterator[Rewound]:
+    """For a prompt that follows the record `after`. `turns` has what each earlier one followed.
+
+    If one of them followed the same record, the person went back to before it.
+    """
+    followed = list(turns.values())
+    if after in followed:
+        for key in list(turns)[followed.index(after) :]:
+            del turns[key]
+            yield Rewound(key, place.origin, place.at)
+
+
+def untold_cost(place: Place) -> Reply:
+    """For work whose tokens are recorded nowhere, so that no sum passes for whole."""
+    return Reply(f"untold {place.turn}", *place, model="unknown", usage=Usage(), partial=True)
+
+
+def texts_in(blocks: Any) -> str:
+    """The `text` of a message's parts, without the model's thoughts."""
+    parts = blocks if isinstance(blocks, list) else [blocks]
+    spoken = (
+        part.get("text") if isinstance(part, dict) else part
+        for part in parts
+        if not (isinstance(part, dict) and (part.get("thought") or part.get("type") == "reasoning"))
+    )
+    return "\n".join(text for text in spoken if isinstance(text, str))
+
+
+def objects_in(value: Any) -> list[dict[str, Any]]:
+    """Those of what should be a list of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

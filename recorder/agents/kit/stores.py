@@ -1,7 +1,7 @@
 """What every kind of store gives: a session's files, and how each is read."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -41,8 +41,12 @@ class File(NamedTuple):
 
     name: str
     session_id: str
-    sibling: Callable[[str], bytes | None]
+    modified: float = 0
+    siblings: Sequence[str] = ()
+    sibling: Callable[[str], bytes | None] = lambda name: None
     """The content of another of the session's files, by its name."""
+    first_hooks: Callable[[], dict[str, float]] = dict
+    """When each of the hook's events first fired in this session."""
 
 
 class Reader(msgspec.Struct, omit_defaults=True, dict=True):
@@ -81,6 +85,9 @@ class Store(Protocol):
 
     def recent(self, home: Path) -> Iterable[str]:
         """The last few sessions, if no hook can be relied on to name them. It must be quick."""
+
+    def strangers(self, home: Path) -> list[str]:
+        """Files or tables that look like sessions, are newer than all we know, and are not read."""
 
     def kind_of(self, name: str) -> FileKind:
         """For one of a source's files."""

@@ -3,8 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
-from recorder.events import Invocation
-from recorder.model import ON_FILES, Plan, PlanChange, Verb
+from msgspec.structs import replace
+
+from recorder.events import Invocation, Result
+from recorder.model import ON_FILES, End, Plan, PlanChange, Status, Verb
 
 _OPENS_PULL_REQUEST = re.compile(r".+_create_(?:pull|merge)_request")
 
@@ -46,3 +48,13 @@ def _whole_plan(items: Any) -> PlanChange | None:
     states = [item.get("status") for item in items if isinstance(item, dict)]
     done, left = states.count("completed"), states.count("pending") + states.count("in_progress")
     return PlanChange(Plan(done, done + left))
+
+
+def exited(result: Result, code: int | None, *, is_error: bool = False) -> Result:
+    if code or is_error:
+        return replace(result, status=Status.FAILED, exit_code=code or None)
+    return result
+
+
+def stopped(result: Result, why: End) -> Result:
+    return replace(result, status=Status.STOPPED, stopped=why)

@@ -1,9 +1,15 @@
-"""OpenCode. It gets no plugin, since one would slow its start."""
+"""OpenCode, versions 1 and 2."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from recorder.agents.kit.agent import Agent
-from recorder.agents.kit.database import Database, Table
+from recorder.agents.kit.database import Database, Schema, Table
 from recorder.agents.kit.folders import Folder
+from recorder.agents.kit.hooks import Version
 from recorder.agents.opencode import old_files
+from recorder.agents.opencode.plugin import PLUGIN
 from recorder.agents.opencode.rows import Rows, start_folder
 
 # Each message comes before its parts.
@@ -16,6 +22,48 @@ SELECT p.session_id, m.time_created, m.id, 1, p.id, p.time_updated, length(p.dat
     instr(substr(p.data, 1, 300), '"running"')
 FROM part p JOIN message m ON m.id = p.message_id WHERE p.rowid BETWEEN ? AND ?
 """
+_ENTRIES = """
+SELECT session_id, time_created, printf('%020d', seq), 0, id, time_updated, length(data),
+    instr(data, '"status":"running"') AND NOT instr(substr(data, 1, 120), '"completed"')
+FROM session_message WHERE rowid BETWEEN ? AND ?
+"""
+_TREE = "SELECT id, parent_id FROM {} ORDER BY time_created"
+
+
+def _second(entries: str, *, needs: str = "", unless: str = "") -> Schema:
+    tables = (Table("session_message", "session_id", "time_updated", entries),)
+    return Schema(
+        Table("session_v2", "id", "time_updated"), _TREE.format("session_v2"), tables, needs, unless
+    )
+
+
+_FIRST = Schema(
+    Table("session", "id", "time_updated"),
+    _TREE.format("session"),
+    (
+        Table("message", "session_id", "time_updated", _MESSAGES),
+        Table("part", "session_id", "time_updated", _PARTS),
+    ),
+)
+# The upgrade copies each message under the same id, and version 1 can still add to its own tables.
+_UPGRADED = _second(f"{_ENTRIES} AND id NOT IN (SELECT id FROM message)", needs="message")
+
+STORE = Database(
+    files="opencode*.db",  # Some release channels have a file of their own.
+    moved_by="OPENCODE_DB",
+    schemas=(_FIRST, _second(_ENTRIES, unless="message"), _UPGRADED),
+    reader=Rows,
+    before=old_files.sources,
+)
+
+
+def _releases(home: Path) -> dict[str, Version]:
+    changes = STORE.last_changes(home)
+    if "session_v2" not in changes:
+        return {"": (1,)}
+    is_back = changes.get("message", 0) > changes.get("session_message", 0) + 60_000
+    return {"": (2,), "first": (1,)} if is_back else {"": (2,)}
+
 
 AGENT = Agent(
     name="opencode",
@@ -23,17 +71,7 @@ AGENT = Agent(
     program="opencode",
     resume_with="--session",
     home=Folder("~/.local/share", moved_by="XDG_DATA_HOME", below="opencode"),
-    store=Database(
-        file="opencode.db",
-        moved_by="OPENCODE_DB",
-        sessions=Table("session", "id", "time_updated"),
-        family_tree="SELECT id, parent_id FROM session ORDER BY time_created",
-        tables=(
-            Table("message", "session_id", "time_updated", _MESSAGES),
-            Table("part", "session_id", "time_updated", _PARTS),
-        ),
-        reader=Rows,
-        before=old_files.sources,
-    ),
+    store=STORE,
     start_folder=start_folder,
+    hooks=replace(PLUGIN, releases=_releases),
 )

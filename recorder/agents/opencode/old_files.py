@@ -12,7 +12,7 @@ import msgspec
 from recorder.agents.kit.database import ROWS_FILE, as_line
 from recorder.agents.kit.folders import glob, start_of
 from recorder.agents.kit.stores import SESSION_ID, Extract, Source
-from recorder.agents.opencode.rows import Times
+from recorder.agents.opencode.tools import Times
 from recorder.decoding import Unreadable, decode
 
 _MAX_FILE_BYTES = 64 << 20

@@ -1,64 +1,48 @@
 """OpenCode's rows as events. A row is on record once for each version of it that was seen."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from recorder.agents.kit.diffs import updated, whole_file
-from recorder.agents.kit.records import Count, Milliseconds, Place, UnknownRecord, remember, text_in
+from recorder.agents.kit.records import (
+    Count,
+    Dollars,
+    Milliseconds,
+    Place,
+    UnknownRecord,
+    remember,
+    text_in,
+    texts_in,
+)
 from recorder.agents.kit.stores import Reader, Source
-from recorder.agents.kit.tools import Tool, invocation_of
+from recorder.agents.kit.tools import exited
+from recorder.agents.opencode.tools import Times, ToolState, tool_events
 from recorder.decoding import decode
 from recorder.events import (
-    Call,
     Ending,
     Event,
-    FileChange,
+    Finish,
+    Invocation,
     Message,
     Origin,
     Prompt,
     Reply,
-    Result,
-    Spawned,
     Titled,
 )
-from recorder.model import End, Status, Usage, Verb
+from recorder.model import End, Verb
+from recorder.totals import Usage
 
-_TOOLS = {
-    "bash": Tool(Verb.RUN, "command", folder="workdir"),
-    "read": Tool(Verb.READ, "filePath"),
-    "edit": Tool(Verb.EDIT, "filePath"),
-    "multiedit": Tool(Verb.EDIT, "filePath"),
-    "apply_patch": Tool(Verb.EDIT),
-    "patch": Tool(Verb.EDIT),
-    "write": Tool(Verb.WRITE, "filePath"),
-    "grep": Tool(Verb.SEARCH, "pattern"),
-    "glob": Tool(Verb.LIST, "pattern"),
-    "list": Tool(Verb.LIST, "path"),
-    "webfetch": Tool(Verb.FETCH, "url"),
-    "websearch": Tool(Verb.WEB_SEARCH, "query"),
-    "codesearch": Tool(Verb.WEB_SEARCH, "query"),
-    "task": Tool(Verb.DELEGATE, "description"),
-    "question": Tool(Verb.ASK),
-    "plan_exit": Tool(Verb.PROPOSE),
-    "todowrite": Tool(Verb.PLAN, plan="todos"),
-    "todoread": Tool(Verb.PLAN),
-    "skill": Tool(Verb.LOAD, "name"),
-}
 _QUIET_PARTS = frozenset(
     "agent compaction file patch reasoning retry snapshot step-finish step-start subtask".split()
 )
+_OTHER_ENTRIES = frozenset(
+    "agent-switched compaction idle location-switched model-switched shell skill system "
+    "user".split()
+)
+_OUTCOMES = {"interrupted": End.INTERRUPTED, "failed": End.API_ERROR}
 _UNTITLED = "New session - "
-_REFUSED = ("The user rejected permission", "The user dismissed", "The user has specified a rule")
-
-
-class Times(msgspec.Struct):
-    created: Milliseconds | None = None
-    completed: Milliseconds | None = None
-    start: Milliseconds | None = None
-    end: Milliseconds | None = None
 
 
 class _Row(msgspec.Struct):
@@ -66,6 +50,7 @@ class _Row(msgspec.Struct):
     session_id: str = ""
     message_id: str = ""
     directory: str = ""
+    type: str = ""
     title: str | None = None
     time_created: Milliseconds = 0
     time_updated: Milliseconds = 0
@@ -111,19 +96,10 @@ class _Message(msgspec.Struct, rename={"parent": "parentID", "model": "modelID"}
     parent: str = ""
     model: str = "unknown"
     tokens: _Tokens = msgspec.field(default_factory=_Tokens)
-    cost: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0
+    cost: Dollars = 0
     finish: str | None = None
     summary: Any = None
     error: _Failure | None = None
-
-
-class _ToolState(msgspec.Struct):
-    status: str = "pending"
-    input: Any = None
-    output: str = ""
-    error: str = ""
-    metadata: dict[str, Any] = {}
-    time: Times = msgspec.field(default_factory=Times)
 
 
 class _Part(msgspec.Struct):
@@ -132,7 +108,43 @@ class _Part(msgspec.Struct):
     synthetic: bool | None = None
     time: Times | None = None
     tool: str = ""
-    state: _ToolState = msgspec.field(default_factory=_ToolState)
+    state: ToolState = msgspec.field(default_factory=ToolState)
+
+
+class _Error(msgspec.Struct):
+    type: str = ""
+    message: str = ""
+
+
+class _ItemState(msgspec.Struct):
+    status: str = ""
+    input: Any = None
+    content: Any = None
+    metadata: dict[str, Any] = {}
+    error: _Error = msgspec.field(default_factory=_Error)
+
+
+class _Item(msgspec.Struct):
+    type: str
+    id: str = ""
+    name: str = ""
+    text: str = ""
+    time: Times = msgspec.field(default_factory=Times)
+    state: _ItemState = msgspec.field(default_factory=_ItemState)
+
+
+class _Entry(msgspec.Struct):
+    """Version 2 has one row for a whole message."""
+
+    time: Times = msgspec.field(default_factory=Times)
+    text: str = ""
+    model: Any = None
+    content: list[_Item] = []
+    tokens: _Tokens | None = None
+    cost: Dollars = 0
+    outcome: str = ""
+    error: _Error | None = None
+    metadata: dict[str, Any] = {}
 
 
 class _Known(msgspec.Struct, array_like=True):
@@ -151,6 +163,8 @@ class Rows(Reader):
     """A fork's copies of its parent's messages are older than it."""
     messages: dict[str, _Known] = msgspec.field(default_factory=dict)
     prompted: str = ""
+    shells: dict[str, tuple[str, str]] = msgspec.field(default_factory=dict)
+    """The call and the command behind each shell in the background."""
 
     def read(self, line: bytes) -> Iterable[Event]:
         record = decode(line, _Line)
@@ -159,6 +173,8 @@ class Rows(Reader):
             events = self._message(row, decode(row.data.encode(), _Message))
         elif record.table == "part":
             events = self._part(row, decode(row.data.encode(), _Part))
+        elif record.table == "session_message":
+            events = self._entry(row, decode(row.data, _Entry))
         elif row.id == self.file.session_id:
             self.born_at = row.time_created / 1000
             title = row.title or decode(row.data.encode(), _Session).title
@@ -202,7 +218,8 @@ class Rows(Reader):
         at = (times.start or 0) / 1000 if message.role == "assistant" else 0
         place = self._place(row, at or message.at, message.turn)
         if part.type == "tool":
-            yield from _tool(row.id, part, place) if part.state.status != "pending" else ()
+            if part.state.status != "pending":  # Some providers repeat their call ids.
+                yield from tool_events(row.id, part.tool, part.state, place)
         elif part.type != "text":
             if part.type not in _QUIET_PARTS:
                 raise UnknownRecord
@@ -214,6 +231,50 @@ class Rows(Reader):
         elif message.role == "assistant" and (times.end or not times.start):
             yield Message(row.id, *place, body=part.text)
 
+    def _entry(self, row: _Row, entry: _Entry) -> Iterator[Event]:
+        place = self._place(row, (entry.time.created or row.time_created) / 1000)
+        end = place._replace(at=(entry.time.completed or 0) / 1000 or place.at)
+        if used := entry.tokens:
+            model = text_in(entry.model.get("id")) if isinstance(entry.model, dict) else ""
+            output = (used.output or 0) + (used.reasoning or 0)
+            usage = replace(used.usage(), output=output)
+            yield Reply(row.id, *end, model=model or "unknown", usage=usage, usd=entry.cost or None)
+        if row.type == "assistant":
+            yield from self._items(row.id, entry, place)
+        elif row.type == "synthetic":
+            yield from self._shell_news(entry, place)
+        elif row.type not in _OTHER_ENTRIES:
+            raise UnknownRecord
+        if place.lane:
+            return
+        if row.type == "user":
+            yield Prompt(row.id, *place, body=_unquoted(entry.text or "(an attachment)"))
+        elif row.type == "idle":
+            how = _OUTCOMES.get(entry.outcome, End.ANSWERED)
+            yield Ending("", *place, body=entry.error.message if entry.error else "", how=how)
+
+    def _items(self, message: str, entry: _Entry, place: Place) -> Iterator[Event]:
+        for number, item in enumerate(entry.content):
+            state, key = item.state, f"{message} {item.id or number}"
+            if item.type == "text" and item.text.strip():
+                if entry.time.completed or entry.content[number + 1 :]:
+                    yield Message(key, *place, body=item.text)
+            elif item.type == "tool" and state.status not in ("streaming", "pending"):
+                times = Times(end=item.time.completed)
+                output, error = texts_in(state.content), state.error.message
+                given = ToolState(state.status, state.input, output, error, state.metadata, times)
+                began = place._replace(at=(item.time.created or 0) / 1000 or place.at)
+                yield from tool_events(key, item.name, given, began)
+                if (shell := state.metadata.get("shellID")) and isinstance(state.input, dict):
+                    remember(self.shells, str(shell), (key, text_in(state.input.get("command"))))
+
+    def _shell_news(self, entry: _Entry, place: Place) -> Iterator[Event]:
+        code = entry.metadata.get("exit")
+        if known := self.shells.get(str(entry.metadata.get("shellID"))):
+            invocation = Invocation("shell", Verb.RUN, known[1])
+            finish = Finish(known[0], *place, body=entry.text, invocation=invocation)
+            yield exited(finish, code if code in range(256) and isinstance(code, int) else 1)
+
 
 def _unquoted(prompt: str) -> str:
     """`opencode run` puts quotes around an argument that has spaces."""
@@ -221,49 +282,3 @@ def _unquoted(prompt: str) -> str:
     inner = text[1:-1]
     is_quoted = text[0] == text[-1] == '"' and inner and '"' not in inner.replace('\\"', "")
     return inner.replace('\\"', '"') if is_quoted else text
-
-
-def _tool(key: str, part: _Part, place: Place) -> Iterator[Event]:
-    """Some providers repeat their call ids, so the part's id is the key."""
-    state, details = part.state, part.state.metadata
-    invocation = invocation_of(_TOOLS, part.tool, state.input)
-    files = details.get("files") if invocation.verb is Verb.EDIT else None
-    if isinstance(files, list):  # A patch names its files only once it is applied.
-        paths = tuple(text_in(file.get("filePath")) for file in files if isinstance(file, dict))
-        invocation = replace(invocation, subject=", ".join(paths), paths=paths)
-    over = state.status in ("completed", "error")
-    yield Call(key, *place, body=text_in(state.input), invocation=invocation, edition=int(over))
-    if invocation.verb is Verb.DELEGATE and isinstance(details.get("sessionId"), str):
-        yield Spawned(key, *place, child=details["sessionId"])
-    if not over:
-        return
-    place = place._replace(at=(state.time.end or 0) / 1000 or place.at)
-    result = Result(key, *place, body=state.output or state.error, invocation=invocation)
-    code = details.get("exit")
-    if state.error.startswith(_REFUSED):
-        yield replace(result, status=Status.STOPPED, stopped=End.DENIED)
-        if not place.lane:  # It holds only if the agent does not go on.
-            yield Ending("", *place, how=End.DENIED)
-    elif "aborted" in state.error[:40] or "User aborted the command" in state.output[-200:]:
-        yield replace(result, status=Status.STOPPED, stopped=End.INTERRUPTED)
-    elif isinstance(code, int) and 0 < abs(code) < 1 << 40:
-        yield replace(result, status=Status.FAILED, exit_code=code)
-    elif state.status == "error" or ("exit" in details and code is None):
-        yield replace(result, status=Status.FAILED)
-    elif invocation.verb is Verb.WRITE and invocation.paths and not details.get("exists"):
-        created = whole_file(invocation.subject, "add", state.input.get("content"))
-        yield replace(result, changes=(created,))
-    else:
-        yield replace(result, changes=tuple(_changes(invocation.subject, details)))
-
-
-def _changes(path: str, details: dict[str, Any]) -> Iterator[FileChange]:
-    files, one = details.get("files"), details.get("filediff")
-    if not isinstance(files, list):
-        yield from updated(path, details.get("diff"), isinstance(one, dict) and one.get("before"))
-        return
-    for file in (file for file in files if isinstance(file, dict)):
-        name, diff = text_in(file.get("filePath")), file.get("patch") or file.get("diff")
-        for change in updated(name, diff, file.get("before")):
-            kind = file["type"] if file.get("type") in ("add", "delete") else "update"
-            yield replace(change, kind=kind, moved_to=text_in(file.get("movePath")))

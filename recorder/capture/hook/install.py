@@ -10,10 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from recorder import system
+from recorder.agents import PROGRAMS
 from recorder.agents.kit.agent import Agent
 from recorder.agents.kit.hooks import Command, Hooks, Original, Version
-from recorder.capture.hook.receipts import Receipt, keep, receipt_for
+from recorder.capture.hook.receipts import Receipt, keep, receipt_for, receipts
 from recorder.capture.hook.script import hook_command, script_path, script_text, write_hook
 from recorder.errors import Problem
 from recorder.files import private_folder, remove_drafts_of, write_atomically
@@ -36,19 +39,40 @@ def hooks_of(agent: Agent) -> Hooks | None:
 
 
 def install(folders: Folders, agent: Agent, home: Path) -> Change:
-    if not (hooks := hooks_of(agent)):
-        keep(folders, Receipt(agent.name, str(home)))
+    hooks = hooks_of(agent)
+    wanted, note = _wanted(folders, agent, hooks, home) if hooks else ({}, "")
+    if not (hooks and wanted):
+        uninstall(folders, agent, home)  # A later release may have had one.
+        keep(folders, Receipt(agent.name, str(home), events=[]))
         return Change(None, changed=False)
-    wanted, note = _wanted(folders, agent, hooks)
-    texts = {file: _read(file) for file in hooks.files(home)}
-    if _has_ours(hooks, texts) and receipt_for(folders, agent.name, home):
+    texts, known = {f: _read(f) for f in hooks.files(home)}, receipt_for(folders, agent.name, home)
+    if known and _has_ours(hooks, texts):
         was = _original(folders, agent, home)
     else:
         was = hooks.original(*next(iter(texts.items())))
     edited = {file: hooks.added(file, text, wanted, was) for file, text in texts.items()}
     write_hook(folders)
-    keep(folders, Receipt(agent.name, str(home), *was))
+    hooked_at = known.hooked_at if known and known.hooked_at and edited == texts else time.time()
+    keep(folders, Receipt(agent.name, str(home), *was, list(wanted), hooked_at))
     return _save_all(folders, agent, texts, dict(edited))._replace(note=note)
+
+
+def follow_upgrades(folders: Folders) -> None:
+    """Where the agent's release now knows other events than were hooked, hook those."""
+    for receipt in receipts(folders):
+        agent, home = PROGRAMS.get(receipt.agent), Path(receipt.home)
+        if not (agent and (hooks := hooks_of(agent)) and hooks.releases and hooks.releases(home)):
+            continue
+        # A hook that the person took out, or that is another data folder's, is not ours to touch.
+        script = script_path(folders).as_posix()
+        is_ours = receipt.events == [] or any(script in (_read(f) or "") for f in hooks.files(home))
+        if is_ours and list(_wanted(folders, agent, hooks, home)[0]) != receipt.events:
+            install(folders, agent, home)
+
+
+def file_to_change(folders: Folders, agent: Agent, home: Path) -> Path | None:
+    hooks = hooks_of(agent)
+    return hooks.files(home)[0] if hooks and _wanted(folders, agent, hooks, home)[0] else None
 
 
 def uninstall(folders: Folders, agent: Agent, home: Path) -> Change:
@@ -56,21 +80,25 @@ def uninstall(folders: Folders, agent: Agent, home: Path) -> Change:
         return Change(None, changed=False)
     texts, was = {file: _read(file) for file in hooks.files(home)}, _original(folders, agent, home)
     edited = {file: text and hooks.removed(file, text, was) for file, text in texts.items()}
-    return _save_all(folders, agent, texts, edited)
+    change = _save_all(folders, agent, texts, edited)
+    if receipt := receipt_for(folders, agent.name, home):
+        keep(folders, replace(receipt, events=None))
+    return change
 
 
 def hook_state(
-    folders: Folders, agent: Agent, hooks: Hooks, home: Path
-) -> Literal["missing", "outdated", "current"]:
+    folders: Folders, agent: Agent, home: Path
+) -> Literal["needless", "missing", "outdated", "current"]:
+    if not ((hooks := hooks_of(agent)) and (wanted := _wanted(folders, agent, hooks, home)[0])):
+        return "needless"
     texts, was = {file: _read(file) for file in hooks.files(home)}, _original(folders, agent, home)
     if not _has_ours(hooks, texts):
         return "missing"
-    wanted, script = _wanted(folders, agent, hooks)[0], script_path(folders)
-    if any(hooks.added(file, text, wanted, was) != text for file, text in texts.items()):
+    script = script_path(folders)
+    if not script.exists() or script.read_bytes() != script_text(folders):
         return "outdated"
-    return (
-        "current" if script.exists() and script.read_bytes() == script_text(folders) else "outdated"
-    )
+    is_same = all(hooks.added(file, text, wanted, was) == text for file, text in texts.items())
+    return "current" if is_same else "outdated"
 
 
 def _has_ours(hooks: Hooks, texts: dict[Path, str | None]) -> bool:
@@ -83,14 +111,18 @@ def _original(folders: Folders, agent: Agent, home: Path) -> Original:
     return Original(receipt.had_file, receipt.had_empty)
 
 
-def _wanted(folders: Folders, agent: Agent, hooks: Hooks) -> tuple[dict[str, Command], str]:
-    """The events that the installed release knows, and what the person should be told."""
-    version, note = _version(agent.program) if hooks.since else None, hooks.note
+def _wanted(
+    folders: Folders, agent: Agent, hooks: Hooks, home: Path
+) -> tuple[dict[str, Command], str]:
+    """The events that every release in use knows, and what the person should be told."""
+    releases, note = hooks.releases(home) if hooks.releases else {}, hooks.note
+    if hooks.since and (answered := _version(agent.program)):
+        releases |= {"": answered}
+    version = min(releases.values(), default=None)
     events = [e for e in hooks.events if (version or hooks.assumed) >= hooks.since.get(e, ())]
     if len(events) < len(hooks.events):
-        cause = f"`{agent.program} --version` gave no answer"
-        cause = "This version is an older one" if version else cause
-        note = f"{cause}, so only the basic events are hooked. Install again after an upgrade."
+        cause = "Its release is an older one" if version else "Its release is not known yet"
+        note = f"{cause}, so only some events are hooked. More are added after an upgrade."
     return {event: hook_command(folders, agent.name, event, hooks) for event in events}, note
 
 

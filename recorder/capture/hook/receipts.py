@@ -16,6 +16,10 @@ class Receipt(msgspec.Struct):
     home: str
     had_file: bool = True
     had_empty: list[list[str]] = []
+    events: list[str] | None = None
+    """Those that are hooked. It is None after an uninstall, and in the first release's receipts."""
+    hooked_at: float = 0
+    """When the hook was last put in or changed."""
 
 
 def receipts(folders: Folders) -> list[Receipt]:

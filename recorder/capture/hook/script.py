@@ -57,15 +57,21 @@ def interpreter() -> list[str]:
 def hook_command(folders: Folders, agent: str, event: str, hooks: Hooks) -> Command:
     words = [*interpreter(), script_path(folders).as_posix(), agent, event]
     more = ["catch-up"] if event in hooks.catch_up_on else []
-    return Command(_in_shell(words, " ".join(["", *more]), hooks), [*words, PID, *more])
+    language = ""
+    if system.is_windows():
+        language = (
+            "bash" if hooks.on_windows == "git bash" and shutil.which("git") else "powershell"
+        )
+    line = _in_shell(words, " ".join(["", *more]), hooks, language)
+    return Command(line, language, [*words, PID, *more])
 
 
-def _in_shell(words: list[str], catch_up: str, hooks: Hooks) -> str:
+def _in_shell(words: list[str], catch_up: str, hooks: Hooks, language: str) -> str:
     """Silent and successful whatever happens: output reaches the model, and exit 2 blocks a tool.
 
     `cat` takes the input that a missing or failing script leaves, or the agent's write would fail.
     """
-    if system.is_windows() and not (hooks.on_windows == "git bash" and shutil.which("git")):
+    if language == "powershell":
         # PowerShell takes typographic quotes for plain ones.
         quoted = " ".join("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in words)
         return f"try {{ & {quoted} '-'{catch_up} *> $null }} catch {{ }}; exit 0"

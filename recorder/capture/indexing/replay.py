@@ -11,7 +11,7 @@ from recorder.agents.kit.agent import Agent
 from recorder.agents.kit.hooks import Hook
 from recorder.agents.kit.records import UnknownRecord
 from recorder.agents.kit.stores import File, Reader
-from recorder.decoding import Unreadable
+from recorder.decoding import Unreadable, side_by_side
 from recorder.events import Event, Origin, Seen
 from recorder.store.vault import MAX_LINE_BYTES, AnyLabel, Chunk, HookLabel, Identity, Recording
 
@@ -33,6 +33,9 @@ class Progress(msgspec.Struct, omit_defaults=True):
     """Files that a reader asked for. If one changes, what was made from it is out of date."""
     attached_to: int = 0
     """How much of the log they were taken from."""
+    first_hooks: dict[str, float] | None = None
+    """Likewise, if a reader asked."""
+    records: int = 0
     unreadable: int = 0
     unknown: int = 0
     hooked_at: float = 0
@@ -54,7 +57,9 @@ class Replay:
 
     def _events(self, label: AnyLabel, data: bytes) -> Iterator[Event]:
         if isinstance(label, Chunk):
-            yield from self._chunk(label, data)
+            until = self._recording.identity and self._recording.identity.inherited_until
+            for event in self._chunk(label, data):
+                yield replace(event, inherited=True) if until and 0 < event.at <= until else event
         elif isinstance(label, HookLabel) and (hooks := self._agent.hooks):
             self.progress.hooked_at = max(self.progress.hooked_at, label.at)
             try:
@@ -72,7 +77,8 @@ class Replay:
         if not (reader_type and (identity := self._recording.identity)):
             return
         reader = msgspec.msgpack.decode(stream.state, type=reader_type)
-        reader.open(File(chunk.file, identity.agent_session_id, self._attachment))
+        known = identity.agent_session_id, chunk.modified, self._recording.files
+        reader.open(File(chunk.file, *known, self._attachment, self._first_hooks))
         self.progress.streams[chunk.file] = stream
         if chunk.received:
             yield Seen("", Origin.FILE, chunk.received, order=chunk.received)
@@ -102,16 +108,28 @@ class Replay:
             stream.unfinished.clear()  # The rest of it will be counted as unreadable.
         events: list[Event] = []
         for line in lines:
-            try:
-                if len(line) > MAX_LINE_BYTES + 1:
-                    raise Unreadable
-                if not line.isspace():
-                    events += [*reader.read(line)]  # All of a line's events, or none.
-            except Unreadable:
+            if len(line) > MAX_LINE_BYTES + 1:
                 self.progress.unreadable += 1
-            except UnknownRecord:
-                self.progress.unknown += 1
+            elif not line.isspace():
+                events += self._record(line, reader)
+        self.progress.records += len(lines)
         return _ordered(events, stream)
+
+    def _record(self, line: bytes, reader: Reader) -> list[Event]:
+        """All of its events, or none."""
+        try:
+            return [*reader.read(line)]
+        except UnknownRecord:
+            self.progress.unknown += 1
+        except Unreadable:
+            if (records := side_by_side(line))[1:]:
+                return [event for record in records for event in self._record(record, reader)]
+            self.progress.unreadable += 1
+        return []
+
+    def _first_hooks(self) -> dict[str, float]:
+        self.progress.first_hooks = self._recording.first_hooks
+        return self.progress.first_hooks
 
     def _attachment(self, file: str) -> bytes | None:
         self.progress.attachments.add(file)
@@ -135,6 +153,8 @@ def _ordered(events: Iterable[Event], stream: _Stream) -> list[Event]:
 def is_outdated(recording: Recording, progress: Progress) -> bool:
     """Whether something changed that the events read so far were made from."""
     if progress.identity != recording.identity:
+        return True
+    if progress.first_hooks not in (None, recording.first_hooks):
         return True
     start, end = progress.last_record
     last = next((record for _, record in recording.records(start)), None)

@@ -5,7 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 from recorder.agents import AGENTS
 from recorder.capture.archive import Archive
 from recorder.capture.indexing.replay import Progress, Replay, is_outdated
-from recorder.events import NO_NEWLINE, Event, FileChange, Message, Prompt, Reply, Result, ToolFact
+from recorder.events import (
+    NO_NEWLINE,
+    Event,
+    FileChange,
+    Message,
+    Prompt,
+    Reply,
+    Result,
+    Titled,
+    ToolFact,
+)
 from recorder.model import Project, Verb
 from recorder.store.blobs import unpack
 from recorder.store.segments import Segments
@@ -73,7 +83,7 @@ def _add(events: list[Event], segments: Segments, project: Project) -> list[Text
         keyed.append((key := key_of(short), short))
         about = event.invocation.subject if isinstance(event, ToolFact) and event.invocation else ""
         for part, body in _parts(event, about):
-            if body and key != SESSION:
+            if body and (key != SESSION or part == "title"):
                 text = _searchable(body)
                 texts.append(Text(key, part, event.origin, event.at, text, about, event.inherited))
     changed = segments.add(keyed)
@@ -83,6 +93,8 @@ def _add(events: list[Event], segments: Segments, project: Project) -> list[Text
 def _parts(event: Event, subject: str) -> Iterable[tuple[Part, str]]:
     if type(event) is Message:
         return [("prompt" if event.by_person else "answer", event.body)]
+    if type(event) is Titled:
+        return [("title", event.body)]
     if isinstance(event, Result):
         return ("output", event.body), ("diff", "\n".join(_diff(event.changes)))
     if isinstance(event, ToolFact) and (asked := event.invocation):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from recorder.agents import AGENTS
-from recorder.agents.kit.hooks import Sender
 from recorder.agents.kit.stores import Source
 from recorder.capture.archive import Archive
 from recorder.capture.hook.spool import Delivery
@@ -33,6 +34,13 @@ def open_recording(
             folder = AGENTS[ref.agent].start_folder(witness) or folder
         project = project_at(folder)
         identity = Identity(*ref, project.folder, project.root, project.name, project.is_home)
+    if source and identity.inherited_until is None and (find := AGENTS[ref.agent].inherited_until):
+
+        def decided(session_id: str) -> float | None:
+            other = archive.recording(SessionRef(ref.agent, session_id).id).identity
+            return other.inherited_until if other else None
+
+        identity = replace(identity, inherited_until=find(source, decided))
     if covers(archive.config.capture.exclude, identity.project):
         return None
     recording.identify(identity)
@@ -66,9 +74,8 @@ def copy_hooks(
     for delivery in batch:
         with finder.carrying_on(delivery.path.name):
             payload = delivery.path.read_bytes()
-            sender = _sender(delivery.agent, payload)
-            ref = SessionRef(delivery.agent, sender.session_id) if sender else UNASSIGNED
-            grouped.setdefault(ref, []).append((delivery, payload, sender.folder if sender else ""))
+            ref, folder = _sender(delivery.agent, payload)
+            grouped.setdefault(ref, []).append((delivery, payload, folder))
     for ref, hooks in grouped.items():
         with finder.carrying_on(f"Session {ref.session_id}"):
             if recording := open_recording(archive, finder, ref, hooks[0][2]):
@@ -76,12 +83,17 @@ def copy_hooks(
             yield ref, [delivery for delivery, _, _ in hooks]
 
 
-def _sender(name: str, payload: bytes) -> Sender | None:
-    agent = AGENTS.get(name)
-    with suppress(Unreadable):
-        if agent and agent.hooks and (sender := agent.hooks.sender(payload)) and sender.is_valid:
-            return sender
-    return None
+def _sender(name: str, payload: bytes) -> tuple[SessionRef, str]:
+    """The session and its folder. Some agents also run the hooks that are installed for others."""
+    if name not in AGENTS:
+        return UNASSIGNED, ""
+    for other in [name, *AGENTS]:
+        with suppress(Unreadable):
+            hooks = AGENTS[other].hooks
+            is_own = hooks and (other == name or hooks.claims(payload))
+            if hooks and is_own and (sender := hooks.sender(payload)) and sender.is_valid:
+                return SessionRef(other, sender.session_id), sender.folder
+    return UNASSIGNED, ""
 
 
 def _label(delivery: Delivery) -> HookLabel:

@@ -60,6 +60,7 @@ class Follower(FileSystemEventHandler):
             for agent in PROGRAMS.values()
             for home in archive.homes(agent.name)
         }
+        self._real: dict[Path, Path] = {}
         self._observer = Observer()
         self._observer.start()
         self._watch(archive.folders.spool, below=False)
@@ -141,8 +142,10 @@ class Follower(FileSystemEventHandler):
         while self._touched:
             file = Path(self._touched.pop())
             for (name, home), folder in self._folders.items():
-                if file.is_relative_to(folder):
-                    for id in PROGRAMS[name].store.sessions_of(home, file):
+                if file.is_relative_to(real := self._real.get(folder, folder)):
+                    for id in PROGRAMS[name].store.sessions_of(
+                        home, folder / file.relative_to(real)
+                    ):
                         self.follow(SessionRef(name, id), now=True)
         appeared = any(folder.is_dir() for folder in self._missing)
         if self._unwatched and (appeared or abs(time.time() - self._scanned_at) > _SEARCH_SECONDS):
@@ -163,8 +166,9 @@ class Follower(FileSystemEventHandler):
     def _watch(self, folder: Path, *, below: bool) -> bool:
         # Without the filter, our own reads would wake us.
         writes: list[type[FileSystemEvent]] = [FileCreatedEvent, FileModifiedEvent, FileMovedEvent]
+        real = self._real[folder] = folder.resolve()  # A link gives no events, and no error.
         try:
-            self._observer.schedule(self, str(folder), recursive=below, event_filter=writes)
+            self._observer.schedule(self, str(real), recursive=below, event_filter=writes)
         except OSError:  # The system has run out of watches.
             return False
         return True

@@ -1,0 +1,338 @@
+"""GitHub Copilot CLI. The Copilot app and VS Code write the same files."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.diffs import updated
+from recorder.agents.kit.files import Files, document, lines
+from recorder.agents.kit.folders import Folder, start_of
+from recorder.agents.kit.hooks import Command, Hook, OwnFile, Sender
+from recorder.agents.kit.records import (
+    NOTHING,
+    Count,
+    ExitCode,
+    Milliseconds,
+    Place,
+    UnknownRecord,
+    moment,
+    remember,
+    text_in,
+    untold_cost,
+)
+from recorder.agents.kit.stores import Reader, Source
+from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped
+from recorder.decoding import Unreadable, decode
+from recorder.events import (
+    Arrived,
+    Asked,
+    Began,
+    Branched,
+    Call,
+    Ending,
+    Event,
+    Invocation,
+    Left,
+    Message,
+    Origin,
+    Prompt,
+    Reply,
+    Result,
+    Seen,
+    Spawned,
+    Titled,
+)
+from recorder.model import End, Verb
+from recorder.totals import Usage
+
+_TOOLS = {
+    "bash": Tool(Verb.RUN, "command"),
+    "powershell": Tool(Verb.RUN, "command"),
+    "view": Tool(Verb.READ, "path"),
+    "edit": Tool(Verb.EDIT, "path"),
+    "apply_patch": Tool(Verb.EDIT),
+    "create": Tool(Verb.WRITE, "path"),
+    "grep": Tool(Verb.SEARCH, "pattern"),
+    "rg": Tool(Verb.SEARCH, "pattern"),
+    "glob": Tool(Verb.LIST, "pattern"),
+    "web_fetch": Tool(Verb.FETCH, "url"),
+    "web_search": Tool(Verb.WEB_SEARCH, "query"),
+    "task": Tool(Verb.DELEGATE, "description"),
+    "ask_user": Tool(Verb.ASK),
+    "exit_plan_mode": Tool(Verb.PROPOSE),
+    "skill": Tool(Verb.LOAD, "skill"),
+    "read_bash": Tool(Verb.CHECK_TASK, "shellId"),
+    "stop_bash": Tool(Verb.STOP_TASK, "shellId"),
+    # VS Code's own harness, which only hooks tell of.
+    "run_in_terminal": Tool(Verb.RUN, "command"),
+    "read_file": Tool(Verb.READ, "filePath"),
+    "replace_string_in_file": Tool(Verb.EDIT, "filePath"),
+    "create_file": Tool(Verb.WRITE, "filePath"),
+}
+_READ = frozenset(
+    "abort assistant.message permission.completed permission.requested session.error "
+    "session.resume session.shutdown session.start session.usage_record tool.execution_complete "
+    "tool.execution_start user.message".split()
+)
+_QUIET = ("assistant.", "hook.", "session.", "skill.", "subagent.", "system.", "tool.")
+_SHELL = re.compile(r"<(?:shellId: (\w+) )?(?:completed|exited) with exit code (-?\d{1,9})>\s*\Z")
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_PHANTOM = re.compile(r"(?:\n[ +])?\n*\Z")
+"""Its diffs take the nothing after a file's last line end for a line."""
+_CATCH_UP_ON = ("SessionStart", "Stop", "SessionEnd")
+
+
+class _Tokens(msgspec.Struct, rename="camel"):
+    model: str = "unknown"
+    input_tokens: Count = None
+    output_tokens: Count = None
+    cache_read_tokens: Count = None
+    cache_write_tokens: Count = None
+
+    def usage(self) -> Usage:
+        read, written = self.cache_read_tokens or 0, self.cache_write_tokens or 0
+        fresh = max((self.input_tokens or 0) - read - written, 0)
+        return Usage(fresh, self.output_tokens or 0, read, written)
+
+
+class _Metrics(msgspec.Struct):
+    usage: _Tokens
+
+
+class _Detail(msgspec.Struct, rename="camel"):
+    """The fields that we use of any of a record's inner objects."""
+
+    content: Any = None
+    detailed_content: Any = None
+    message: Any = None
+    kind: str = ""
+    tool_call_id: str = ""
+    exit_code: ExitCode | None = None
+    cwd: str = ""
+    branch: str = ""
+
+
+class _Data(msgspec.Struct, rename="camel"):
+    content: Any = None
+    message: Any = None
+    source: Any = None
+    context: _Detail | None = None
+    usage: _Tokens | None = None
+    model_metrics: dict[str, _Metrics] = {}
+    tool_requests: Any = None
+    tool_call_id: str = ""
+    parent_tool_call_id: str | None = None
+    tool_name: str = ""
+    arguments: Any = None
+    success: bool = True
+    result: _Detail = msgspec.field(default_factory=_Detail)
+    error: _Detail = msgspec.field(default_factory=_Detail)
+    shell_execution: _Detail = msgspec.field(default_factory=_Detail)
+    permission_request: _Detail = msgspec.field(default_factory=_Detail)
+
+
+class _Line(msgspec.Struct):
+    type: str
+    timestamp: str
+    id: str = ""
+    data: msgspec.Raw = NOTHING
+
+
+class _Events(Reader):
+    turn: str = ""
+    has_records: bool = False
+    calls: dict[str, Invocation] = msgspec.field(default_factory=dict)
+    denied: str = ""
+
+    def read(self, line: bytes) -> Iterator[Event]:
+        record = decode(line, _Line)
+        if record.type not in _READ:
+            if not record.type.startswith(_QUIET):
+                raise UnknownRecord
+            return
+        data, at = decode(record.data, _Data), moment(record.timestamp)
+        place = Place(Origin.FILE, at, self.turn, data.parent_tool_call_id or "")
+        key, text = record.id or str(at), text_in(data.content)
+        match record.type:
+            case "session.start" | "session.resume" if data.context:
+                yield Branched("", *place, body=data.context.branch)
+            case "user.message" if data.source in (None, "user") and not place.lane:
+                self.turn = key
+                yield Prompt(key, *place._replace(turn=key), body=text or "(an attachment)")
+            case "assistant.message" if text.strip():
+                yield Message(key, *place, body=text)
+                if not (data.tool_requests or place.lane):
+                    yield Ending("", *place)
+            case "session.usage_record" if data.usage:
+                self.has_records = True
+                yield Reply(key, *place, model=data.usage.model, usage=data.usage.usage())
+            case "session.shutdown":
+                yield Left("", *place)
+                yield from self._totals(data, place)
+            case "abort":
+                yield Ending("", *place, how=End.INTERRUPTED)
+            case "session.error":
+                yield Ending("", *place, body=text_in(data.message), how=End.API_ERROR)
+            case _:
+                yield from self._tool(record.type, data, place)
+
+    def _totals(self, data: _Data, place: Place) -> Iterator[Event]:
+        """Old files have only these. They go on across resumes, so the last replace the others."""
+        if not self.has_records:
+            for model, metrics in data.model_metrics.items():
+                usage, edition = metrics.usage.usage(), int(place.at)
+                yield Reply(f"total {model}", *place, edition=edition, model=model, usage=usage)
+
+    def _tool(self, kind: str, data: _Data, place: Place) -> Iterator[Event]:
+        if not (key := data.tool_call_id or data.permission_request.tool_call_id):
+            return
+        if kind == "tool.execution_start":
+            remember(self.calls, key, invocation := _invocation(data.tool_name, data.arguments))
+            yield Call(key, *place, body=text_in(data.arguments), invocation=invocation)
+            if invocation.verb is Verb.DELEGATE:
+                yield Spawned(key, *place, child=key)
+        elif kind == "permission.requested":
+            yield Asked(key, *place)
+        elif kind == "permission.completed":
+            self.denied = "" if data.result.kind.startswith("approved") else key
+            yield Began(key, *place)
+        elif kind == "tool.execution_complete":
+            text = text_in(data.result.content or data.error.message)
+            result = Result(key, *place, body=text, invocation=self.calls.pop(key, None))
+            yield stopped(result, End.DENIED) if key == self.denied else _judged(result, data)
+
+
+def _invocation(tool: str, given: Any) -> Invocation:
+    invocation = invocation_of(_TOOLS, tool, given)
+    paths = tuple(_PATCHED.findall(text_in(given))) if tool == "apply_patch" else ()
+    return replace(invocation, subject=", ".join(paths), paths=paths) if paths else invocation
+
+
+def _judged(result: Result, data: _Data) -> Result:
+    """A failing command is a success to Copilot."""
+    closing, asked = _SHELL.search(result.body[-80:]), result.invocation
+    code = int(closing[2]) if closing else data.shell_execution.exit_code
+    if code or not data.success:
+        return exited(result, code, is_error=True)
+    if asked and asked.verb is Verb.RUN and code is None:  # It goes on in the background.
+        return stopped(result, End.UNRECORDED)
+    if not (asked and asked.verb in (Verb.EDIT, Verb.WRITE)):  # `view` gives a diff too.
+        return result
+    _, *diffs = text_in(data.result.detailed_content).split("\ndiff --git ")
+    changes = [
+        replace(change, kind="add", before="") if "\ncreate file mode" in diff else change
+        for path, diff in zip(asked.paths, diffs, strict=False)
+        for change in updated(path, _PHANTOM.sub("", diff))
+    ]
+    return replace(result, changes=tuple(changes))
+
+
+class _Workspace(Reader):
+    def read(self, line: bytes) -> Iterator[Event]:
+        fields = decode(line, dict[str, str])
+        name, by_person = fields.get("name", ""), fields.get("user_named") == "true"
+        # Until it is renamed or summed up, the name is the first prompt.
+        if name[:1] not in "|>" and (by_person or fields.get("summary_count", "0") != "0"):
+            at = moment(fields.get("updated_at", ""))
+            yield Titled("", Origin.FILE, at, body=name.strip("'\""), edition=int(by_person))
+
+
+def _fields(content: bytes) -> list[bytes]:
+    """The file is flat YAML."""
+    pairs = re.findall(r"^(\w+): (.*?)\r?$", content.decode(errors="replace"), re.MULTILINE)
+    return [msgspec.json.encode(dict(pairs))]
+
+
+def _start_folder(source: Source) -> str:
+    with suppress(Unreadable):
+        first = start_of(source.home / source.files[0], 1 << 16).partition(b"\n")[0]
+        context = decode(decode(first, _Line).data, _Data).context
+        return context.cwd if context else ""
+    return ""
+
+
+class _Payload(msgspec.Struct):
+    hook_event_name: str = ""
+    session_id: str = ""
+    camel_id: str = msgspec.field(name="sessionId", default="")
+    timestamp: str | Milliseconds | None = None
+    transcript_path: Any = None
+    cwd: Any = None
+    prompt: str = ""
+    tool_name: str = ""
+    tool_input: Any = None
+    tool_use_id: str = ""
+    tool_response: Any = None
+
+
+def _sender(data: bytes) -> Sender:
+    payload = decode(data, _Payload)
+    return Sender(payload.session_id or payload.camel_id, payload.cwd)
+
+
+def _claims(data: bytes) -> bool:
+    payload = decode(data, _Payload)
+    return (
+        bool(payload.timestamp) and "copilot" in str(payload.transcript_path or "copilot").lower()
+    )
+
+
+def _read_hook(hook: Hook) -> Iterator[Event]:
+    """The command line's payloads have no ids and other tool names. Its transcript is live."""
+    payload = decode(hook.payload, _Payload)
+    at = moment(payload.timestamp) if isinstance(payload.timestamp, str) else hook.at
+    key, place = payload.tool_use_id, Place(Origin.HOOK, at)
+    yield Seen("", *place, pid=hook.pid)
+    match payload.hook_event_name:
+        case "SessionStart":
+            yield Arrived("", *place)
+        case "SessionEnd":
+            yield Left("", *place)
+        case "UserPromptSubmit" if payload.prompt:
+            yield Prompt("", *place, body=payload.prompt)
+        case "Stop":
+            yield Ending("", *place)
+        case "PostToolUse" if key and "copilot-chat" in str(payload.transcript_path).lower():
+            invocation = _invocation(payload.tool_name, payload.tool_input)
+            yield untold_cost(place)
+            yield Call(key, *place, body=text_in(payload.tool_input), invocation=invocation)
+            result = Result(key, *place, body=text_in(payload.tool_response), invocation=invocation)
+            yield stopped(result, End.UNRECORDED) if invocation.verb is Verb.RUN else result
+
+
+def _hook_file(commands: dict[str, Command]) -> str:
+    hooks = {
+        event: [{"type": "command", command.language or "bash": command.shell, "timeoutSec": 5}]
+        for event, command in commands.items()
+    }
+    return msgspec.json.format(msgspec.json.encode({"version": 1, "hooks": hooks})).decode() + "\n"
+
+
+AGENT = Agent(
+    name="copilot-cli",
+    title="Copilot CLI",
+    program="copilot",
+    resume_with="--resume",
+    home=Folder("~/.copilot", moved_by="COPILOT_HOME"),
+    store=Files(
+        lines("session-state/{id}/events.jsonl", _Events),
+        lines("session-state/{id}.jsonl", _Events),
+        document("session-state/{id}/workspace.yaml", _Workspace, _fields),
+    ),
+    start_folder=_start_folder,
+    hooks=OwnFile(
+        file="hooks/stepreel.json",
+        # Never PreToolUse: if that one cannot run, every tool is denied.
+        events=(*_CATCH_UP_ON, "UserPromptSubmit", "PostToolUse", "Notification"),
+        catch_up_on=_CATCH_UP_ON,
+        content=_hook_file,
+        read=_read_hook,
+        sender=_sender,
+        claims=_claims,
+    ),
+)

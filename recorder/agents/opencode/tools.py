@@ -1,0 +1,118 @@
+"""OpenCode's tools and their results, in the shape of version 1."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from recorder.agents.kit.diffs import updated, whole_file
+from recorder.agents.kit.records import Milliseconds, Place, text_in
+from recorder.agents.kit.tools import Tool, invocation_of, stopped
+from recorder.events import Call, Ending, Event, FileChange, Result, Spawned
+from recorder.model import End, Status, Verb
+
+_TOOLS = {
+    "bash": Tool(Verb.RUN, "command", folder="workdir"),
+    "shell": Tool(Verb.RUN, "command", folder="workdir"),
+    "read": Tool(Verb.READ, "filePath path"),
+    "edit": Tool(Verb.EDIT, "filePath path"),
+    "multiedit": Tool(Verb.EDIT, "filePath path"),
+    "apply_patch": Tool(Verb.EDIT),
+    "patch": Tool(Verb.EDIT),
+    "write": Tool(Verb.WRITE, "filePath path"),
+    "grep": Tool(Verb.SEARCH, "pattern"),
+    "glob": Tool(Verb.LIST, "pattern"),
+    "list": Tool(Verb.LIST, "path"),
+    "webfetch": Tool(Verb.FETCH, "url"),
+    "websearch": Tool(Verb.WEB_SEARCH, "query"),
+    "codesearch": Tool(Verb.WEB_SEARCH, "query"),
+    "task": Tool(Verb.DELEGATE, "description"),
+    "subagent": Tool(Verb.DELEGATE, "description"),
+    "question": Tool(Verb.ASK),
+    "plan_exit": Tool(Verb.PROPOSE),
+    "todowrite": Tool(Verb.PLAN, plan="todos"),
+    "todoread": Tool(Verb.PLAN),
+    "skill": Tool(Verb.LOAD, "name"),
+}
+_REFUSED = (
+    "The user rejected",
+    "The user dismissed",
+    "The user has specified",
+    "The user declined",
+)
+_KINDS: dict[str, Any] = {"add": "add", "added": "add", "delete": "delete", "deleted": "delete"}
+
+
+class Times(msgspec.Struct):
+    created: Milliseconds | None = None
+    completed: Milliseconds | None = None
+    start: Milliseconds | None = None
+    ran: Milliseconds | None = None
+    end: Milliseconds | None = None
+
+
+class ToolState(msgspec.Struct):
+    status: str = "pending"
+    input: Any = None
+    output: str = ""
+    error: str = ""
+    metadata: dict[str, Any] = {}
+    time: Times = msgspec.field(default_factory=Times)
+
+
+def tool_events(key: str, tool: str, state: ToolState, place: Place) -> Iterator[Event]:
+    details = state.metadata
+    invocation = invocation_of(_TOOLS, tool, state.input)
+    files = details.get("files") if invocation.verb in (Verb.EDIT, Verb.WRITE) else None
+    if (
+        isinstance(files, list) and not invocation.subject
+    ):  # A patch names its files only once it is applied.
+        paths = tuple(_path(file) for file in files if isinstance(file, dict))
+        invocation = replace(invocation, subject=", ".join(paths), paths=paths)
+    over = state.status in ("completed", "error")
+    yield Call(key, *place, body=text_in(state.input), invocation=invocation, edition=int(over))
+    child = text_in(details.get("sessionId") or details.get("sessionID"))
+    if invocation.verb is Verb.DELEGATE and child:
+        yield Spawned(key, *place, child=child)
+    if not over:
+        return
+    place = place._replace(at=(state.time.end or 0) / 1000 or place.at)
+    result = Result(key, *place, body=state.output or state.error, invocation=invocation)
+    code = details.get("exit")
+    is_cut_short = "aborted" in state.error[:40] or state.error.endswith("execution interrupted")
+    if state.error.startswith(_REFUSED):
+        yield stopped(result, End.DENIED)
+        if not place.lane:  # It holds only if the agent does not go on.
+            yield Ending("", *place, how=End.DENIED)
+    elif is_cut_short or "User aborted the command" in state.output[-200:]:
+        yield stopped(result, End.INTERRUPTED)
+    elif details.get("status") == "running":
+        yield replace(result, status=Status.WAITING)
+    elif isinstance(code, int) and 0 < abs(code) < 1 << 40:
+        yield replace(result, status=Status.FAILED, exit_code=code)
+    elif state.status == "error" or ("exit" in details and code is None):
+        yield replace(result, status=Status.FAILED)
+    elif (
+        invocation.verb is Verb.WRITE and invocation.paths and not (files or details.get("exists"))
+    ):
+        created = whole_file(invocation.subject, "add", state.input.get("content"))
+        yield replace(result, changes=(created,))
+    else:
+        yield replace(result, changes=tuple(_changes(invocation.subject, details)))
+
+
+def _changes(path: str, details: dict[str, Any]) -> Iterator[FileChange]:
+    files, one = details.get("files"), details.get("filediff")
+    if not isinstance(files, list):
+        yield from updated(path, details.get("diff"), isinstance(one, dict) and one.get("before"))
+        return
+    for file in (file for file in files if isinstance(file, dict)):
+        name, diff = _path(file), file.get("patch") or file.get("diff")
+        for change in updated(name, diff, file.get("before")):
+            kind = _KINDS.get(text_in(file.get("type") or file.get("status")), "update")
+            yield replace(change, kind=kind, moved_to=text_in(file.get("movePath")))
+
+
+def _path(file: dict[str, Any]) -> str:
+    return text_in(file.get("filePath") or file.get("file"))

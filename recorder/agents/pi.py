@@ -1,0 +1,262 @@
+"""Pi. A session is a tree of entries, and a branch that was left stays in the file."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.diffs import updated, whole_file
+from recorder.agents.kit.files import Files, first_value, lines
+from recorder.agents.kit.folders import Folder
+from recorder.agents.kit.hooks import Hook, OwnFile, Sender, plugin
+from recorder.agents.kit.records import (
+    Count,
+    Dollars,
+    Duration,
+    Milliseconds,
+    Place,
+    UnknownRecord,
+    moment,
+    objects_in,
+    remember,
+    rewound,
+    text_in,
+    texts_in,
+)
+from recorder.agents.kit.stores import Reader
+from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped
+from recorder.decoding import decode
+from recorder.events import (
+    Arrived,
+    Asked,
+    Began,
+    Call,
+    Ending,
+    Event,
+    Invocation,
+    Left,
+    Message,
+    Origin,
+    Prompt,
+    Reply,
+    Result,
+    Seen,
+    Titled,
+)
+from recorder.model import End, Verb
+from recorder.totals import Usage
+
+_TOOLS = {
+    "bash": Tool(Verb.RUN, "command"),
+    "read": Tool(Verb.READ, "path"),
+    "edit": Tool(Verb.EDIT, "path"),
+    "write": Tool(Verb.WRITE, "path"),
+    "grep": Tool(Verb.SEARCH, "pattern"),
+    "find": Tool(Verb.LIST, "pattern"),
+    "ls": Tool(Verb.LIST, "path"),
+}
+_QUIET = frozenset(
+    "branch_summary compaction context_edit custom custom_message label model_change "
+    "thinking_level_change usage".split()
+)
+_ENDS = {
+    "stop": End.ANSWERED,
+    "length": End.ANSWERED,
+    "aborted": End.INTERRUPTED,
+    "error": End.API_ERROR,
+}
+_EXIT = re.compile(r"Command exited with code (-?\d{1,9})\s*\Z")
+_EVENTS = (
+    *("session_start", "agent_settled", "session_shutdown"),
+    *("tool_execution_start", "tool_execution_end", "ui_prompt_start", "ui_prompt_end"),
+)
+
+# `tool_call` is left out, since a throw in it fails the tool.
+_EXTENSION = """\
+export default function (pi) {
+  let toolCallId
+  for (const type of Object.keys(commands))
+    pi.on(type, (event, context) => {
+      try {
+        if (type.startsWith("tool_")) toolCallId = event.toolCallId
+        const session = { id: context.sessionManager.getSessionId(), cwd: context.cwd }
+        const { toolName, args, result, isError, durationMs } = event
+        const told = { type, toolCallId, toolName, args, result, isError, durationMs }
+        record(type, { session, event: told })
+      } catch {}
+    })
+}
+"""
+
+
+class _Cost(msgspec.Struct):
+    total: Dollars = 0
+
+
+class _Tokens(msgspec.Struct, rename="camel"):
+    input: Count = None
+    output: Count = None
+    cache_read: Count = None
+    cache_write: Count = None
+    cost: _Cost = msgspec.field(default_factory=_Cost)
+
+
+class _Message(msgspec.Struct, rename="camel"):
+    """Or a hook's event, which has some of the same fields."""
+
+    role: str = ""
+    type: str = ""
+    content: Any = None
+    model: str | None = None
+    usage: _Tokens | None = None
+    stop_reason: str = ""
+    error_message: str = ""
+    tool_call_id: str = ""
+    tool_name: str = ""
+    args: Any = None
+    result: "_Message | None" = None
+    details: Any = None
+    is_error: bool = False
+    duration_ms: Duration = None
+
+
+class _Entry(msgspec.Struct, rename="camel"):
+    type: str
+    timestamp: str
+    id: str = ""
+    parent_id: str | None = None
+    parent_session: Any = None
+    name: str | None = None
+    model: str | None = None
+    usage: _Tokens | None = None
+    message: _Message = msgspec.field(default_factory=_Message)
+
+
+class _Session(Reader):
+    forked_at: float = 0
+    turn: str = ""
+    model: str = "unknown"
+    turns: dict[str, str] = msgspec.field(default_factory=dict)
+    calls: dict[str, tuple[Invocation, str]] = msgspec.field(default_factory=dict)
+    """Those without a result, each with what it writes."""
+
+    def read(self, line: bytes) -> Iterator[Event]:
+        entry = decode(line, _Entry)
+        message, at = entry.message, moment(entry.timestamp)
+        key, place = entry.id or str(at), Place(Origin.FILE, at, self.turn, "", at < self.forked_at)
+        self.model = message.model or entry.model or self.model
+        if used := message.usage or entry.usage:
+            counts = used.input, used.output, used.cache_read, used.cache_write
+            usage = Usage(*(count or 0 for count in counts))
+            yield Reply(key, *place, model=self.model, usage=usage, usd=used.cost.total or None)
+        if entry.type == "session":
+            self.forked_at = at if entry.parent_session else 0
+        elif entry.type == "session_info":
+            yield Titled("", *place, body=entry.name or "", edition=1)
+        elif message.role == "user":
+            if entry.parent_id:
+                yield from rewound(self.turns, entry.parent_id, place)
+            self.turn = key
+            remember(self.turns, key, entry.parent_id or "")
+            words = texts_in(message.content) or "(an attachment)"
+            yield Prompt(key, *place._replace(turn=key), body=words)
+        elif message.role == "assistant":
+            yield from self._reply(key, message, place)
+        elif message.role == "toolResult" and message.tool_call_id:
+            yield _result(message, message, place, *self.calls.pop(message.tool_call_id, ()))
+        elif entry.type not in _QUIET and not message.role:
+            raise UnknownRecord
+
+    def _reply(self, key: str, message: _Message, place: Place) -> Iterator[Event]:
+        if (text := texts_in(message.content)).strip():
+            yield Message(f"said {key}", *place, body=text)
+        for block in objects_in(message.content):
+            if block.get("type") == "toolCall":
+                id, given = text_in(block.get("id")) or key, block.get("arguments")
+                invocation = invocation_of(_TOOLS, text_in(block.get("name")), given)
+                written = given.get("content") if isinstance(given, dict) else None
+                remember(self.calls, id, (invocation, text_in(written)))
+                yield Call(id, *place, body=text_in(given), invocation=invocation)
+        if how := _ENDS.get(message.stop_reason):
+            yield Ending("", *place, body=message.error_message, how=how)
+
+
+def _result(
+    about: _Message,
+    given: _Message,
+    place: Place,
+    asked: Invocation | None = None,
+    written: str = "",
+) -> Result:
+    text = texts_in(given.content)
+    seconds = None if about.duration_ms is None else max(about.duration_ms, 0) / 1000
+    result = Result(about.tool_call_id, *place, body=text, invocation=asked, seconds=seconds)
+    if about.is_error and text.rstrip().endswith(("Command aborted", "Operation aborted")):
+        return stopped(result, End.INTERRUPTED)
+    if about.is_error:
+        code = _EXIT.search(text[-80:])
+        return exited(result, int(code[1]) if code else None, is_error=True)
+    if asked and asked.verb is Verb.WRITE:  # It does not say whether the file was there before.
+        return replace(result, changes=(whole_file(asked.subject, "add", written),))
+    patch = given.details.get("patch") if isinstance(given.details, dict) else None
+    return replace(result, changes=updated(asked.subject if asked else "", patch))
+
+
+class _Ids(msgspec.Struct):
+    id: str
+    cwd: Any = None
+
+
+class _Payload(msgspec.Struct):
+    session: _Ids
+    event: _Message
+    at: Milliseconds = 0
+
+
+def _sender(payload: bytes) -> Sender:
+    session = decode(payload, _Payload).session
+    return Sender(session.id, session.cwd)
+
+
+def _read_hook(hook: Hook) -> Iterator[Event]:
+    payload = decode(hook.payload, _Payload)
+    event, place = payload.event, Place(Origin.HOOK, payload.at / 1000 or hook.at)
+    key = event.tool_call_id
+    yield Seen("", *place, pid=hook.pid)
+    match event.type:
+        case "session_start":
+            yield Arrived("", *place)
+        case "session_shutdown":
+            yield Left("", *place)
+        case "tool_execution_start" if key:
+            invocation = invocation_of(_TOOLS, event.tool_name, event.args)
+            yield Call(key, *place, body=text_in(event.args), invocation=invocation)
+        case "tool_execution_end" if key:
+            yield _result(event, event.result or event, place)
+        case "ui_prompt_start" if key:  # Pi asks for no approvals, but other extensions do.
+            yield Asked(key, *place)
+        case "ui_prompt_end" if key:
+            yield Began(key, *place)
+
+
+AGENT = Agent(
+    name="pi",
+    title="Pi",
+    program="pi",
+    resume_with="--session",
+    home=Folder("~/.pi/agent", moved_by="PI_CODING_AGENT_DIR"),
+    other_homes=(Folder("", moved_by="PI_CODING_AGENT_SESSION_DIR"),),
+    store=Files(lines("sessions/*/*Z_{id}.jsonl", _Session), lines("*Z_{id}.jsonl", _Session)),
+    start_folder=lambda source: first_value(source.home / source.files[0], "cwd"),
+    hooks=OwnFile(
+        file="extensions/stepreel.js",
+        events=_EVENTS,
+        catch_up_on=_EVENTS[:3],
+        content=plugin(_EXTENSION),
+        read=_read_hook,
+        sender=_sender,
+    ),
+)
