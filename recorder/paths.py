@@ -6,6 +6,8 @@ import re
 from functools import lru_cache
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 
+from msgspec.structs import replace
+
 from recorder.model import Project
 
 _SCRATCH = re.compile(
@@ -26,15 +28,13 @@ _WORKTREES = [
 
 def with_worktree(project: Project) -> Project:
     """A worktree that is gone has no link to its repository. Where it lay still tells."""
-    if "work" not in (folder := project.folder.replace("\\", "/")):
-        return project
-    for pattern in _WORKTREES:
+    folder = project.folder.replace("\\", "/")
+    for pattern in _WORKTREES if "work" in folder else ():
         if found := pattern.match(folder):
-            is_linked = len(project.root) >= found.end() and project.name != ntpath.basename(
-                project.root
-            )
-            name = project.name if is_linked else found["project"]
-            return Project(project.folder[: found.end()], name, project.folder)
+            if len(project.root) < found.end():  # A repository around it was taken for the root.
+                return Project(project.folder, found["project"], project.folder)
+            if project.name == ntpath.basename(project.root):
+                return replace(project, name=found["project"])
     return project
 
 

@@ -102,7 +102,7 @@ def _agent(archive: Archive, agent: Agent) -> Finding:
     fired = [d.written_ns / 1e9 for d in waiting if d.agent == agent.name]
     if last := max([*fired, *(reading.hooked_at for reading in own)], default=0):
         facts.append(f"the hook last fired {age(time.time() - last)}")
-    elif "hooked" in " ".join(facts):
+    elif any(", hooked" in fact for fact in facts):
         facts.append("the hook has never fired")
     strange = sum(reading.unknown + reading.unreadable for reading in own)
     facts += [count(len(own), "session"), f"{count(strange, 'record')} kept but not understood"]

@@ -185,7 +185,7 @@ class _About(Reader):
 
     def read(self, line: bytes) -> Iterator[Event]:
         about = decode(line, _Manifest)
-        place = Place(Origin.FILE, self.file.modified or moment(about.started_at))
+        place = Place(Origin.FILE, moment(about.started_at))
         title, git = text_in(about.metadata.get("title")), about.metadata.get("git")
         if not (about.prompt or "").strip().startswith(title.rstrip(".…")):
             yield Titled("", *place, body=title)

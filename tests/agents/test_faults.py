@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from recorder.model import Project
 from tests.support.claude import Transcript
 from tests.support.samples import sample_home
 
@@ -79,6 +80,26 @@ def test_a_later_renaming_in_codex_is_taken_in(machine):
     names.write_text(names.read_text() + names.read_text().replace("walrus", "narwhal"))
     machine.sync()
     assert machine.sessions()[0].title == "narwhal-invoices"
+
+
+def test_a_later_renaming_in_cline_is_taken_in(machine):
+    machine.copy_in(sample_home("cline/basic"))
+    file = min(machine.home.glob(".cline/**/*.json"))
+    about = json.loads(file.read_text())
+    for title in ("Walrus", "Narwhal", "Walrus again"):
+        file.write_text(json.dumps(about | {"metadata": {"title": title}}))
+        machine.sync()
+        assert machine.sessions()[0].title == title
+
+
+def test_a_worktree_that_lay_inside_its_repository_is_the_root_of_its_paths(machine):
+    (machine.home / "shop/.git").mkdir(parents=True)
+    Transcript(machine, FIX, cwd=machine.home / "shop/.claude/worktrees/x").edit("cart.py")
+    machine.sync()
+    assert (machine.sessions()[0].project.name, machine.tools()[0].label) == (
+        "shop",
+        "Edit cart.py",
+    )
 
 
 def test_a_teammates_message_is_not_the_persons_prompt(machine):
@@ -203,7 +224,7 @@ def test_the_persons_name_for_a_session_outranks_the_agents(machine):
     "folder",
     [
         "/w/shop/.claude/worktrees/calm-otter/src",
-        "/w/shop/.worktrees/fix",
+        "/w/shop/.worktrees/me/fix",
         "/w/shop-worktrees/fix",
         "/h/.codex/worktrees/1a2b/shop",
         "/h/.cursor/worktrees/shop/abc",
@@ -213,7 +234,7 @@ def test_the_persons_name_for_a_session_outranks_the_agents(machine):
 def test_where_a_removed_worktree_lay_names_its_project(machine, folder):
     Transcript(machine, FIX, cwd=folder).answer()
     machine.sync()
-    assert machine.sessions()[0].project.name == "shop"
+    assert machine.sessions()[0].project == Project(folder, "shop", folder)
 
 
 def test_gemini_clis_sandbox_folder_is_read(machine):

@@ -140,7 +140,7 @@ uses = st.builds(
     name=texts,
     models=st.lists(texts, max_size=25),
     state=st.sampled_from(model.Status),
-    end=st.sampled_from(model.End),
+    end=st.sampled_from([end for end in model.End if end != "unrecorded"]),  # Only a step's.
     strict=st.booleans(),
 )
 def test_any_session_gives_a_valid_report_within_the_limits(
