@@ -1,6 +1,8 @@
 """Where our files are, and what config.toml says."""
 
 import os
+import re
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
 from typing import Annotated, Literal
@@ -10,6 +12,9 @@ import msgspec
 from recorder.errors import Problem
 from recorder.files import private_folder, write_atomically
 from recorder.model import Project
+
+_BESIDE_CAPTURE = re.compile(r"[ \t]*\[\s*(?:window|share|prices)\s*[.\]]")
+_OF_CAPTURE = re.compile(r"(?im)^[^#\n]*(?:capture|exclude|keep_days)")
 
 
 class Folders(msgspec.Struct, frozen=True):
@@ -143,13 +148,35 @@ class Config(Section, frozen=True):
 
 
 def load_config(folders: Folders) -> Config:
-    if not folders.config_file.exists():
+    return _parsed(folders, _config_text(folders))
+
+
+def load_capture_config(folders: Folders) -> Config:
+    """Without the faulty tables that have no bearing on what may be recorded."""
+    text = _config_text(folders)
+    with suppress(Problem):
+        return _parsed(folders, text)
+
+    def is_needed(table: str) -> bool:
+        try:
+            _parsed(folders, table)
+        except Problem:
+            return not _BESIDE_CAPTURE.match(table) or bool(_OF_CAPTURE.search(table))
+        return True
+
+    tables = re.split(r"(?m)^(?=[ \t]*\[)", text)
+    # Blank lines stand in, so that an error names the right line.
+    return _parsed(folders, "".join(t if is_needed(t) else "\n" * t.count("\n") for t in tables))
+
+
+def _parsed(folders: Folders, text: str) -> Config:
+    if not text:
         return Config()
     import tomllib  # Deferred: 9 ms.
 
     try:
-        return msgspec.convert(tomllib.loads(_config_text(folders)), Config)
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        return msgspec.convert(tomllib.loads(text), Config)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         reason = str(error).replace("`$.", "`").replace("Object contains unknown field", "no key")
         raise Problem(f"{folders.config_file} is not valid: {reason}. Correct it.") from error
 
@@ -168,7 +195,13 @@ def save_setting(folders: Folders, table: str, key: str, value: str | bool | lis
 def _config_text(folders: Folders) -> str:
     try:
         return folders.config_file.read_bytes().decode("utf-8-sig")
-    except FileNotFoundError:
+    except UnicodeDecodeError as error:
+        raise Problem(f"{folders.config_file} is not valid: {error}. Correct it.") from error
+    except FileNotFoundError as error:
+        for path in (folders.config_file, *folders.config_file.parents):
+            if path.is_symlink() and not path.exists():
+                remedy = "Nothing is recorded until you mend or remove it."
+                raise Problem(f"{path} is a link that leads nowhere. {remedy}") from error
         return ""
 
 

@@ -2,13 +2,14 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from recorder.agents import PROGRAMS
 from recorder.agents.kit.agent import Agent
 from recorder.capture.hook import install as editing
-from recorder.capture.hook.receipts import receipt_for
+from recorder.capture.hook.receipts import receipt_for, receipts
 from recorder.errors import Problem, explain
 from recorder.processes import start_detached
 from recorder.settings import Folders
@@ -21,26 +22,41 @@ def install(folders: Folders, names: Sequence[str]) -> Iterator[tuple[Agent, edi
     if not agents:
         raise Problem(f"No agent was found. Name one to hook it anyway: {', '.join(PROGRAMS)}.")
     open_data_folder(folders)
-    yield from _for_each(folders, agents, editing.install)
+    try:
+        yield from _for_each(folders, [(a, a.home.path()) for a in agents], editing.install)
+    finally:
+        if any(map(_has_history, agents)):
+            start_detached("recorder.actions.prepare", "history", *folders.arguments)
     if not rules_are_cached(folders):
         start_detached("recorder.actions.prepare", "rules", *folders.arguments)
 
 
+def _has_history(agent: Agent) -> bool:
+    with suppress(Problem, OSError):
+        return any(agent.sources(agent.home.path()))
+    return True  # The import tells what is wrong.
+
+
 def uninstall(folders: Folders, names: Sequence[str]) -> Iterator[tuple[Agent, editing.Change]]:
+    """From every folder that was ever hooked, wherever the environment now points."""
     open_data_folder(folders)
-    yield from _for_each(folders, _named(names) or PROGRAMS.values(), editing.uninstall)
+    places = []
+    for agent in _named(names) or PROGRAMS.values():
+        hooked = [Path(r.home) for r in receipts(folders) if r.agent == agent.name]
+        places += [(agent, home) for home in dict.fromkeys([*hooked, agent.home.path()])]
+    yield from _for_each(folders, places, editing.uninstall)
 
 
 def _for_each(
     folders: Folders,
-    agents: Iterable[Agent],
+    places: Iterable[tuple[Agent, Path]],
     edit: Callable[[Folders, Agent, Path], editing.Change],
 ) -> Iterator[tuple[Agent, editing.Change]]:
     """One agent's broken settings do not hold up the others."""
     troubles = []
-    for agent in agents:
+    for agent, home in places:
         try:
-            yield agent, edit(folders, agent, agent.home.path())
+            yield agent, edit(folders, agent, home)
         except (Problem, OSError) as error:
             troubles.append(explain(error))
     if troubles:

@@ -2,35 +2,22 @@
 
 import os
 import sys
-from contextlib import closing, suppress
-from functools import partial
 
 import msgspec
 
 from recorder.agents import PROGRAMS
 from recorder.capture.archive import Archive
-from recorder.capture.background import keep_hooks_current, log, run
+from recorder.capture.background import importing, keep_hooks_current, run, sweep
 from recorder.capture.drift import drift_of
-from recorder.capture.intake.history import import_history
-from recorder.files import lock_at
 from recorder.report.redact.scanner import token_scanner
 from recorder.settings import Folders
-from recorder.store.index import DRIFT, IMPORT_PROGRESS
+from recorder.store.index import DRIFT
 
 
 def import_in_background(folders: Folders) -> None:
-    """Windows read its progress from the index."""
-    with (
-        suppress(TimeoutError),
-        lock_at(folders.lock("import")).acquire(blocking=False),
-        closing(Archive(folders, lambda message: None)) as archive,
-    ):
-
-        def advance(done: int, total: int) -> None:
-            archive.index.set_note(IMPORT_PROGRESS, msgspec.json.encode([done, total]))
-
-        if failures := archive.mending(partial(import_history, advance=advance)).failures:
-            log(folders, f"{failures} files could not be imported. `stepreel sync` names them.")
+    # An import that is under way may have listed the sessions before the newest began.
+    with importing(folders, wait=True) as archive:
+        sweep(archive)
         keep_hooks_current(archive)
         _note_drift(archive)
 

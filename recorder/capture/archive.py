@@ -12,7 +12,7 @@ from recorder.capture.hook.receipts import receipts
 from recorder.capture.indexing.version import index_version, was_upgraded
 from recorder.errors import IndexDamaged, Upgraded, is_damage
 from recorder.files import lock_at
-from recorder.settings import Folders, load_config
+from recorder.settings import Folders, load_capture_config, load_config
 from recorder.store.format import open_data_folder
 from recorder.store.index import Index, delete_index
 from recorder.store.opt_outs import OptOuts
@@ -35,8 +35,14 @@ _COMPLETE = "complete"
 class Archive:
     """For one thread. Other threads and processes open their own."""
 
-    def __init__(self, folders: Folders, tell: Tell, homes: Homes = None) -> None:
-        """`homes` are the agents' folders to record from, if not the person's own."""
+    def __init__(
+        self, folders: Folders, tell: Tell, homes: Homes = None, *, unattended: bool = False
+    ) -> None:
+        """`homes` are the agents' folders to record from, if not the person's own.
+
+        With nobody there to correct the config, only a fault that bears on capture stops it.
+        """
+        self._load_config = load_capture_config if unattended else load_config
         self.folders = folders
         self.tell = tell
         self.opt_outs = OptOuts(folders.opt_outs)
@@ -45,7 +51,7 @@ class Archive:
 
     def _open(self) -> None:
         open_data_folder(self.folders)
-        self.config = load_config(self.folders)
+        self.config = self._load_config(self.folders)
         self._version = index_version(self.config)
         if not self._open_index():
             with self._lock:
@@ -87,7 +93,7 @@ class Archive:
 
     def reopen_if_replaced(self) -> None:
         """Follow another process, or the person, in dropping the index or changing the config."""
-        config = load_config(self.folders)
+        config = self._load_config(self.folders)
         if self._index_inode() != self._inode or config != self.config:
             self.close()
             self._open()

@@ -2,15 +2,18 @@
 
 import time
 import traceback
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
 from recorder.capture.archive import Archive
 from recorder.capture.hook import spool
 from recorder.capture.hook.install import follow_upgrades
+from recorder.capture.intake.history import import_history
 from recorder.capture.intake.loop import Intake
 from recorder.capture.retention.erasing import tidy
 from recorder.errors import EXPECTED, Problem, explain
@@ -18,13 +21,12 @@ from recorder.files import lock_at, open_private
 from recorder.processes import collect_garbage_seldom
 from recorder.settings import Folders
 from recorder.store.format import is_ours
+from recorder.store.index import IMPORT_PROGRESS
 
 PAUSES = (0.3, 0.7, 1.5)
 """Agents write their transcript after the hook has run, so it is read again after each."""
 
 MAX_LOG_BYTES = 256 * 1024
-
-_HOOKS_CHECKED = "hooks checked"
 
 
 def run(job: Callable[[Folders], None], arguments: list[str]) -> None:
@@ -50,15 +52,41 @@ def log(folders: Folders, message: str) -> None:
             file.write(f"{datetime.now(UTC):%FT%TZ} {message}\n".encode(errors="replace"))
 
 
-def keep_hooks_current(archive: Archive) -> None:
-    """At most once an hour, since it starts the agents' programs."""
+def _is_due(archive: Archive, chore: str) -> bool:
+    """True once in each hour."""
     hour = b"%d" % (time.time() // 3600)
-    if archive.index.note(_HOOKS_CHECKED) != hour:
-        archive.index.set_note(_HOOKS_CHECKED, hour)
+    if is_due := archive.index.note(chore) != hour:
+        archive.index.set_note(chore, hour)
+    return is_due
+
+
+def keep_hooks_current(archive: Archive) -> None:
+    """Seldom, since it starts the agents' programs."""
+    if _is_due(archive, "hooks checked"):
         try:
             follow_upgrades(archive.folders)
         except Problem as problem:
             log(archive.folders, str(problem))
+
+
+@contextmanager
+def importing(folders: Folders, *, wait: bool) -> Iterator[Archive]:
+    """Be the one importer. Without `wait`, raises TimeoutError if there is another."""
+    with (
+        lock_at(folders.lock("import")).acquire(blocking=wait),
+        closing(Archive(folders, lambda message: None, unattended=True)) as archive,
+    ):
+        yield archive
+
+
+def sweep(archive: Archive) -> None:
+    """Import what is new in every agent's store. Windows read the progress from the index."""
+
+    def advance(done: int, total: int) -> None:
+        archive.index.set_note(IMPORT_PROGRESS, msgspec.json.encode([done, total]))
+
+    if failures := archive.mending(partial(import_history, advance=advance)).failures:
+        log(archive.folders, f"{failures} files could not be imported. `stepreel sync` names them.")
 
 
 def catch_up(folders: Folders) -> None:
@@ -70,7 +98,7 @@ def catch_up(folders: Folders) -> None:
         except TimeoutError:
             return
         try:
-            with closing(Archive(folders, partial(log, folders))) as archive:
+            with closing(Archive(folders, partial(log, folders), unattended=True)) as archive:
                 if not archive.mending(_take_in_until_quiet):
                     return
         finally:
@@ -90,6 +118,9 @@ def _take_in_until_quiet(archive: Archive) -> bool:
         intake.run()
         if intake.deliveries > before:
             pauses = list(PAUSES)
+    if _is_due(archive, "swept"):  # Sessions that fire no hook must be saved too.
+        with suppress(TimeoutError), importing(archive.folders, wait=False) as quiet:
+            sweep(quiet)
     tidy(archive)
     keep_hooks_current(archive)
     # What failed is still in the spool, and would be news for ever.

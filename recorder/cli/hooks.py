@@ -1,5 +1,7 @@
 """install, uninstall and service."""
 
+from collections import Counter
+
 import click
 
 from recorder.actions import hooks
@@ -27,11 +29,14 @@ def uninstall(agents: tuple[str, ...]) -> None:
 
     Example: stepreel uninstall
     """
+    removed: Counter[str] = Counter()
     for agent, change in hooks.uninstall(folders(), agents):
+        removed[agent.title] += change.changed
         if change.changed:
             tell(f"{agent.title}: hook removed from {change.file}")
-        elif agents:
-            tell(f"{agent.title}: there was no hook.")
+    for title, times in removed.items():
+        if agents and not times:
+            tell(f"{title}: there was no hook.")
     tell(f"Your recordings stay in {folders().data}")
 
 

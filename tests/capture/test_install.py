@@ -193,6 +193,18 @@ def test_another_tools_cline_hook_is_left_in_place(machine):
     ]
 
 
+def test_uninstall_finds_every_folder_whatever_the_variables_say_now(machine):
+    machine.program("opencode", "echo 2.2.5")
+    machine.run("install", "claude-code")
+    moved = machine.home / "moved"
+    variables = {"CLAUDE_CONFIG_DIR": str(moved / "a"), "XDG_CONFIG_HOME": str(moved / "b")}
+    machine.run("install", "claude-code", "opencode", **variables)
+    assert len([path for path in moved.rglob("*") if path.is_file()]) == 2
+    said = machine.run("uninstall", "claude-code", "opencode", CLAUDE_CONFIG_DIR=str(moved)).stderr
+    assert (said.count("hook removed"), said.count("no hook")) == (3, 0)
+    assert not any(path.is_file() for path in (machine.settings, *moved.rglob("*")))
+
+
 def test_the_config_dir_variable_is_respected_and_remembered(machine):
     elsewhere = machine.home / "work config"
     machine.run("install", CLAUDE_CONFIG_DIR=str(elsewhere))

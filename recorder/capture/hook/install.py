@@ -53,7 +53,8 @@ def install(folders: Folders, agent: Agent, home: Path) -> Change:
     edited = {file: hooks.added(file, text, wanted, was) for file, text in texts.items()}
     write_hook(folders)
     hooked_at = known.hooked_at if known and known.hooked_at and edited == texts else time.time()
-    keep(folders, Receipt(agent.name, str(home), *was, list(wanted), hooked_at))
+    files = sorted({*map(str, texts), *(known.files if known else ())})
+    keep(folders, Receipt(agent.name, str(home), *was, list(wanted), hooked_at, files))
     return _save_all(folders, agent, texts, dict(edited))._replace(note=note)
 
 
@@ -78,10 +79,12 @@ def file_to_change(folders: Folders, agent: Agent, home: Path) -> Path | None:
 def uninstall(folders: Folders, agent: Agent, home: Path) -> Change:
     if not (hooks := hooks_of(agent)):
         return Change(None, changed=False)
-    texts, was = {file: _read(file) for file in hooks.files(home)}, _original(folders, agent, home)
+    receipt = receipt_for(folders, agent.name, home)
+    files = [*hooks.files(home), *map(Path, receipt.files if receipt else ())]
+    texts, was = {file: _read(file) for file in files}, _original(folders, agent, home)
     edited = {file: text and hooks.removed(file, text, was) for file, text in texts.items()}
     change = _save_all(folders, agent, texts, edited)
-    if receipt := receipt_for(folders, agent.name, home):
+    if receipt:
         keep(folders, replace(receipt, events=None))
     return change
 

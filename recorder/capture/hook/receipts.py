@@ -20,6 +20,8 @@ class Receipt(msgspec.Struct):
     """Those that are hooked. It is None after an uninstall, and in the first release's receipts."""
     hooked_at: float = 0
     """When the hook was last put in or changed."""
+    files: list[str] = []
+    """All that it was ever put in. Some lie outside `home`, by a variable of their own."""
 
 
 def receipts(folders: Folders) -> list[Receipt]:
