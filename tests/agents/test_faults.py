@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from recorder.agents.claude_code import forks
 from recorder.model import Project
 from tests.support.claude import Transcript
 from tests.support.samples import sample_home
@@ -171,6 +172,17 @@ def test_a_fork_is_known_whether_it_comes_before_or_after_its_parent_is_taken_in
     fork.write_bytes(content)
     machine.sync()
     assert machine.json("stats", "--json")["total"]["cost_usd"] == 0.225
+
+
+def test_the_search_for_forks_lists_a_folder_once_and_not_once_for_each_session(
+    machine, monkeypatch
+):
+    folder = {Transcript(machine, FIX).answer().path.parent for _ in range(20)}.pop()
+    os.utime(folder, (1, 1))
+    listed, entries = [], forks.entries
+    monkeypatch.setattr(forks, "entries", lambda folder: listed.append(folder) or entries(folder))
+    assert machine.sync().sessions == 20
+    assert listed == [folder]
 
 
 def test_a_transcript_that_repeats_its_lines_is_as_one_that_does_not(machine):

@@ -4,8 +4,11 @@ The copies keep their records' ids, so two transcripts that begin with the same 
 """
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 from recorder.agents.claude_code.lines import line_in
 from recorder.agents.claude_code.transcript import Transcript
@@ -15,32 +18,65 @@ from recorder.decoding import Unreadable
 
 _LINE_BYTES = 16 << 20
 
-_first_records: dict[tuple[str, int], tuple[str, float]] = {}
+_SETTLED_SECONDS = 2
+"""A folder's time is coarse, so a listing made this soon after a change may miss a file."""
+
+First = tuple[str, float]
+
+
+class _Neighbours:
+    """One folder's transcripts by their first record. An import asks once for each of them."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._listed = folder, 0
+        self._first: dict[str, First] = {}
+        self._names: dict[First, list[str]] = {}
+        self._blank: dict[str, int] = {}
+        """Those without a record so far, with their sizes."""
+
+    def kin(self, name: str) -> list[str] | None:
+        self._list()
+        for blank, size in list(self._blank.items()):
+            with suppress(OSError):
+                path = f"{self._folder}/{blank}"
+                self._blank[blank] = os.stat(path).st_size
+                if self._blank[blank] != size and (first := next(_records(path), None)):
+                    del self._blank[blank]
+                    self._first[blank] = first
+                    self._names.setdefault(first, []).append(blank)
+        if name not in self._first:
+            return None
+        return [other for other in self._names[self._first[name]] if other != name]
+
+    def _list(self) -> None:
+        if (changed := self._folder.stat().st_mtime_ns) == self._listed:
+            return
+        self._listed = changed if abs(time.time() - changed / 1e9) > _SETTLED_SECONDS else 0
+        for entry in entries(self._folder):
+            is_new = entry.name not in self._first and not entry.name.startswith("agent-")
+            if is_new and entry.name.endswith(".jsonl") and entry.is_file(follow_symlinks=False):
+                self._blank.setdefault(entry.name, -1)
+
+
+_neighbours = cache(_Neighbours)
 
 
 def inherited_until(source: Source, decided: Callable[[str], float | None]) -> float | None:
     """None while the transcript has no record of its own to go by."""
-    path = source.home / source.files[0]
-    if not (first := _first(str(path))):
-        return None
-    until = 0.0
-    for entry in entries(path.parent):
-        with suppress(OSError):
-            is_other = entry.name != path.name and not entry.name.startswith("agent-")
-            may_be_kin = (
-                is_other
-                and entry.name.endswith(".jsonl")
-                and entry.stat().st_mtime >= first[1] - 86400
-            )
-            if may_be_kin and entry.is_file(follow_symlinks=False) and _first(entry.path) == first:
-                theirs = decided(entry.name.removesuffix(".jsonl"))
-                until = max(until, _copied_until(str(path), entry.path, theirs))
+    path, until = source.home / source.files[0], None
+    with suppress(OSError):
+        if (kin := _neighbours(path.parent).kin(path.name)) is not None:
+            until = 0.0
+            for name in kin:
+                with suppress(OSError):
+                    theirs = decided(name.removesuffix(".jsonl"))
+                    until = max(until, _copied_until(str(path), str(path.with_name(name)), theirs))
     return until
 
 
 def _copied_until(own: str, other: str, other_inherits: float | None) -> float:
     ours, theirs = dict(_records(own)), dict(_records(other))
-    shared = max(at for id, at in ours.items() if id in theirs)
+    shared = max((at for id, at in ours.items() if id in theirs), default=0)
     if other_inherits is not None:
         return shared if other_inherits < shared else 0
 
@@ -50,15 +86,6 @@ def _copied_until(own: str, other: str, other_inherits: float | None) -> float:
         return min(later, default=0), os.stat(path).st_mtime, path
 
     return shared if went_on(other, theirs) < went_on(own, ours) else 0
-
-
-def _first(path: str) -> tuple[str, float] | None:
-    with suppress(OSError):
-        key = path, os.stat(path).st_ino
-        if key not in _first_records and (first := next(_records(path), None)):
-            _first_records[key] = first
-        return _first_records.get(key)
-    return None
 
 
 def _records(path: str) -> Iterator[tuple[str, float]]:
