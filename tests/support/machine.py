@@ -96,6 +96,8 @@ class Machine:
             options = {"capture_output": True, "encoding": "utf-8", "errors": "replace"}
             place = {"env": environment, "cwd": cwd or self.home}
             done = subprocess.run(command, input=stdin, timeout=120, **place, **options)
+        if arguments[:1] == ("install",):  # Its import would race with the rest of the test.
+            wait_until(lambda: not self.processes("prepare history"))
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         return done

@@ -28,7 +28,7 @@ class _Neighbours:
     """One folder's transcripts by their first record. An import asks once for each of them."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._listed = folder, 0
+        self._folder, self._listed = folder, (0, 0)
         self._first: dict[str, First] = {}
         self._names: dict[First, list[str]] = {}
         self._blank: dict[str, int] = {}
@@ -49,9 +49,11 @@ class _Neighbours:
         return [other for other in self._names[self._first[name]] if other != name]
 
     def _list(self) -> None:
-        if (changed := self._folder.stat().st_mtime_ns) == self._listed:
+        status = self._folder.stat()
+        changed = status.st_mtime_ns, status.st_ctime_ns  # A restore puts the first one back.
+        if changed == self._listed:
             return
-        self._listed = changed if abs(time.time() - changed / 1e9) > _SETTLED_SECONDS else 0
+        self._listed = changed if abs(time.time() - status.st_mtime) > _SETTLED_SECONDS else (0, 0)
         for entry in entries(self._folder):
             is_new = entry.name not in self._first and not entry.name.startswith("agent-")
             if is_new and entry.name.endswith(".jsonl") and entry.is_file(follow_symlinks=False):
