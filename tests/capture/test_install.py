@@ -136,13 +136,19 @@ def ran(machine, version, front_end):
     session.prompt("Go").answer()
 
 
+def sync_an_hour_later(machine):
+    with machine.archive() as archive:
+        archive.index.set_note("hooks checked", b"0")
+    machine.run("sync")
+
+
 def test_without_a_program_the_transcripts_tell_the_version_and_hooks_follow_an_upgrade(machine):
     machine.program("claude", "exit 127")
     ran(machine, "2.0.44", "claude-desktop")
     machine.run("install", "claude-code")
     assert hooked(machine) == sorted([*BASIC.split(), "SubagentStart"])
     ran(machine, "2.1.300", "claude-desktop")
-    machine.run("sync")
+    sync_an_hour_later(machine)
     assert hooked(machine) == sorted(f"{BASIC} {NEWER}".split())
     machine.run("uninstall")
     assert not machine.settings.exists()
@@ -159,7 +165,7 @@ def test_an_upgrade_brings_back_no_hook_that_was_taken_out(machine):
     machine.run("install", "claude-code")
     machine.settings.write_text("{}")
     ran(machine, "2.1.300", "cli")
-    machine.run("sync")
+    sync_an_hour_later(machine)
     assert machine.settings.read_text() == "{}"
 
 
