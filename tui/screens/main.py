@@ -118,9 +118,8 @@ class MainScreen(Screen[None]):
     def _show_selected(self) -> None:
         session = self._news.selected if self._sessions.selected else None
         steps = self._news.steps if session else ()
+        self.query_one(SessionHeader).is_filtered = bool(self._news.sessions)
         self.sharing.show(session)
-        if not session and self._news.sessions:
-            self.query_one(SessionHeader).update("No session fits the filters. Esc clears them.")
         self._label("#session", _about(session) if session else "")
         is_open = bool(session and session.state.is_open)
         self._timeline.show(session.id if session else "", steps, is_open=is_open)

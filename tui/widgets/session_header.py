@@ -9,15 +9,19 @@ from recorder.model import Session
 from tui.tones import MUTED, TONES
 
 _EMPTY = "No sessions yet. They appear here as they are imported, or as your agents work."
+_FILTERED = "No session fits the filters. Esc clears them."
 
 
 class SessionHeader(Static):
     _shown: tuple[Session | None, str | None] = None, None
+    is_filtered = False
+    """Sessions exist, so if none is shown the filters hide them."""
 
     def show(self, session: Session | None, report_title: str | None) -> None:
         """`report_title` is the one that a share would send."""
         self._shown = session, report_title
-        content = self._words(session, report_title) if session else Content(_EMPTY)
+        empty = _FILTERED if self.is_filtered else _EMPTY
+        content = self._words(session, report_title) if session else Content(empty)
         if not (isinstance(self.content, Content) and content.is_same(self.content)):
             self.update(content)  # It lays the whole screen out again.
 
