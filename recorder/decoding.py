@@ -36,6 +36,14 @@ def decode(data: bytes | str | msgspec.Raw, kind: type[T], *, strict: bool = Fal
         raise Unreadable(str(error)) from error
 
 
+def is_json(data: bytes) -> bool:
+    try:
+        decode(data, msgspec.Raw)
+    except Unreadable:
+        return False
+    return True
+
+
 def side_by_side(line: bytes) -> list[bytes]:
     """The objects of a line on which a writer left the line feed out."""
     records, start = [], 0

@@ -38,7 +38,7 @@ class End(StrEnum):
     """A harness says that its last step failed or, below, was left out."""
     SKIPPED = auto()
     UNRECORDED = auto()
-    """The agent does not record how the step went."""
+    """The agent does not record how the step went, or our recording stopped."""
 
     @property
     def status(self) -> Status:
@@ -238,6 +238,16 @@ class Project(Value, frozen=True):
     """The root is a home folder or above, so paths under it are personal."""
 
 
+class Stop(Value, frozen=True):
+    """Where a session went into an excluded folder. The vault stores it, so only add fields."""
+
+    at: float
+    """Zero if its records have no times."""
+    pattern: str
+    folder: str
+    """The outermost folder that the pattern matches, so it names nothing inside."""
+
+
 class Naming(IntEnum):
     """How well a turn's prompt names its session."""
 
@@ -310,6 +320,8 @@ class Session(Value, frozen=True):
     pull_requests: tuple[str, ...] = ()
     doing: Step | None = None
     """While it is open: the step that needs the person, else one that runs, else the last."""
+    stop: Stop | None = None
+    """Nothing from then on is recorded."""
 
     @property
     def has_failing_tests(self) -> bool:

@@ -1,10 +1,7 @@
 """What config.toml says."""
 
-import os
 import re
 from contextlib import suppress
-from fnmatch import fnmatch
-from pathlib import Path, PurePath
 from typing import Annotated, Literal
 
 import msgspec
@@ -12,7 +9,6 @@ import msgspec
 from recorder.errors import Problem
 from recorder.files import private_folder, write_atomically
 from recorder.folders import Folders
-from recorder.model import Project
 
 _BESIDE_CAPTURE = re.compile(r"[ \t]*\[\s*(?:window|share|prices)\s*[.\]]")
 _OF_CAPTURE = re.compile(r"(?im)^[^#\n]*(?:capture|exclude|keep_days)")
@@ -64,6 +60,15 @@ class Config(Section, frozen=True):
     window: WindowConfig = WindowConfig()
     prices: dict[str, Price] = {}
 
+    @property
+    def patterns(self) -> dict[str, tuple[str, ...]]:
+        """Those that name projects, by their key."""
+        return {
+            "capture.exclude": self.capture.exclude,
+            "share.never": self.share.never,
+            "share.open_projects": self.share.open_projects,
+        }
+
 
 def load_config(folders: Folders) -> Config:
     return _parsed(folders, _config_text(folders))
@@ -101,10 +106,26 @@ def _parsed(folders: Folders, text: str) -> Config:
     import tomllib  # Deferred: 9 ms.
 
     try:
-        return msgspec.convert(tomllib.loads(text), Config)
+        config = msgspec.convert(tomllib.loads(text), Config)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         reason = str(error).replace("`$.", "`").replace("Object contains unknown field", "no key")
         raise Problem(f"{folders.config_file} is not valid: {reason}. Correct it.") from error
+    for key, texts in config.patterns.items():
+        for pattern in texts:
+            _check_pattern(folders, key, pattern)
+    return config
+
+
+def _check_pattern(folders: Folders, key: str, pattern: str) -> None:
+    from recorder.patterns import BadPattern, parse  # Deferred: most people have none.
+
+    try:
+        parse(pattern)
+    except BadPattern as error:
+        raise Problem(
+            f'{folders.config_file} is not valid: "{pattern}" in {key} can match nothing, '
+            f"since {error}. Correct it."
+        ) from error
 
 
 def save_setting(folders: Folders, table: str, key: str, value: str | bool | list[str]) -> None:
@@ -129,26 +150,3 @@ def _config_text(folders: Folders) -> str:
                 remedy = "Nothing is recorded until you mend or remove it."
                 raise Problem(f"{path} is a link that leads nowhere. {remedy}") from error
         return ""
-
-
-def covers(patterns: tuple[str, ...], project: Project, *, from_above: bool = True) -> bool:
-    """Whether any pattern is the project's name, or a folder at or above where it started.
-
-    Without `from_above`, the only folder that counts is its root.
-    """
-    if not patterns or not project.folder:
-        return False
-    start = PurePath(project.folder)
-    folders = [start, *start.parents] if from_above else [PurePath(project.root)]
-    for pattern in patterns:
-        # Agents record the real path, while people write the link that they know.
-        written = Path(os.path.expanduser(pattern))
-        if written.is_absolute():
-            forms = {str(written), os.path.realpath(written)}
-            names = [str(folder) for folder in folders]
-        else:
-            forms = {str(written), f"*{os.sep}{written}"}
-            names = [project.name, *map(str, folders)]
-        if any(name == form or fnmatch(name, form) for name in names for form in forms):
-            return True
-    return False

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from recorder.checks import Check, Kind, Standing, Tests
-from recorder.model import End, Lines, Net, Session, Status, Step
+from recorder.model import End, Lines, Net, Session, Status, Step, Stop
 from recorder.totals import Totals
 
 SYMBOLS = {
@@ -45,6 +45,8 @@ _SHOWN_COMMITS = 4
 _ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])"
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
 _SURROGATES = "[\ud800-\udfff]"
+_HIDDEN = f"\n+.?|\t|{_CONTROLS}"
+_MESSAGE_LIMIT = 16_000
 
 
 def without_escapes(text: str) -> str:
@@ -66,6 +68,11 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else re.sub(_SURROGATES, "\ufffd", text)
 
 
+def is_well_formed(text: str) -> bool:
+    """False for a file's name whose bytes are not UTF-8, which cannot be stored as text."""
+    return well_formed(text) == text
+
+
 def printable(text: str) -> str:
     """The text without anything that a terminal would act on. Tabs and line feeds stay."""
     if text.replace("\n", " ").replace("\t", " ").isprintable():
@@ -84,6 +91,29 @@ def one_line(text: str, limit: int = 300) -> str:
         return text.strip()
     line = " ".join(printable(text.lstrip()[: limit * 4]).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def as_message(text: str) -> str:
+    """One printable line that keeps every space, since it may hold a path or a command to use."""
+    line = re.sub(r"\s*\n\s*", " ", printable(text[:_MESSAGE_LIMIT])).strip(" ")
+    return line if len(text) <= _MESSAGE_LIMIT else f"{line}…"
+
+
+def shell_word(text: str) -> str:
+    """Quoted for a shell. What a terminal would act on is spelt out for `printf`.
+
+    The text must not end in a line feed.
+    """
+    import shlex  # Deferred: few commands print one.
+
+    def quoted(piece: str) -> str:
+        if not re.fullmatch(_HIDDEN, piece):
+            return shlex.quote(piece) if piece else ""
+        escapes = "".join(f"\\{byte:03o}" for byte in piece.encode())
+        return f"\"$(printf '{escapes}')\""
+
+    # A line feed takes the next character with it, since `$(…)` drops one that comes last.
+    return "".join(map(quoted, re.split(f"({_HIDDEN})", text))) or "''"
 
 
 def count(number: int, noun: str) -> str:
@@ -236,3 +266,10 @@ def whereabouts(session: Session) -> str:
 def facts(session: Session) -> list[str]:
     project, steps = whereabouts(session), count(session.totals.tool_calls, "step")
     return [*filter(None, [project]), steps, *figures(session)]
+
+
+def why_stopped(stop: Stop) -> str:
+    return as_message(
+        f"Recording stopped when the session went into {stop.folder}, "
+        f'which "{stop.pattern}" in capture.exclude covers.'
+    )

@@ -18,7 +18,7 @@ from recorder.actions.live import Live
 from recorder.actions.retrying import Retried
 from recorder.actions.workspace import Folders, Homes, save_window_setting, window_config
 from recorder.errors import Problem
-from recorder.text import one_line
+from recorder.text import as_message
 from tui import keys
 from tui.alerts import Alerts
 from tui.errands import Errands, off_screen
@@ -60,7 +60,7 @@ class Stepreel(App[None]):
 
     def tell(self, text: str) -> None:
         """For any thread."""
-        self.notify(one_line(text, 1000), markup=False, timeout=20)
+        self.notify(as_message(text), markup=False, timeout=20)
 
     async def on_event(self, event: events.Event) -> None:
         is_input = isinstance(event, events.Key | events.MouseDown) and not event.is_forwarded
@@ -87,7 +87,7 @@ class Stepreel(App[None]):
         try:
             await off_screen(self._live.run)
         except Problem as problem:
-            self.exit(return_code=1, message=Text(one_line(f"stepreel: {problem}", 2000)))
+            self.exit(return_code=1, message=Text(as_message(f"stepreel: {problem}")))
 
     @work
     async def _remember(self, theme: Theme) -> None:

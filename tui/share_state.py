@@ -13,7 +13,7 @@ from recorder.actions.retrying import Retried
 from recorder.actions.workspace import Archive
 from recorder.errors import Problem
 from recorder.model import Session
-from recorder.text import one_line
+from recorder.text import as_message
 from tui.errands import Errands, off_screen
 from tui.widgets.session_header import SessionHeader
 from tui.widgets.share_bar import ShareBar, ShareStatus
@@ -96,7 +96,7 @@ class ShareState:
         self.statuses[id] = status
         self.show(self._shown)
         if not self._shown or id != self._shown.id:
-            self.screen.notify(one_line(f"{status.link} {status.text}", 1000), markup=False)
+            self.screen.notify(as_message(f"{status.link} {status.text}"), markup=False)
 
 
 def _title_depends_on(session: Session) -> object:

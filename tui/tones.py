@@ -4,7 +4,7 @@ from textual.content import Content
 
 from recorder.errors import Problem
 from recorder.model import Status
-from recorder.text import one_line
+from recorder.text import as_message
 
 MUTED = "$foreground 68%"
 WRONG = "$text-error"
@@ -23,4 +23,4 @@ TONES: dict[str, str] = {
 
 
 def complaint(problem: Problem) -> Content:
-    return Content.styled(one_line(str(problem), 1000), WRONG)
+    return Content.styled(as_message(str(problem)), WRONG)

@@ -41,7 +41,8 @@ def account_of(
         ended_on_question=asked or answer.rstrip(" \n*_`\"')”").endswith(("?", "？")),
         open_plan_items=session.plan.total - session.plan.done if session.plan else 0,
         net=_net(session, changes),
-        may_lack_files=changes.may_lack_files,
+        may_lack_files=changes.may_lack_files or bool(session.stop),
+        is_cut_off=bool(session.stop),
     )
 
 

@@ -1,8 +1,10 @@
 """Finds the sessions whose vault has lost something, and mends them from the agent's files."""
 
 from recorder.capture.archive import Archive
+from recorder.capture.fullest import losses_of
 from recorder.capture.intake.loop import Intake
 from recorder.capture.intake.sources import UNASSIGNED, SessionRef
+from recorder.store.copies import copies_in
 from recorder.store.vault import stored_sessions
 
 
@@ -32,6 +34,7 @@ def mend(archive: Archive, id: str) -> bool:
 
 def _is_damaged(archive: Archive, id: str) -> bool:
     recording = archive.recording(id)
-    recording.read_through()
-    is_whole = all(map(recording.is_whole, recording.files)) and not recording.lost_records
-    return not (is_whole and recording.identity)
+    lost = (copy for copies in copies_in(recording).values() for copy in losses_of(copies))
+    # A copy that has only not reached its end yet is not damaged.
+    has_holes = any(copy.kept < copy.last.end for copy in lost)
+    return has_holes or bool(recording.lost_records) or not recording.identity

@@ -83,7 +83,9 @@ def changes_of(archive: Archive, id: str, turn: int | None = None) -> tuple[Sess
                 f"This session has {count(len(turns), 'turn')}. `stepreel show` has them."
             )
         steps = turns[turn - 1]
-    return session, changes_in(archive, id, steps)
+    changes = changes_in(archive, id, steps)
+    is_cut_off = session.stop and (turn is None or turn == len(turns))
+    return session, replace(changes, may_lack_files=True) if is_cut_off else changes
 
 
 def only(changes: Changes, session: Session, paths: Sequence[str]) -> Changes:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from recorder import system
 from recorder.actions import damage, sharing
 from recorder.actions.hooks import is_installed
+from recorder.actions.projects import reach_of_patterns
 from recorder.actions.sessions import catch_up
 from recorder.agents import PROGRAMS
 from recorder.agents.kit.agent import Agent
@@ -27,18 +28,20 @@ from recorder.settings import config_fault
 from recorder.share.keychain import keyring_name
 from recorder.share.outbox import Outbox
 from recorder.store.vault import stored_sessions
-from recorder.text import age, count
+from recorder.text import age, count, listed
 
 _STALE_SECONDS = 3600
 """The spool is emptied when a turn ends, and few turns are longer than this."""
 
 _LOW_BYTES = 100 << 20
+_NAMED = 50
 
 
 class Finding(NamedTuple):
     state: str
     remedy: str = ""
     """Only a problem has one."""
+    details: tuple[str, ...] = ()
 
 
 def examine(
@@ -49,6 +52,7 @@ def examine(
         readings = cache(partial(readings_by_agent, archive))
         checks: dict[str, Callable[[], Finding]] = {
             "Config": partial(_config, folders),
+            "Patterns": partial(_patterns, archive),
             "Index": partial(_index, archive, mend),
             **{a.title: partial(_agent, archive, a, readings) for a in PROGRAMS.values()},
             "Recording": partial(_recording, archive),
@@ -78,6 +82,22 @@ def _config(folders: Folders) -> Finding:
     return Finding("not valid", fault) if (fault := config_fault(folders)) else Finding("valid")
 
 
+def _patterns(archive: Archive) -> Finding:
+    if config_fault(archive.folders):
+        return Finding("not looked at")
+    reach, unplaced = reach_of_patterns(archive)
+    details = []
+    for key, pattern, projects in reach:
+        more = [f"{len(projects) - _NAMED:,} more"] if len(projects) > _NAMED else []
+        matched = listed(projects[:_NAMED] + more) if projects else "no project so far"
+        details.append(f'{key} "{pattern}" matches {matched}')
+    if unplaced:
+        details.append(f"{count(unplaced, 'session')} kept out, since the folder is not known")
+    idle = sum(not one.projects for one in reach)
+    state = f"{len(reach):,}, of which {idle:,} without a match" if idle else f"{len(reach):,}"
+    return Finding(state if reach else "none", details=tuple(details))
+
+
 def _index(archive: Archive, mend: bool) -> Finding:
     if not archive.index.is_sound():
         if not mend:
@@ -99,7 +119,7 @@ def _agent(archive: Archive, agent: Agent, readings: Callable[[], dict[str, Read
         return Finding("not found")
     facts, remedy, own = [], "", readings()[agent.name]
     for home in homes:
-        state, lack = _hooking(archive.folders, agent, home)
+        state, lack, _ = _hooking(archive.folders, agent, home)
         facts.append(f"found at {home}, {state}")
         remedy = remedy or lack
     waiting = spool.deliveries(archive.folders.spool)

@@ -6,36 +6,45 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recorder.capture.archive import Archive
+from recorder.capture.fullest import fullest, later_work, losses_of
 from recorder.errors import Problem
 from recorder.files import open_private, private_folder
 from recorder.store.copies import copies_in
-from recorder.store.labels import HookLabel
 from recorder.text import count
 
 
 class Exported(NamedTuple):
     files: list[Path]
     missing: list[str]
+    notes: list[str]
 
 
 def export(archive: Archive, id: str, folder: Path, *, earlier: bool) -> Exported:
-    """The newest copy of each file and the hook payloads. `earlier` copies go in earlier/N."""
+    """The fullest copy of each file and the hook payloads. Other copies go in earlier/N."""
     recording = archive.recording(id)
 
     def payloads() -> Iterator[bytes]:
-        for label, record in recording.records():
-            if isinstance(label, HookLabel):
-                data = record.data
-                yield data if data.endswith(b"\n") else data + b"\n"
+        return (data if data.endswith(b"\n") else data + b"\n" for _, data in recording.hooks())
 
     contents: dict[Path, Callable[[], Iterator[bytes]]] = {}
-    missing = []
-    for copies in copies_in(recording).values():
-        for copy in copies if earlier else copies[-1:]:
-            below = "" if copy is copies[-1] else f"earlier/{copy.last.generation}/"
-            contents[folder / below / copy.name] = copy.content
-            if copy.missing:
-                missing.append(f"{copy.missing} of {below}{copy.name}")
+    missing, notes = [], []
+    for name, copies in copies_in(recording).items():
+        if not copies[-1].is_safe:
+            notes.append(f"{name} is left out, since that name leads out of the folder.")
+            continue
+        lost = losses_of(copies)
+        best = fullest(copies) or max(reversed(copies), key=lambda copy: copy.kept)
+        for copy in copies:
+            if earlier or copy is best or (copy in lost and copy.kept):
+                below = "" if copy is best else f"earlier/{copy.last.generation}/"
+                contents[folder / below / name] = copy.content
+        said = [copy for copy in copies if copy.missing] if earlier else lost[-1:]
+        missing += [
+            f"{copy.missing} of {'' if copy is best else 'a copy of '}{name}" for copy in said
+        ]
+        if not earlier and (records := later_work(best, copies)):
+            own = count(records, "record")
+            notes.append(f"A later but shorter copy of {name} has {own} of its own. Add --earlier.")
     if next(payloads(), None):
         contents[folder / "hooks.jsonl"] = payloads
     if recording.lost_records:
@@ -47,7 +56,7 @@ def export(archive: Archive, id: str, folder: Path, *, earlier: bool) -> Exporte
         private_folder(path.parent)
         with open_private(path, os.O_TRUNC) as file:
             file.writelines(content())
-    return Exported(list(contents), missing if contents else missing or ["all of its files"])
+    return Exported(list(contents), missing if contents else missing or ["all of its files"], notes)
 
 
 def _holds_the_start(path: Path, content: Iterator[bytes]) -> bool:

@@ -43,6 +43,11 @@ def merge(archive: Archive, folder: Path, name: str | None) -> Merged:
     counted = ((words, merging.outcomes[outcome]) for outcome, words in _OUTCOMES.items())
     parts = [words.format(count(number, "session")) for words, number in counted if number]
     troubles = [f"{count(merging.failures, 'session')} could not be read."] * bool(merging.failures)
-    if merging.damaged:
-        troubles.append(f"That folder lacks part of {listed(merging.damaged[:50])}.")
+    if merging.not_whole:
+        troubles.append(f"That folder lacks part of {listed(merging.not_whole[:50])}.")
+    if troubles:
+        troubles.append("If it was still being copied or written, run the merge again.")
+    if merging.unsafe:
+        names = listed([one_line(name) for name in merging.unsafe[:50]])
+        troubles.append(f"Left out, since the name leads out of the agent's folder: {names}.")
     return Merged(f"{', '.join(parts) or 'It holds no sessions'}.", " ".join(troubles))

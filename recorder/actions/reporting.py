@@ -18,9 +18,11 @@ from recorder.actions.inspecting import detail_of
 from recorder.actions.secrets import secrets_of
 from recorder.actions.sessions import with_turns
 from recorder.capture.archive import Archive
+from recorder.capture.retention.matcher import Matcher
 from recorder.errors import Problem
 from recorder.folders import Folders
 from recorder.model import Action, Session, Step, Verb
+from recorder.patterns import escape
 from recorder.prompts import is_request
 from recorder.report import render
 from recorder.report.account import ToolUse
@@ -33,7 +35,7 @@ from recorder.report.page import as_html
 from recorder.report.redact import Redactor
 from recorder.report.redact.scanner import NameScanner, token_scanner
 from recorder.report.timeline import report_step
-from recorder.settings import covers, load_config, save_setting
+from recorder.settings import load_config, save_setting
 from recorder.share.ledger import Ledger
 from recorder.timeline.shown import steps_of
 
@@ -65,6 +67,7 @@ class ReportBuilder:
         self.session, turns = with_turns(archive, id)
         self.steps = steps_of(self.session, turns)
         self._folders, self._config = archive.folders, load_config(archive.folders).share
+        self._identity = archive.recording(id).identity
         self._secrets = secrets_of(archive, id)
         first = next((s for s in self.steps if s.kind == "prompt" and is_request(s.label)), None)
         self._request = detail_of(archive, id, first).get("prompt", first.label) if first else ""
@@ -82,15 +85,17 @@ class ReportBuilder:
     @property
     def is_open(self) -> bool:
         """The person has said that this project's names are public."""
-        project = self.session.project
-        return not project.is_home and covers(self._config.open_projects, project, from_above=False)
+        return self._is_named_by(*self._config.open_projects)
+
+    def _is_named_by(self, *patterns: str) -> bool:
+        return bool(self._identity and Matcher(patterns).surely_covers(self._identity))
 
     def set_open(self, is_open: bool) -> None:
         project, listed = self.session.project, load_config(self._folders).share.open_projects
         if project.is_home or not project.root:
             raise Problem("This session is in no project, so it has no names to open.")
-        others = [entry for entry in listed if not covers((entry,), project, from_above=False)]
-        wanted = [*others, project.root] if is_open else others
+        others = [entry for entry in listed if not self._is_named_by(entry)]
+        wanted = [*others, escape(project.root)] if is_open else others
         save_setting(self._folders, "share", "open_projects", wanted)
         self._config = load_config(self._folders).share
 

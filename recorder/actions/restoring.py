@@ -1,25 +1,37 @@
 """Puts a session's files back where its agent looks for them."""
 
 import os
-from collections.abc import Iterable
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import NamedTuple
 
 from recorder.actions.sessions import ref_of, resume_command
 from recorder.agents import AGENTS
+from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.times import times_in
 from recorder.capture.archive import Archive
+from recorder.capture.fullest import continued, fullest, kind_of, later_work, losses_of, records_of
 from recorder.capture.intake.sources import Finder
-from recorder.errors import Problem
+from recorder.errors import Problem, is_out_of_room
 from recorder.files import private_folder, sync_folder
 from recorder.model import Session
 from recorder.store.copies import Copy, copies_in
+from recorder.text import count, listed, one_line, why_stopped
 
 
 class Restored(NamedTuple):
     written: list[Path]
     different: list[Path]
     """They were there with other content, and stay as they are."""
+
+
+class _Choice(NamedTuple):
+    files: dict[str, Copy]
+    """What to write under each name. The transcript is first."""
+    warnings: list[str]
 
 
 def is_gone(archive: Archive, session: Session) -> bool:
@@ -42,44 +54,122 @@ def way_to_resume(archive: Archive, session: Session) -> tuple[str | None, str]:
     agent = AGENTS[session.agent]
     if not agent.restorable:
         return None, f"{agent.title} no longer has it. `stepreel export {id} DIR` gives its files."
-    return f"stepreel restore {id} && {command}", "Its files are gone, so this restores them first."
+    notes = ["Its files are gone, so this restores them first."]
+    if archive.opt_outs.pauses(session.id) or archive.opt_outs.gaps(session.id):
+        notes.append("A pause left part of it out, and `restore` says what the agent will see.")
+    return f"stepreel restore {id} && {command}", " ".join(notes)
 
 
 def restore(archive: Archive, session: Session) -> Restored:
+    """It tells what the files lack before it writes any."""
+    agent, choice = AGENTS[session.agent], _choose(archive, session)
+    home, sources = agent.home.path(), agent.sources(agent.home.path(), session.agent_session_id)
+    present = {agent.same_file(name): name for source in sources for name in source.files}
+    wanted = {
+        home / name: copy
+        for name, copy in choice.files.items()
+        if present.get(agent.same_file(name), name) == name
+    }
+    absent = {path: copy for path, copy in wanted.items() if not os.path.lexists(path)}
+    for warning in choice.warnings:
+        archive.tell(warning)
+    for gap in _what_is_left_out(archive, session, choice) if absent else ():
+        archive.tell(gap)
+    different = [p for p, copy in wanted.items() if p not in absent and not _will_do(p, copy)]
+    for path, copy in absent.items():
+        _create(path, copy.content())
+    return Restored(list(absent), different)
+
+
+def _choose(archive: Archive, session: Session) -> _Choice:
     agent, id = AGENTS[session.agent], session.id[:8]
     export = f"`stepreel export {id} DIR` gives you"
     if not agent.restorable:
         cause = f"stepreel cannot write to {agent.title}'s store safely"
         raise Problem(f"{cause}, so nothing was restored. {export} the session as files.")
-    # Of a file that the agent moved or compressed, only its last form.
-    files = sorted(copies_in(archive.recording(session.id)).values(), key=lambda c: c[-1].start)
-    latest = {agent.same_file(c[-1].name): c for c in files if c[-1].is_agents}
-    if not latest:
+    files = {n: c for n, c in copies_in(archive.recording(session.id)).items() if c[-1].is_agents}
+    if not files:
         raise Problem(f"Only hooks were recorded of session {id}. {export} those.")
-    if broken := next((c[-1] for c in latest.values() if c[-1].missing), None):
-        cause = f"The vault lacks {broken.missing} of {broken.name}"
-        raise Problem(f"{cause}, so nothing was restored. {export} what is left.")
-    home, restored = agent.home.path(), Restored([], [])
-    present = {
-        agent.same_file(n): n
-        for s in agent.sources(home, session.agent_session_id)
-        for n in s.files
-    }
-    for key, copies in latest.items():
-        path = home / (name := copies[-1].name)
-        if present.get(key, name) != name:
-            continue
-        if os.path.lexists(path):
-            # What took the place of a transcript is its newest copy by now.
-            kind = agent.store.kind_of(name)
-            grows = kind.form == "lines" and not kind.restates
-            whole = [copy for copy in (copies if grows else copies[-1:]) if not copy.missing]
-            if not _starts_with(path, max(whole, key=lambda copy: copy.last.end)):
-                restored.different.append(path)
-        else:
-            _create(path, copies[-1].content())
-            restored.written.append(path)
-    return restored
+    choice, own = _Choice({}, []), _own_names(archive, session, files)
+    losses = {name: lost[-1] for name, copies in files.items() if (lost := losses_of(copies))}
+    pools: dict[str, list[Copy]] = defaultdict(list)
+    for name in own:
+        pools[agent.same_file(name)] += files[name]
+    # What shows a file to be the session's may be the very part that is lost.
+    unproven = [files[n] for n in files.keys() - own if n in losses and kind_of(losses[n]).reader]
+    for copies in [*pools.values(), *unproven]:
+        if not fullest(copies):
+            cause = f"The vault lacks {copies[-1].missing} of {copies[-1].name}"
+            raise Problem(f"{cause}, so nothing was restored. {export} what is left.")
+    if strangers := [one_line(name) for name in files if name not in own][:50]:
+        cause = f"{agent.title} would not take {listed(strangers)} for this session's"
+        if not pools:
+            raise Problem(f"{cause}, so nothing was restored. {export} what there is.")
+        choice.warnings.append(f"{cause}, so that is left out.")
+    for copies in pools.values():
+        if best := fullest(copies):
+            choice.files[best.name] = continued(best, _namesakes(agent, best, pools))
+            if records := later_work(choice.files[best.name], copies):
+                choice.warnings.append(
+                    f"A later but shorter copy of {best.name} has {count(records, 'record')} of "
+                    f"its own. `stepreel export {id} DIR --earlier` gives all copies."
+                )
+    for name in (name for name in own if name in losses):
+        lacks = f"The vault lacks {losses[name].missing} of a copy of {name}"
+        choice.warnings.append(f"{lacks}, so this is the fullest copy that is whole.")
+    return choice
+
+
+def _own_names(archive: Archive, session: Session, files: dict[str, list[Copy]]) -> list[str]:
+    """A merged log can give any name, so the agent's declaration is shown the files' starts."""
+    with TemporaryDirectory(dir=archive.folders.data) as home:
+        for name, copies in files.items():
+            try:
+                if (copy := fullest(copies) or copies[-1]).is_safe:
+                    private_folder(Path(home, name).parent)
+                    Path(home, name).write_bytes(next(copy.content(), b""))
+            except OSError as error:
+                if is_out_of_room(error):
+                    raise
+        sources = AGENTS[session.agent].sources(Path(home))
+        own = (source for source in sources if source.session_id == session.agent_session_id)
+        return [name for source in own for name in source.files if name in files]
+
+
+def _namesakes(agent: Agent, copy: Copy, pools: dict[str, list[Copy]]) -> list[Copy]:
+    """On another machine, a transcript lies in a project folder of another name."""
+    key, kind = agent.same_file(copy.name), kind_of(copy)
+    others = (k for k in pools if k != key and posixpath.basename(k) == posixpath.basename(key))
+    return [other for k in others for other in pools[k]] if kind.reader and kind.grows else []
+
+
+def _what_is_left_out(archive: Archive, session: Session, choice: _Choice) -> Iterator[str]:
+    agent, opt_outs = AGENTS[session.agent], archive.opt_outs
+    if session.stop:
+        yield f"{why_stopped(session.stop)} {agent.title} will see it only up to there."
+    pauses, has_gaps = opt_outs.pauses(session.id), bool(opt_outs.gaps(session.id))
+    if not (pauses or has_gaps):
+        return
+    transcript = next(iter(choice.files.values()))
+    times = [at for record in records_of(transcript) for at in times_in(record)]
+    holes = [pause for pause in pauses if not any(pause.start <= at <= pause.end for at in times)]
+    first, last = min(times, default=0), max(times, default=0)
+    if agent.needs_start and any(hole.end < first for hole in holes):
+        sees = "will most likely refuse to open it without its start"
+    elif has_gaps or any(first < hole.start < last for hole in holes):
+        sees = "will see all but that part"
+        if agent.follows_chain:
+            sees = "follows each message to the one before, so it will see only what came after"
+    elif holes:
+        sees = "will see all but that part"
+    else:
+        return
+    yield f"This session ran during a pause, which left a hole in it. {agent.title} {sees}."
+
+
+def _will_do(path: Path, copy: Copy) -> bool:
+    """For a file that is there. One that the agent rewrites is as good as any earlier copy."""
+    return _starts_with(path, copy) or (path.is_file() and not kind_of(copy).grows)
 
 
 def _starts_with(path: Path, copy: Copy) -> bool:

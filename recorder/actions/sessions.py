@@ -16,7 +16,7 @@ from recorder.capture.intake.projects import project_at
 from recorder.capture.intake.sources import UNASSIGNED, Finder, SessionRef
 from recorder.errors import Problem, cannot_write, explain
 from recorder.model import Session, Step, Turn
-from recorder.text import count, one_line
+from recorder.text import count, one_line, shell_word
 from recorder.timeline.shown import as_of_now, nested, steps_of
 
 if TYPE_CHECKING:
@@ -39,6 +39,11 @@ def catch_up(archive: Archive) -> None:
         _take_in(archive, changed)
     elif not finder.failures:
         poll.found_nothing()
+    if archive.config.capture.exclude or archive.opt_outs.audited():
+        from recorder.capture.retention.audit import follow_changed_patterns  # Deferred: 15 ms.
+
+        if words := follow_changed_patterns(archive):
+            archive.tell(words)
 
 
 def _take_in(archive: Archive, changed: list["Source"]) -> None:
@@ -80,7 +85,9 @@ def resume_command(session: Session) -> str | None:
     if not agent.resume_with:
         return None
     command = shlex.join([agent.program, agent.resume_with, session.agent_session_id])
-    return f"cd {shlex.quote(folder)} && {command}" if folder else command
+    if folder.endswith("\n"):
+        folder += "/"
+    return f"cd {shell_word(folder)} && {command}" if folder else command
 
 
 def newest_first(archive: Archive) -> list[Session]:

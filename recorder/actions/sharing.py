@@ -4,10 +4,12 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count as counting
 from pathlib import Path
 
 from recorder.actions.filters import seconds_in
+from recorder.actions.projects import why_never
 from recorder.actions.reporting import ReportBuilder
 from recorder.actions.sessions import find, named
 from recorder.actions.signing import with_refs
@@ -20,7 +22,7 @@ from recorder.report.build import Draft
 from recorder.report.contract import Report, Visibility, report_id_in
 from recorder.report.edits import Edits
 from recorder.report.page import as_html
-from recorder.settings import covers, load_config
+from recorder.settings import load_config
 from recorder.share import local_host
 from recorder.share.destinations import LOCAL, WELL_KNOWN, Destination, destination_named
 from recorder.share.ledger import Ledger, Share
@@ -95,8 +97,8 @@ def offer_of(
     expires_in = _lifetime(folders, expires)
     destination = default_destination(folders) if to is None else destination_named(to)
     session = builder.session
-    if covers(load_config(folders).share.never, session.project):
-        raise Problem(f"This project is under share.never in {folders.config_file}.")
+    if refusal := why_never(folders, session.id):
+        raise Problem(refusal)
     with closing(Outbox(folders)) as outbox:
         account = outbox.accounts.account_at(destination, named=to is not None)
         draft = builder.draft(edits)
@@ -227,6 +229,9 @@ def shares_named(archive: Archive, name: str) -> list[Share]:
 def set_visibility(folders: Folders, share: Share, visibility: Visibility) -> Share:
     standing = share.standing if share.id else share.wanted
     destination_named(share.destination).check_possible(visibility, standing)
+    is_wider = visibility != "private" and standing not in (visibility, "public")
+    if is_wider and (refusal := why_never(folders, share.session)):
+        raise Problem(refusal)
     with closing(Outbox(folders)) as outbox:
         return _confirmed(outbox.change(share, visibility))
 
@@ -239,7 +244,9 @@ def unshare(folders: Folders, share: Share) -> Share:
 def retry_queued(folders: Folders, *, only_due: bool) -> Iterator[Share]:
     if any(share.stage == "queued" for share in all_shares(folders)):
         with closing(Outbox(folders)) as outbox:
-            yield from outbox.retry(default_destination(folders).name, only_due=only_due)
+            yield from outbox.retry(
+                default_destination(folders).name, partial(why_never, folders), only_due=only_due
+            )
 
 
 def wake_links(folders: Folders, shares: list[Share]) -> None:

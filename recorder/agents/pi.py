@@ -249,6 +249,7 @@ AGENT = Agent(
     program="pi",
     resume_with="--session",
     restorable=True,
+    follows_chain=True,
     home=Folder("~/.pi/agent", moved_by="PI_CODING_AGENT_DIR"),
     other_homes=(Folder("", moved_by="PI_CODING_AGENT_SESSION_DIR"),),
     store=Files(lines("sessions/*/*Z_{id}.jsonl", _Session), lines("*Z_{id}.jsonl", _Session)),

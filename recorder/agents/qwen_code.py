@@ -249,6 +249,8 @@ AGENT = Agent(
     program="qwen",
     resume_with="--resume",
     restorable=True,
+    follows_chain=True,
+    needs_start=False,
     home=Folder("~/.qwen", moved_by="QWEN_HOME"),
     other_homes=(Folder("", moved_by="QWEN_RUNTIME_DIR"),),
     store=Files(lines("projects/*/chats/{id}.jsonl", _Chat)),

@@ -46,9 +46,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly.
         except EXPECTED as error:
-            from recorder.text import one_line  # Deferred: `--version` needs none of the model.
+            from recorder.text import as_message  # Deferred: `--version` needs none of the model.
 
-            click.echo(one_line(f"stepreel: {explain(error)}", 2000), err=True)
+            click.echo(as_message(f"stepreel: {explain(error)}"), err=True)
             ctx.exit(1)
 
 

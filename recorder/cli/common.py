@@ -17,7 +17,7 @@ from recorder.actions.retrying import expire_shares
 from recorder.actions.workspace import Archive, Folders, load_config, news_for_the_person
 from recorder.errors import Problem
 from recorder.model import Session
-from recorder.text import one_line
+from recorder.text import as_message
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 
 
 def tell(message: str) -> None:
-    click.echo(one_line(message, 2000), err=True)
+    click.echo(as_message(message), err=True)
 
 
 def folders() -> Folders:

@@ -6,7 +6,7 @@ from recorder.actions.doctor import examine
 from recorder.cli import common
 from recorder.cli.common import tell
 from recorder.errors import Problem
-from recorder.text import count, one_line
+from recorder.text import as_message, count
 
 
 @click.command()
@@ -21,8 +21,10 @@ def doctor(online: bool, mend: bool) -> None:
     for subject, finding in examine(common.folders(), tell, online=online, mend=mend):
         problems += bool(finding.remedy)
         line = f"{'✗' if finding.remedy else '✓'} {subject}: {finding.state}"
-        common.print_text(one_line(line, 2000))
+        common.print_text(as_message(line))
+        for detail in finding.details:
+            common.print_text(f"    {as_message(detail)}")
         if finding.remedy:
-            common.print_text(f"  → {one_line(finding.remedy, 2000)}")
+            common.print_text(f"  → {as_message(finding.remedy)}")
     if problems:
         raise Problem(f"{count(problems, 'problem')} found. Each is followed by its remedy.")

@@ -1,5 +1,7 @@
 """export, restore and merge."""
 
+import os
+import sys
 from pathlib import Path
 
 import click
@@ -8,7 +10,7 @@ from recorder.actions import exporting, merging, restoring, sessions
 from recorder.cli import common
 from recorder.cli.common import open_archive, tell
 from recorder.errors import Problem
-from recorder.text import count, listed, one_line
+from recorder.text import count, listed, printable
 
 
 @click.command()
@@ -25,7 +27,9 @@ def export(session: str, folder: Path, earlier: bool) -> None:
     id = common.ask(lambda archive: sessions.stored_id(archive, session))
     exported = exporting.export(open_archive(), id, folder, earlier=earlier)
     for path in exported.files:
-        click.echo(path)
+        _print_path(path)
+    for note in exported.notes:
+        tell(note)
     if exported.missing:
         raise Problem(
             f"The vault is damaged, so these are missing: {listed(exported.missing)}. "
@@ -43,17 +47,18 @@ def restore(session: str) -> None:
     found = common.find(session)
     restored = restoring.restore(open_archive(), found)
     for path in restored.written:
-        click.echo(path)
+        _print_path(path)
     if restored.different:
         raise Problem(
             f"Left untouched, since the vault holds something else: "
             f"{listed([str(path) for path in restored.different])}. "
+            "For the vault's copy, move that file away and restore again. "
             f"`stepreel export {found.id[:8]} DIR --earlier` gives all its copies."
         )
     done = (
         f"{count(len(restored.written), 'file')} restored" if restored.written else "All is there"
     )
-    tell(f"{done}. Resume with: {one_line(sessions.resume_command(found) or '', 1000)}")
+    tell(f"{done}. Resume with: {sessions.resume_command(found)}")
 
 
 @click.command()
@@ -69,3 +74,8 @@ def merge(folder: Path, machine: str | None) -> None:
     common.tell_news()
     if merged.trouble:
         raise Problem(merged.trouble)
+
+
+def _print_path(path: Path) -> None:
+    """Exactly, unless it holds what a terminal would act on."""
+    click.echo(printable(str(path)) if sys.stdout.isatty() else os.fsencode(path))

@@ -72,6 +72,7 @@ def show(session: str, as_json: bool) -> None:
             [text.shown_state(found)[1], sessions.agent_title(found.agent), *text.facts(found)]
         ),
         *([" · ".join(delivered)] if (delivered := text.delivered(found)) else []),
+        *([text.why_stopped(found.stop)] if found.stop else []),
         *([note] if note else []),
         *([f"Resume: {resume}"] if resume else []),
         "",
@@ -101,6 +102,7 @@ def session_json(session: Session) -> dict[str, Any]:
         "branch": session.branch or None,
         "title": title_of(session),
         "state": session.state,
+        "recording_stopped": text.why_stopped(session.stop) if session.stop else None,
         "verdict": session.verdict,
         "checks": [
             asdict(check) | {"tests": asdict(check.tests) if check.tests else None}

@@ -108,6 +108,8 @@ class Account:
     open_plan_items: int = 0
     net: NetLines = field(default_factory=dict)
     may_lack_files: bool = False
+    is_cut_off: bool = False
+    """The recording ends before the session does."""
 
     @cached_property
     def uses(self) -> tuple[ToolUse, ...]:

@@ -36,11 +36,12 @@ _OTHER_TROUBLES = {
 }
 _NAMES = {kind: f"the {name}" for kind, name in CHECKS.items()} | {Kind.LINT: "lint"}
 _BECAUSE_UNITS = 300
+_SO_FAR = " while it was recorded"
 
 
 def ending(account: Account) -> tuple[Outcome, str]:
     """The outcome and, unless it is `done`, why."""
-    if account.state in (Status.RUNNING, Status.NEEDS_YOU):
+    if account.state in (Status.RUNNING, Status.NEEDS_YOU) or account.is_cut_off:
         return "stopped", _cut_short(account)
     if account.verdict is Standing.FAILING:
         reasons = filter(None, [_failing(account.checks), _cut_short(account)])
@@ -53,6 +54,8 @@ def ending(account: Account) -> tuple[Outcome, str]:
 def _cut_short(account: Account) -> str:
     if account.state in (Status.RUNNING, Status.NEEDS_YOU):
         return "Still running when shared"
+    if account.is_cut_off:
+        return "The recording ends before the session does"
     because = _BECAUSE.get(account.end, "")
     if because and (status := account.api_status):
         because += f" ({', '.join(filter(None, [f'HTTP {status}', _API_ERRORS.get(status)]))})"
@@ -84,7 +87,7 @@ def summary(account: Account) -> str:
         (_requests(account), False),
         (failing, True),
         (_tests(account), True),
-        (_other_checks(account.checks), False),
+        (_other_checks(account), False),
         (_delivered(account.uses), False),
         (_loose_ends(account), True),
         (_cut_short(account), True),
@@ -102,7 +105,7 @@ def _work(account: Account) -> str:
     worked = duration(round(account.totals.worked_seconds) or 1)
     took = f"{account.agent} took {count(len(uses), 'step')} in {worked}"
     changes, net = [use.action for use in uses if use.changed_files], account.net
-    are_named = all(action.paths for action in changes)
+    are_named = all(action.paths for action in changes) and not account.is_cut_off
     if not (net or changes):
         return took
     if not net:
@@ -147,7 +150,7 @@ def _tests(account: Account) -> str:
     since = (
         f", but files changed after {'they' if all(stale) else 'some'} ran" if any(stale) else ""
     )
-    return (words or "The tests passed") + since
+    return (words or "The tests passed") + (_SO_FAR if account.is_cut_off else since)
 
 
 def _red_to_green(account: Account) -> str:
@@ -165,7 +168,8 @@ def _first_failed(account: Account) -> int:
     return next((t.failed for use in account.uses if (t := use.action.tests) and t.failed), 0)
 
 
-def _other_checks(checks: Sequence[Check]) -> str:
+def _other_checks(account: Account) -> str:
+    checks, since = account.checks, _SO_FAR if account.is_cut_off else " before the last change"
     kinds: dict[Standing, list[str]] = {standing: [] for standing in Standing}
     for kind in (Kind.LINT, Kind.TYPES, Kind.BUILD):
         standings = {check.standing for check in checks if check.kind is kind}
@@ -175,7 +179,7 @@ def _other_checks(checks: Sequence[Check]) -> str:
             ]
     told = [
         f"{listed(names)} passed{when}"
-        for standing, when in ((Standing.PASSING, ""), (Standing.STALE, " before the last change"))
+        for standing, when in ((Standing.PASSING, ""), (Standing.STALE, since))
         if (names := kinds[standing])
     ]
     return _capital("; ".join(told))
@@ -195,6 +199,8 @@ def _delivered(uses: Sequence[ToolUse]) -> str:
 
 
 def _loose_ends(account: Account) -> str:
+    if account.is_cut_off:
+        return ""
     uncommitted = unpushed = tried = False
     lasting = {*account.net, *(file.old_path for file in account.net.values())}
     for use in account.uses:

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -76,8 +76,13 @@ class Outbox:
                 )
             return share if share.taken_back else self._finish(self._wanting(share, wanted))
 
-    def retry(self, default: str, *, only_due: bool) -> Iterator[Share]:
-        """Try the queued shares, oldest first. `default` is today's default destination."""
+    def retry(
+        self, default: str, why_never: Callable[[str], str], *, only_due: bool
+    ) -> Iterator[Share]:
+        """Try the queued shares, oldest first. `default` is today's default destination.
+
+        `why_never` is given a session's id, and tells if it may no longer be shared.
+        """
         for share in reversed(self.ledger.shares()):
             # A clock that was set back must not put a share off for longer than any back-off.
             waits = 0 < share.retry_at - time.time() <= LONGEST_RETRY_SECONDS
@@ -86,7 +91,8 @@ class Outbox:
             tried = None
             with suppress(TimeoutError), lock_at(self._lock_file).acquire(blocking=False):
                 if (share := self.ledger.current(share)).stage == "queued":
-                    tried = self._held_back(share, default) or self._finish(share, attended=False)
+                    held = self._held_back(share, default, why_never)
+                    tried = held or self._finish(share, attended=False)
             if tried:
                 yield tried
 
@@ -99,9 +105,13 @@ class Outbox:
                     yield self._finish(wanted, attended=False)
             self._note_next_expiry()
 
-    def _held_back(self, share: Share, default: str) -> Share | None:
+    def _held_back(
+        self, share: Share, default: str, why_never: Callable[[str], str]
+    ) -> Share | None:
         if share.id or share.is_closing:
             return None
+        if refusal := why_never(share.session):
+            return self.ledger.save(replace(share, stage="refused", error=refusal))
         if share.by_default and share.destination != default:
             why = "The default destination has changed since, so it is not sent."
         elif time.time() - share.created_at > GIVE_UP_SECONDS:

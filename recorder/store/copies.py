@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
-from recorder.errors import Problem
 from recorder.store.labels import Chunk
 from recorder.store.vault import Recording
 
 
-@dataclass
+@dataclass(eq=False)
 class Copy:
     """One generation of a file."""
 
@@ -20,11 +19,13 @@ class Copy:
 
     @property
     def name(self) -> str:
-        """It stays below any folder that it is joined to, whoever wrote the log."""
-        path = PureWindowsPath(self.last.file)
-        if path.anchor or ".." in path.parts or not self.last.file.isprintable():
-            raise Problem(f"Session {self.recording.id[:8]} names a file outside its folder.")
         return self.last.file
+
+    @property
+    def is_safe(self) -> bool:
+        """Whether its name stays below any folder that it is joined to, whoever wrote the log."""
+        path = PureWindowsPath(self.name)
+        return bool(path.parts) and not (path.anchor or ".." in path.parts or "\0" in self.name)
 
     @property
     def is_agents(self) -> bool:
@@ -59,6 +60,17 @@ def copies_in(recording: Recording) -> dict[str, list[Copy]]:
         if cursor := recording.cursor(name):
             _copy_with(cursor.last, copies, recording, cursor.first_record)
     return found
+
+
+def losses(copies: list[Copy], *, grows: bool) -> list[Copy]:
+    """Those of one file's copies that lack something, which no later whole copy makes up for."""
+    lost, longest = [], -1
+    for copy in reversed(copies):
+        if not copy.missing:
+            longest = max(longest, copy.kept)
+        elif longest < (copy.last.end if grows else 0):
+            lost.append(copy)
+    return lost[::-1]
 
 
 def _copy_with(chunk: Chunk, copies: list[Copy], recording: Recording, start: int) -> Copy:

@@ -4,7 +4,11 @@ A file that grew adds its new bytes. One that changed begins a generation, store
 """
 
 import hashlib
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from msgspec.structs import replace
@@ -17,7 +21,7 @@ MAX_PATCHED_BYTES = 64 << 20
 """Both generations are held in memory, so a larger file that changed is stored whole."""
 
 _MIN_PATCHED_BYTES = 64
-_TAIL_BYTES = 4096
+TAIL_BYTES = 4096
 _STRIDE = 16
 """Every 16th generation patches the 16th before it, and so on, so that chains stay short."""
 
@@ -26,13 +30,29 @@ class OpenFile(NamedTuple):
     name: str
     content: BinaryIO
     size: int
+    """Nothing past this is copied."""
     inode: str
     modified: float
 
+    def pieces(self, start: int = 0) -> Iterator[bytes]:
+        for place in range(start, self.size, BATCH_BYTES):
+            self.content.seek(place)
+            yield self.content.read(min(BATCH_BYTES, self.size - place))
+
+    def holding(self, data: bytes) -> "OpenFile":
+        return self._replace(content=BytesIO(data), size=len(data))
+
     def chunk(self, generation: int, offset: int, data: bytes, before: bytes = b"") -> Chunk:
-        tail = _digest((before + data[-_TAIL_BYTES:])[-_TAIL_BYTES:])
+        tail = tail_digest((before + data[-TAIL_BYTES:])[-TAIL_BYTES:])
         place, more = (generation, offset, len(data)), offset + len(data) < self.size
         return Chunk(self.name, *place, self.inode, tail, more, modified=self.modified)
+
+
+@contextmanager
+def opened(home: Path, name: str) -> Iterator[OpenFile]:
+    with (home / name).open("rb") as content:
+        status = os.fstat(content.fileno())
+        yield OpenFile(name, content, status.st_size, str(status.st_ino), status.st_mtime)
 
 
 def copy_file(recording: Recording, file: OpenFile, *, thorough: bool) -> Iterator[None]:
@@ -55,14 +75,14 @@ def _next_chunk(recording: Recording, file: OpenFile, thorough: bool) -> tuple[C
     generation, offset, tail = 1, 0, b""
     if cursor := recording.cursor(file.name):
         generation, offset = cursor.last.generation, cursor.last.end
-        start = file.content.seek(max(offset - _TAIL_BYTES, 0))
+        start = file.content.seek(max(offset - TAIL_BYTES, 0))
         tail = file.content.read(offset - start)
-        may_go_on = cursor.whole and cursor.last.tail == _digest(tail)
+        may_go_on = cursor.whole and cursor.last.tail == tail_digest(tail)
         if not (may_go_on and _goes_on(recording, file, cursor.last, thorough)):
             if found := _as_patch(recording, file, cursor):
                 return found
             generation, offset, tail = generation + 1, 0, b""
-    data = _batch_at(file.content, offset) if offset < file.size else b""
+    data = _batch_at(file.content, offset)[: file.size - offset] if offset < file.size else b""
     return (file.chunk(generation, offset, data, tail), data) if data else None
 
 
@@ -123,5 +143,5 @@ def _base_after(recording: Recording, cursor: Cursor) -> tuple[int, int]:
     return base
 
 
-def _digest(data: bytes) -> str:
+def tail_digest(data: bytes) -> str:
     return hashlib.blake2b(data, digest_size=8).hexdigest()

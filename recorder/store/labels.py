@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import asdict, replace
 
-from recorder.model import Project
+from recorder.model import Project, Stop
 from recorder.paths import with_worktree
 
 
@@ -24,6 +24,11 @@ class Identity(Label, tag="session", frozen=True):
     """Where it ran, if not here."""
     merged_at: float = 0
     """For one that came from another data folder: its agent was gone by then, for all we know."""
+    repository: str = ""
+    """The root or, for a worktree, its repository's. Empty if the folder could not be seen."""
+    home: str = ""
+    """That of the person who recorded it, if known."""
+    stop: Stop | None = None
 
     def at(self, project: Project) -> "Identity":
         return replace(self, **asdict(project))

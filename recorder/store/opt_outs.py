@@ -1,15 +1,20 @@
-"""What the person chose not to have recorded. It is derived from nothing, and holds no text.
+"""What the person chose not to have recorded. It holds no text of any session.
 
 These files are part of the stored format.
 """
 
 import os
+import time
 from pathlib import Path
 
 import msgspec
 
-from recorder.decoding import decode
+from recorder.decoding import Unreadable, decode
+from recorder.errors import is_out_of_room
 from recorder.files import private_folder, write_atomically
+from recorder.model import Stop
+
+_CLOCKS_APART_SECONDS = 86400
 
 
 class Gap(msgspec.Struct, frozen=True):
@@ -47,17 +52,30 @@ class Pause(msgspec.Struct, frozen=True):
     """By our id and the agent's home folder, with a space between."""
 
 
+class Exclusion(msgspec.Struct, frozen=True):
+    """That a session is kept out. The worktree or the link that showed it may be gone later."""
+
+    pattern: str
+    """A digest of the pattern. The mark holds for as long as that is in the config."""
+    stop: Stop | None = None
+    """Without one, all of the session is kept out."""
+
+
 class OptOuts:
     def __init__(self, folder: Path) -> None:
         self._forgotten = folder / "forgotten"
         self._gaps = folder / "gaps"
         self._pauses = folder / "pauses"
+        self._excluded = folder / "excluded"
+        self.audit_file = folder / "audited"
+        """A digest of the patterns that the recorded sessions were last held against."""
         self.clock_file = folder / "clock.json"
         self.pause_file = folder / "paused.json"
         """The hook records nothing while it exists."""
 
     def forget(self, id: str) -> None:
         write_atomically(private_folder(self._forgotten) / id, b"")
+        self.include(id)
 
     def is_forgotten(self, id: str) -> bool:
         return os.path.exists(f"{self._forgotten}/{id}")
@@ -95,17 +113,51 @@ class OptOuts:
         if new := [pause for pause in pauses if pause not in known]:
             write_atomically(private_folder(self._pauses) / id, msgspec.json.encode(known + new))
 
-    def take_over(self, other: "OptOuts") -> None:
-        """Another data folder's tombstones and past pauses."""
+    def exclusion(self, id: str) -> Exclusion | None:
+        try:
+            return decode((self._excluded / id).read_bytes(), Exclusion, strict=True)
+        except FileNotFoundError:
+            return None
+
+    def exclude(self, id: str, exclusion: Exclusion) -> None:
+        write_atomically(private_folder(self._excluded) / id, msgspec.json.encode(exclusion))
+
+    def include(self, id: str) -> None:
+        (self._excluded / id).unlink(missing_ok=True)
+
+    def excluded(self) -> set[str]:
+        return _ids_in(self._excluded)
+
+    def audited(self) -> str:
+        return self.audit_file.read_text("latin-1") if self.audit_file.exists() else ""
+
+    def take_over(self, other: "OptOuts") -> list[Path]:
+        """Another data folder's tombstones and past pauses. Returns the files that are broken."""
         for id in other.forgotten() - self.forgotten():
             self.forget(id)
-        for id in _ids_in(other._pauses):
-            self.add_pauses(id, other.pauses(id))
-        for id in _ids_in(other._gaps):
-            theirs, ours = other.gaps(id) or ([], 0), self.gaps(id) or ([], 0)
-            if (both := [*dict.fromkeys(ours[0] + theirs[0])]) != ours[0] or not ours[1]:
-                write_atomically(private_folder(self._gaps) / id, msgspec.json.encode(both))
-                os.utime(self._gaps / id, (max(ours[1], theirs[1]),) * 2)
+        broken = []
+        for folder, take in (other._pauses, self._take_pauses), (other._gaps, self._take_gaps):
+            for id in sorted(_ids_in(folder)):
+                try:
+                    take(other, id)
+                except (Unreadable, OSError) as error:
+                    if is_out_of_room(error):
+                        raise
+                    broken.append(folder / id)
+        return broken
+
+    def _take_pauses(self, other: "OptOuts", id: str) -> None:
+        pauses = other.pauses(id)
+        # These files have no checksum, and a pause that never ends would stop all recording.
+        if not all(0 < p.start <= p.end < time.time() + _CLOCKS_APART_SECONDS for p in pauses):
+            raise Unreadable
+        self.add_pauses(id, pauses)
+
+    def _take_gaps(self, other: "OptOuts", id: str) -> None:
+        theirs, ours = other.gaps(id) or ([], 0), self.gaps(id) or ([], 0)
+        if (both := [*dict.fromkeys(ours[0] + theirs[0])]) != ours[0] or not ours[1]:
+            write_atomically(private_folder(self._gaps) / id, msgspec.json.encode(both))
+            os.utime(self._gaps / id, (max(ours[1], theirs[1]),) * 2)
 
 
 def _ids_in(folder: Path) -> set[str]:

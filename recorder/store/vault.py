@@ -63,6 +63,8 @@ class Recording:
         self.id = id
         self._log = vault / id / "log"
         self._cursors = vault / id / "cursors.json"
+        self.screened_file = vault / id / "screened.json"
+        """How far the agent's files are known to stay out of excluded folders. It saves time."""
         self._known = _Checkpoint()
         self._just_written: dict[tuple[object, ...], log.Record] = {}
         """They are indexed next, and need no decompressing."""
@@ -117,6 +119,9 @@ class Recording:
     def records(self, start: int = 0) -> Iterator[tuple[AnyLabel, log.Record]]:
         for stored in log.read(self._log, start):
             yield decode(stored.label, _LABELS), self._just_written.get(stored[:3], stored)
+
+    def hooks(self) -> Iterator[tuple[HookLabel, bytes]]:
+        return ((label, r.data) for label, r in self.records() if isinstance(label, HookLabel))
 
     def data_of(self, label: AnyLabel, record: log.Record) -> bytes:
         """Empty for a patch whose base is damaged."""
@@ -181,17 +186,12 @@ class Recording:
             found, last = known.files.get(name), cursor.last
             if found and _reach(found.last) >= _reach(last):
                 continue
-            mark = _hole_before(last.end, last)
+            mark = hole_before(last.end, last)
             if all(label != mark for label, _ in self._unwritten):
                 self._unwritten.append((mark, b""))
             is_begun = found and found.last.generation == last.generation
             start = found.first_record if found and is_begun else self.size
             known.files[name] = Cursor(mark, start, whole=False)
-
-    def mark_missing(self, file: str, end: int) -> None:
-        """The file went on to here."""
-        self.add(_hole_before(end, self._known.files[file].last), b"")
-        self.flush()
 
     def set_lost_records(self, number: int) -> None:
         self._known.lost, self._is_saved = number, False
@@ -246,7 +246,7 @@ class Recording:
     def flush(self) -> None:
         """Returns once all that was added is on the disk."""
         records = self._unwritten
-        if not self.size and all(type(label) is Identity for label, _ in records):
+        if not self.size and all(type(one) is Identity and not one.stop for one, _ in records):
             return
         if records:
             private_folder(self._log.parent)
@@ -278,7 +278,7 @@ class Recording:
             known.files[label.file] = Cursor(label, record.start, whole=label.offset == 0)
 
 
-def _hole_before(end: int, last: Chunk) -> Chunk:
+def hole_before(end: int, last: Chunk) -> Chunk:
     """An empty chunk past the end of the others, so that any reader sees what is missing."""
     return replace(last, offset=end, size=0, more=True, stamps=(), received=0, base=None)
 

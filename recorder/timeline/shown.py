@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from recorder.checks import DELIVERY, Run
-from recorder.model import OPEN, End, Outline, Session, Status, Step, Turn, Verb
+from recorder.checks import DELIVERY, Run, Standing
+from recorder.model import OPEN, End, Outline, Session, Status, Step, Stop, Turn, Verb
 from recorder.text import count
 
 R = TypeVar("R", Run, Run | None)
@@ -20,6 +20,29 @@ def as_of_now(session: Session) -> Session:
     if not session.state.is_open or session.presence.is_alive(is_waiting=is_waiting):
         return session
     return replace(session, state=session.end.status, asks=None, doing=None)
+
+
+def cut_off(session: Session, stop: Stop) -> Session:
+    """The agent went on unseen, so neither its changes nor its green checks are the last word."""
+    checks = tuple(
+        replace(check, standing=Standing.STALE)
+        if check.standing is Standing.PASSING and check.kind not in DELIVERY
+        else check
+        for check in session.checks
+    )
+    return replace(
+        session,
+        stop=stop,
+        state=Status.STOPPED,
+        end=End.UNRECORDED,
+        api_status=None,
+        asks=None,
+        doing=None,
+        presence=session.presence._replace(left=True),
+        net=replace(session.net, partial=True),
+        checks=checks,
+        verdict=Standing.STALE if session.verdict is Standing.PASSING else session.verdict,
+    )
 
 
 def steps_of(session: Session, turns: Sequence[Turn]) -> list[Step]:
@@ -54,7 +77,7 @@ def _settled(step: Step, session: Session, turn: Outline, going: bool) -> Step:
     if session.state.is_open and step.at >= session.presence.since and (going or outlives):
         return step
     cut_short = turn.end in (End.INTERRUPTED, End.DENIED) and step.status is not Status.WAITING
-    why = End.DIED
+    why = End.UNRECORDED if session.stop else End.DIED
     if cut_short:
         denied = turn.end is End.DENIED and step.status is Status.NEEDS_YOU
         why = End.DENIED if denied else End.INTERRUPTED

@@ -22,7 +22,7 @@ from recorder.actions.live import Live
 from recorder.actions.sessions import agent_title
 from recorder.errors import Problem
 from recorder.model import Session, Step
-from recorder.text import count, one_line, whereabouts
+from recorder.text import as_message, count, one_line, whereabouts
 from tui import keys
 from tui.errands import Errands
 from tui.messages import SessionChosen, StepPointedAt
@@ -100,7 +100,7 @@ class MainScreen(Screen[None]):
         if words != self._banner:
             self._banner, banner = words, self.query_one("#banner", Static)
             banner.display = bool(words)
-            banner.update(one_line(words, 1000))
+            banner.update(as_message(words))
 
     def _show_sessions(self) -> None:
         every = self._news.sessions

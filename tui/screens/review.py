@@ -26,7 +26,7 @@ from recorder.actions.reporting import (
 from recorder.actions.sharing import Offer
 from recorder.actions.workspace import Archive
 from recorder.errors import Problem
-from recorder.text import one_line
+from recorder.text import as_message
 from tui import clipboard
 from tui.errands import Errands, off_screen
 from tui.messages import Picked
@@ -200,7 +200,7 @@ class Review(Dialog[Approval]):
             try:
                 self._builder.set_open(is_open)
             except (Problem, OSError) as problem:
-                self.app.notify(one_line(str(problem)), markup=False)
+                self.app.notify(as_message(str(problem)), markup=False)
             self._choice("names").offer(_NAMES, _NAMES[self._builder.is_open])
             self._start_afresh()
 
@@ -219,7 +219,7 @@ class Review(Dialog[Approval]):
             async with self._saving:
                 await off_screen(lambda: save_edits(self._errands.folders, self._session_id, edits))
         except Problem as problem:
-            self.app.notify(one_line(f"The edit was not remembered. {problem}"), markup=False)
+            self.app.notify(as_message(f"The edit was not remembered. {problem}"), markup=False)
 
     def action_step(self, name: str) -> None:
         if self._builder:
@@ -291,9 +291,9 @@ class Review(Dialog[Approval]):
         elif visibility == "private":
             who += offer.destination.if_private
         tone = "$text-warning" if offer.must_ask(visibility) else MUTED
-        facts = f"{who} {offer.expiry} {offer.draft.withheld_line}"
+        facts = " ".join(filter(None, [who, offer.expiry, offer.draft.withheld_line]))
         self._say(f"Goes to {offer.destination.title}. {facts}", tone)
 
     def _say(self, words: str, tone: str = MUTED) -> None:
-        self.query_one("#consequence", Static).update(Content.styled(one_line(words, 1000), tone))
+        self.query_one("#consequence", Static).update(Content.styled(as_message(words), tone))
         self.query_one("#upload").disabled = self._offer is None

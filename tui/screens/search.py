@@ -122,7 +122,7 @@ class Search(Dialog[Hit]):
             said = _summary(found, is_narrowed=bool(within)) if words.strip() else ""
             self.query_one("#dialog").border_subtitle = said
         except Problem as problem:
-            self.notify(text.one_line(str(problem), 1000), markup=False, severity="error")
+            self.notify(text.as_message(str(problem)), markup=False, severity="error")
 
     def _show(self, asked: tuple[str, str | None], found: Found) -> None:
         self._answered = asked

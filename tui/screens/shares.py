@@ -16,7 +16,7 @@ from recorder.actions.reporting import VISIBILITIES
 from recorder.actions.sharing import Share
 from recorder.actions.workspace import Folders
 from recorder.errors import Problem
-from recorder.text import one_line
+from recorder.text import as_message
 from tui import clipboard
 from tui.errands import off_screen
 from tui.screens.dialog import Dialog
@@ -152,4 +152,4 @@ class Shares(Dialog[bool]):
             await self._load()
 
     def _say(self, words: str, tone: str = MUTED) -> None:
-        self.query_one("#note", Static).update(Content.styled(one_line(words, 1000), tone))
+        self.query_one("#note", Static).update(Content.styled(as_message(words), tone))

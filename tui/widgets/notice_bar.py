@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.notifications import Notification
 from textual.widgets import Static
 
-from recorder.text import one_line
+from recorder.text import as_message, one_line
 
 _SHOWN = 3
 _LOOKS = {"information": "$text-primary", "warning": "$text-warning", "error": "$text-error"}
@@ -40,7 +40,7 @@ class Notices:
         return [
             Content.assemble(
                 (f"▌{one_line(n.title)}{': ' * bool(n.title)}", f"bold {_LOOKS[n.severity]}"),
-                one_line(n.message, 1000),
+                as_message(n.message),
             )
             for n in ranked[-_SHOWN:]
         ]

@@ -42,6 +42,7 @@ class SessionHeader(Static):
                 MUTED,
             ),
             "\n",
+            (f"{text.why_stopped(session.stop)}\n" if session.stop else "", tone),
             ("Report title: ", MUTED),
             shared,
         )

@@ -7,7 +7,7 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
-from recorder.text import one_line
+from recorder.text import as_message
 from tui.tones import MUTED, WRONG
 from tui.widgets.links import Linked, link
 
@@ -36,6 +36,4 @@ class ShareBar(Horizontal):
 
 def _words(status: ShareStatus) -> Content:
     address = [(status.link, "bold underline"), ("\n", "")] if status.link else []
-    return Content.assemble(
-        *address, (one_line(status.text, 1000), WRONG if status.failed else MUTED)
-    )
+    return Content.assemble(*address, (as_message(status.text), WRONG if status.failed else MUTED))

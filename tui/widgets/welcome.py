@@ -8,7 +8,7 @@ from textual.content import Content
 
 from recorder.actions.workspace import save_window_setting, window_config
 from recorder.errors import Problem
-from recorder.text import count, one_line
+from recorder.text import as_message, count
 from tui.errands import Errands, off_screen
 from tui.tones import MUTED
 from tui.widgets.links import Linked, link
@@ -110,9 +110,9 @@ class Welcome(Linked):
         self.update(Content.assemble(f"Found {found}. ", history, "\n", key, offer))
 
     def _tell(self, words: str) -> None:
-        self.notify(one_line(words, 1000), markup=False, timeout=15)
+        self.notify(as_message(words), markup=False, timeout=15)
 
 
 def _short(file: Path) -> str:
     home = Path.home()
-    return one_line(str(Path("~", file.relative_to(home)) if file.is_relative_to(home) else file))
+    return as_message(str(Path("~", file.relative_to(home)) if file.is_relative_to(home) else file))

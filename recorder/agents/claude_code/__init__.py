@@ -20,6 +20,8 @@ def _owner(path: str, id: str) -> str:
         _old_subagents[path] = _old_subagents.get(path) or first_value(path, "sessionId")
         return _old_subagents[path]
     # A project's folder also holds folders that are no session's, such as its memory.
+    if id.lower() == "memory":
+        return ""
     project, inside, _ = path.rpartition(f"/{id}/")
     signs = f"{project}/{id}.jsonl", f"{project}/{id}/subagents"
     return id if not inside or any(map(os.path.exists, signs)) else ""
@@ -38,6 +40,8 @@ AGENT = Agent(
     program="claude",
     resume_with="--resume",
     restorable=True,
+    follows_chain=True,
+    needs_start=False,
     home=Folder("~/.claude", moved_by="CLAUDE_CONFIG_DIR"),
     store=Files(
         lines("projects/*/{id}.jsonl", Transcript),

@@ -18,7 +18,7 @@ def _start_folder(source: Source) -> str:
     """A chat holds only the folder's hash. Old versions wrote the folder down nowhere."""
     for name in source.files:
         note = source.home.joinpath(*name.split("/")[:2], ".project_root")
-        if folder := start_of(note, 4096).decode(errors="replace").strip():
+        if folder := start_of(note, 4096).decode(errors="replace").rstrip("\r\n"):
             return folder
     content = start_of(source.home / source.files[0], 1 << 20)
     named = set(re.findall(r'(?<![\w.])(?:/[^/\s"\\`]+){1,20}', content.decode(errors="replace")))

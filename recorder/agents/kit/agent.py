@@ -27,6 +27,10 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     """The program's argument that comes before a session's id."""
     restorable: bool = False
     """A session's files are all that it needs in order to resume."""
+    follows_chain: bool = False
+    """It resumes by following each message back to the one before, so a hole hides all earlier."""
+    needs_start: bool = True
+    """It cannot open a transcript that lacks its first lines."""
     same_file: Callable[[str], str] = lambda name: name
     """What stays of a file's name when the agent moves it."""
 

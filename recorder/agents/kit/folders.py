@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from recorder.text import is_well_formed
+
 _LINKED_DEPTH = 2
 """People link the store and its project folders to other disks. No other link is followed."""
 
@@ -40,7 +42,7 @@ def entries(folder: str | Path) -> Entries:
     """In falling order of their names."""
     try:
         with os.scandir(folder) as found:
-            named = [entry for entry in found if entry.name.isprintable()]
+            named = [entry for entry in found if is_well_formed(entry.name)]
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return []
     return sorted(named, key=lambda entry: entry.name, reverse=True)
@@ -51,7 +53,9 @@ def regex_of(pattern: str) -> re.Pattern[str]:
     pieces = re.split(r"(\*\*/?|[*?]|\{id\})", pattern)
     regex = "".join(_PATTERN_PARTS.get(piece) or re.escape(piece) for piece in pieces)
     before, id, after = regex.partition(_PATTERN_PARTS["{id}"])
-    return re.compile(before + id + after.replace(_PATTERN_PARTS["{id}"], "(?P=id)"), re.ASCII)
+    return re.compile(
+        before + id + after.replace(_PATTERN_PARTS["{id}"], "(?P=id)"), re.ASCII | re.DOTALL
+    )
 
 
 def glob(home: Path, *patterns: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
@@ -70,6 +71,24 @@ class FileKind(NamedTuple):
     form: Literal["lines", "compressed lines", "document"] = "document"
     restates: tuple[bytes, ...] = ()
     """How the lines start that repeat earlier steps under other times, or none."""
+
+    @property
+    def grows(self) -> bool:
+        """Whether the agent only appends to it, so that a shorter copy has lost something."""
+        return self.form != "document"
+
+    def records(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """The lines or messages in the pieces of a file. It may raise `Unreadable`."""
+        unfinished: list[bytes] = []
+        for piece in self.unpack(pieces) if self.unpack else pieces:
+            for line in BytesIO(piece):
+                unfinished.append(line)
+                if line.endswith(b"\n"):
+                    line, unfinished = b"".join(unfinished), []
+                    if line != b"\n" or not self.unpack:
+                        yield line
+        if unfinished:
+            yield b"".join(unfinished)
 
 
 class Store(Protocol):

@@ -14,6 +14,8 @@ _TIME = re.compile(
     rb'"(?:timestamp|ts|time_created|time_updated|updated_at)": ?(?:"([^"]{10,40})"|(\d{13})\b)'
 )
 
+_PLAIN = re.compile(r"version|kind|agent|startTime|lastUpdated|updated_at|\w+(?:Id|Hash)")
+
 
 def times_in(record: bytes) -> list[float]:
     times = []
@@ -33,3 +35,13 @@ def only_messages(document: bytes, keep: Callable[[bytes], bool]) -> bytes | Non
             return document
         return msgspec.json.encode({**fields, "messages": kept}) if kept else None
     return None
+
+
+def first_messages(document: bytes, number: int) -> bytes:
+    """Its first messages, with its ids and times but not its other texts. Empty without any."""
+    with suppress(Unreadable, KeyError):
+        fields = decode(document, dict[str, msgspec.Raw])
+        if kept := decode(fields["messages"], list[msgspec.Raw])[:number]:
+            plain = {name: value for name, value in fields.items() if _PLAIN.fullmatch(name)}
+            return msgspec.json.encode({**plain, "messages": kept})
+    return b""

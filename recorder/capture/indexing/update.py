@@ -37,6 +37,7 @@ from recorder.timeline.changes.touches import touches_of
 from recorder.timeline.condense import condense
 from recorder.timeline.entries import SESSION, key_of
 from recorder.timeline.prices import Prices
+from recorder.timeline.shown import cut_off
 
 MAX_TEXT = 16_000_000
 """Of a longer text, the index has the first and the last half of this many characters."""
@@ -86,6 +87,7 @@ def update_index(
             if not progress.net or progress.net[0] != checksum:
                 progress.net = checksum, edits.add_up(sums.history)
             session = replace(session, machine=identity.machine, net=progress.net[1])
+            session = cut_off(session, identity.stop) if identity.stop else session
         rows.save(session, read_to, progress)
     return progress if read_to == recording.size else None
 

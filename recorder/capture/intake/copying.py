@@ -1,80 +1,143 @@
 """Copies what an agent left into the vault. It needs the writer's lock."""
 
-import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from io import BytesIO
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from recorder.agents import AGENTS
-from recorder.agents.kit.stores import Source
+from recorder.agents.kit.stores import Extract, Source
 from recorder.capture.archive import Archive
 from recorder.capture.hook.spool import Delivery
-from recorder.capture.intake.projects import branch_at, project_at
+from recorder.capture.intake.projects import branch_at, located
 from recorder.capture.intake.sources import UNASSIGNED, Finder, SessionRef
 from recorder.capture.retention import strays
+from recorder.capture.retention.exclusion import Exclusions, Gate
 from recorder.capture.retention.sieve import Sieve
 from recorder.decoding import Unreadable
-from recorder.settings import covers
-from recorder.store.file_copy import OpenFile, copy_file
+from recorder.store.file_copy import OpenFile, copy_file, opened
 from recorder.store.labels import HookLabel, Identity
 from recorder.store.vault import Recording
 
 _AT_ONCE_SECONDS = 60
 
 
-def open_recording(
-    archive: Archive, finder: Finder, ref: SessionRef, folder: str, source: Source | None = None
-) -> Recording | None:
-    """The session's place in the vault, unless it was forgotten or its project is excluded."""
-    if archive.opt_outs.is_forgotten(ref.id):
-        return None
-    recording = archive.recording(ref.id)
-    identity = recording.identity
-    if not identity or not identity.folder:
-        # A hook's folder follows `cd`, so the transcript's first is the better witness.
-        for witness in [source] if source else finder.sources(ref):
-            folder = AGENTS[ref.agent].start_folder(witness) or folder
-        identity = (identity or Identity(*ref)).at(project_at(folder))
-    if source and identity.inherited_until is None and (find := AGENTS[ref.agent].inherited_until):
-
-        def decided(session_id: str) -> float | None:
-            other = archive.recording(SessionRef(ref.agent, session_id).id).identity
-            return other.inherited_until if other else None
-
-        identity = replace(identity, inherited_until=find(source, decided))
-    if covers(archive.config.capture.exclude, identity.project):
-        return None
-    recording.identify(identity)
-    return recording
+Hooks = list[tuple[HookLabel, bytes]]
 
 
-def copy_source(
-    archive: Archive, finder: Finder, source: Source, recording: Recording, *, thorough: bool
-) -> Iterator[None]:
-    """What is new in its files and rows. It pauses after each batch."""
-    sieve = Sieve(archive.opt_outs, recording.id)
-    for name in source.files:
-        with (
-            finder.carrying_on(name),
-            suppress(FileNotFoundError),
-            _opened(source, name, sieve) as file,
-        ):
-            yield from copy_file(recording, file, thorough=thorough)
-    recording.flush()
-    if not (extract := source.extract):
-        return
-    if is_whole := recording.is_whole(extract.file):
-        known = archive.index.stamps(recording.id, recording.size) or recording.stamps(extract.file)
-    else:
-        known = ()
-        archive.index.set_fingerprint(recording.id, "")  # Its stamps cannot tell how far this got.
-    rows = sieve.rows(extract.lines(known)) if sieve else extract.lines(known)
-    name = _branch_as_of(extract.modified, recording)
-    branch = (extract.modified, name) if name else None
-    yield from recording.add_lines(extract.file, rows, anew=not is_whole, branch=branch)
+class Copier:
+    def __init__(self, archive: Archive, finder: Finder) -> None:
+        self._archive, self._finder = archive, finder
+        self.exclusions = Exclusions(archive)
+
+    def open_recording(
+        self, ref: SessionRef, folder: str, source: Source | None = None
+    ) -> Recording | None:
+        """The session's place in the vault, unless it was forgotten or its project is excluded."""
+        archive = self._archive
+        if archive.opt_outs.is_forgotten(ref.id):
+            return None
+        recording = archive.recording(ref.id)
+        identity = recording.identity
+        if not identity or not identity.folder:
+            # A hook's folder follows `cd`, so the transcript's first is the better witness.
+            for witness in [source] if source else self._finder.sources(ref):
+                folder = AGENTS[ref.agent].start_folder(witness) or folder
+            identity = located(identity or Identity(*ref), folder)
+        if ref != UNASSIGNED and self.exclusions.refuses(ref.id, identity):
+            return None
+        find = AGENTS[ref.agent].inherited_until if source else None
+        if source and find and identity.inherited_until is None:
+
+            def decided(session_id: str) -> float | None:
+                other = archive.recording(SessionRef(ref.agent, session_id).id).identity
+                return other.inherited_until if other else None
+
+            identity = replace(identity, inherited_until=find(source, decided))
+        recording.identify(identity)
+        return recording
+
+    def copy_source(
+        self, source: Source, recording: Recording, *, thorough: bool
+    ) -> Iterator[None]:
+        """What is new in its files and rows. It pauses after each batch."""
+        sieve, size = Sieve(self._archive, recording.id), recording.size
+        if gate := self.exclusions.gate(recording):
+            gate.look_at_source(source, thorough=thorough)
+        for name in source.files:
+            kind = AGENTS[source.agent].store.kind_of(name)
+            with (
+                self._finder.carrying_on(name),
+                suppress(FileNotFoundError),
+                opened(source.home, name) as whole,
+            ):
+                file = gate.part_of_file(whole) if gate else whole
+                file = sieve.sift(file, kind) if sieve else file
+                if not (gate and gate.stop and kind.grows and _is_held(file, recording)):
+                    yield from copy_file(recording, file, thorough=thorough)
+        recording.flush()
+        if source.extract:
+            yield from self._copy_rows(source.extract, recording, gate, sieve)
+        identity = recording.identity
+        if identity and identity.stop and not (gate and gate.stop) and recording.size > size:
+            recording.identify(replace(identity, stop=None))  # The folder is no longer excluded.
+        recording.flush()
+        if gate:
+            gate.save_checkpoint()
+
+    def _copy_rows(
+        self, extract: Extract, recording: Recording, gate: Gate | None, sieve: Sieve
+    ) -> Iterator[None]:
+        index = self._archive.index
+        if is_whole := recording.is_whole(extract.file):
+            known = index.stamps(recording.id, recording.size) or recording.stamps(extract.file)
+        else:
+            known = ()
+            index.set_fingerprint(recording.id, "")  # Its stamps cannot tell how far this got.
+        rows: Iterable[tuple[str, bytes]]
+        rows = gate.rows(extract.lines(known)) if gate else extract.lines(known)
+        name = _branch_as_of(extract.modified, recording) if not (gate and gate.stop) else ""
+        branch = (extract.modified, name) if name else None
+        rows = sieve.rows(rows) if sieve else rows
+        yield from recording.add_lines(extract.file, rows, anew=not is_whole, branch=branch)
+
+    def copy_hooks(self, batch: list[Delivery]) -> Iterator[tuple[SessionRef, list[Delivery]]]:
+        """Gives each session with its deliveries, once they are on the disk or are not wanted."""
+        grouped: dict[SessionRef, list[tuple[Delivery, bytes, str]]] = {}
+        for delivery in batch:
+            with self._finder.carrying_on(delivery.path.name):
+                payload = delivery.path.read_bytes()
+                ref, folder = sender_of(delivery.agent, payload)
+                grouped.setdefault(ref, []).append((delivery, payload, folder))
+        # Strays come last, once it is known which sessions have been stopped.
+        for ref, hooks in sorted(grouped.items(), key=lambda group: group[0] == UNASSIGNED):
+            with self._finder.carrying_on(f"Session {ref.session_id}"):
+                if recording := self.open_recording(ref, hooks[0][2]):
+                    labelled = [(label_of(d), data) for d, data, _ in hooks if data.strip()]
+                    wanted = self._wanted(labelled, ref, recording)
+                    recording.add_hooks(_with_branch(wanted, ref, recording))
+                yield ref, [delivery for delivery, _, _ in hooks]
+
+    def _wanted(self, hooks: Hooks, ref: SessionRef, recording: Recording) -> Hooks:
+        if ref == UNASSIGNED:
+            return [h for h in hooks if strays.may_keep(self._archive, self.exclusions, h[1])]
+        if not (gate := self.exclusions.gate(recording)):
+            return hooks
+        if gate.hooks(hooks):
+            gate.look_at_hooks(hooks)
+            # Not every step fires a hook, and any later hook may repeat what that step read.
+            for source in self._finder.sources(ref):
+                gate.look_at_source(source, thorough=False)
+                if extract := source.extract:
+                    gate.rows(extract.lines(recording.stamps(extract.file)))
+        return gate.hooks(hooks)
+
+
+def _is_held(file: OpenFile, recording: Recording) -> bool:
+    """For a file that was cut: a shorter copy than the vault has would add nothing."""
+    cursor = recording.cursor(file.name)
+    return bool(cursor and cursor.whole and file.size <= cursor.last.end)
 
 
 def _branch_as_of(moment: float, recording: Recording) -> str:
@@ -83,41 +146,7 @@ def _branch_as_of(moment: float, recording: Recording) -> str:
     return branch_at(identity.project.root) if identity and is_now else ""
 
 
-@contextmanager
-def _opened(source: Source, name: str, sieve: Sieve) -> Iterator[OpenFile]:
-    with (source.home / name).open("rb") as content:
-        status = os.fstat(content.fileno())
-        file = OpenFile(name, content, status.st_size, str(status.st_ino), status.st_mtime)
-        if sieve:
-            sifted = BytesIO()
-            sieve.sift(name, AGENTS[source.agent].store.kind_of(name), content, sifted)
-            file = file._replace(content=sifted, size=sifted.tell())
-        yield file
-
-
-def copy_hooks(
-    archive: Archive, finder: Finder, batch: list[Delivery]
-) -> Iterator[tuple[SessionRef, list[Delivery]]]:
-    """Gives each session with its deliveries, once they are on the disk or are not wanted."""
-    grouped: dict[SessionRef, list[tuple[Delivery, bytes, str]]] = {}
-    for delivery in batch:
-        with finder.carrying_on(delivery.path.name):
-            payload = delivery.path.read_bytes()
-            ref, folder = sender_of(delivery.agent, payload)
-            if ref == UNASSIGNED and not strays.may_keep(archive, payload):
-                payload = b""
-            grouped.setdefault(ref, []).append((delivery, payload, folder))
-    for ref, hooks in grouped.items():
-        with finder.carrying_on(f"Session {ref.session_id}"):
-            if recording := open_recording(archive, finder, ref, hooks[0][2]):
-                labelled = [(label_of(d), data) for d, data, _ in hooks if data.strip()]
-                recording.add_hooks(_with_branch(labelled, ref, recording))
-            yield ref, [delivery for delivery, _, _ in hooks]
-
-
-def _with_branch(
-    hooks: list[tuple[HookLabel, bytes]], ref: SessionRef, recording: Recording
-) -> list[tuple[HookLabel, bytes]]:
+def _with_branch(hooks: Hooks, ref: SessionRef, recording: Recording) -> Hooks:
     """On the last one. A session that is only opened or closed does no work on today's branch."""
     declared = AGENTS[ref.agent].hooks if ref.agent in AGENTS else None
     if not declared or all(label.event in declared.catch_up_on for label, _ in hooks):

@@ -5,13 +5,15 @@ from functools import partial
 from typing import NamedTuple
 
 from recorder.agents.kit.stores import Source
+from recorder.capture import notices
 from recorder.capture.archive import Archive
 from recorder.capture.hook import spool
 from recorder.capture.indexing.replay import Progress
 from recorder.capture.indexing.update import index_whole
 from recorder.capture.intake.loop import MANY, UNCHECKED, Intake, Job
 from recorder.capture.intake.sources import Finder, fingerprint, ref_of
-from recorder.capture.retention.erasing import oldest_to_keep, tidy
+from recorder.capture.retention.audit import follow_changed_patterns
+from recorder.capture.retention.erasing import follow_longer_keep_days, oldest_to_keep, tidy
 from recorder.processes import reuse_buffers
 from recorder.store.vault import stored_sessions
 from recorder.text import count
@@ -25,6 +27,9 @@ class Imported(NamedTuple):
 
 def import_history(archive: Archive, advance: Callable[[int, int], None]) -> Imported:
     """`advance` is told how many sessions are done, and how many there are to do."""
+    if words := follow_changed_patterns(archive):
+        notices.leave(archive.folders, words)
+    follow_longer_keep_days(archive)
     intake = Intake(archive)
     pending, unchecked = _changed_sources(archive, intake.finder)
 

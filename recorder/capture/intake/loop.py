@@ -14,10 +14,12 @@ from recorder.capture.archive import Archive
 from recorder.capture.hook import spool
 from recorder.capture.indexing.replay import Progress
 from recorder.capture.indexing.update import update_index
-from recorder.capture.intake.copying import copy_hooks, copy_source, open_recording
+from recorder.capture.intake.copying import Copier
+from recorder.capture.intake.projects import located
 from recorder.capture.intake.sources import UNASSIGNED, Finder, SessionRef, fingerprint, ref_of
 from recorder.errors import Problem
 from recorder.processes import cores
+from recorder.store.labels import Identity
 from recorder.store.vault import Recording
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ class Intake:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         self.finder = Finder(archive)
+        self.copier = Copier(archive, self.finder)
         self.named: set[SessionRef] = set()
         """By hooks. Agents write their files after the hook, so these are looked at again."""
         self.deliveries = 0
@@ -84,7 +87,7 @@ class Intake:
         """A whole backlog goes into the vault first, so that each session is indexed once."""
         last: dict[SessionRef, spool.Delivery] = {}
         for batch in spool.batches(self._archive.folders.spool):
-            for ref, deliveries in copy_hooks(self._archive, self.finder, batch):
+            for ref, deliveries in self.copier.copy_hooks(batch):
                 *done, last[ref] = [last[ref], *deliveries] if ref in last else deliveries
                 for delivery in done:
                     delivery.path.unlink(missing_ok=True)
@@ -102,16 +105,16 @@ class Intake:
         thorough: bool = False,
     ) -> Job:
         """Copies and indexes one session's files. A sweep follows up what was not `thorough`."""
-        archive, finder, ref = self._archive, self.finder, ref_of(source)
+        finder, ref = self.finder, ref_of(source)
         if not finder.is_wanted(ref):
             return
         with finder.carrying_on(f"Session {ref.session_id}"):
             digest, failures = fingerprint(source).digest, finder.failures
-            if not (recording := open_recording(archive, finder, ref, "", source)):
+            if not (recording := self.copier.open_recording(ref, "", source)):
                 self.refused.add(ref)
                 return
             digest += "" if thorough or not recording.files else UNCHECKED
-            for _ in copy_source(archive, finder, source, recording, thorough=thorough):
+            for _ in self.copier.copy_source(source, recording, thorough=thorough):
                 yield
                 recording.refresh()
             is_whole = failures == finder.failures
@@ -133,7 +136,8 @@ class Intake:
             )
         if self._archive.opt_outs.is_forgotten(ref.id):
             raise Problem("That session was forgotten, so nothing was recorded. Use another name.")
-        if not (recording := open_recording(self._archive, self.finder, ref, folder)):
+        recording, exclusions = self.copier.open_recording(ref, folder), self.copier.exclusions
+        if not recording or exclusions.matcher.may_cover(located(Identity(*ref), folder)):
             raise Problem(
                 "This folder is under capture.exclude in the config, so nothing was recorded."
             )

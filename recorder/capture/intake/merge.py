@@ -1,31 +1,30 @@
 """Takes in another data folder, which it only reads. Whatever is here already adds nothing."""
 
+import os
 import time
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from recorder.capture.archive import Archive
+from recorder.capture.fullest import kind_of
 from recorder.capture.hook import spool
-from recorder.capture.intake.copying import label_of, sender_of
+from recorder.capture.intake.copying import Hooks, label_of, sender_of
 from recorder.capture.intake.loop import Intake, Job
 from recorder.capture.intake.projects import project_at
 from recorder.capture.intake.sources import UNASSIGNED, SessionRef
 from recorder.capture.retention import strays
 from recorder.capture.retention.erasing import oldest_to_keep, tidy
+from recorder.capture.retention.exclusion import Gate
 from recorder.errors import Problem
 from recorder.folders import Folders
-from recorder.settings import covers
 from recorder.store.copies import copies_in
 from recorder.store.labels import HookLabel, Identity
-from recorder.store.merging import merge_file, merge_hooks
+from recorder.store.merging import FileMerge, merge_hooks, merge_rows
 from recorder.store.opt_outs import OptOuts
 from recorder.store.vault import Recording, stored_sessions
-
-Hooks = list[tuple[HookLabel, bytes]]
 
 
 class Merge:
@@ -33,9 +32,13 @@ class Merge:
         """`machine` is the other folder's, or empty for a backup of this one."""
         self._archive, self._other, self._machine = archive, other, machine
         self._intake = Intake(archive)
+        self._exclusions = self._intake.copier.exclusions
         self._oldest = oldest_to_keep(archive)
         self.outcomes: Counter[str] = Counter()
-        self.damaged: list[str] = []
+        self.not_whole: list[str] = []
+        """The sessions and files of which the other folder lacks a part."""
+        self.unsafe: list[str] = []
+        """Names in its logs that lead out of the agent's folder."""
 
     @property
     def failures(self) -> int:
@@ -44,22 +47,31 @@ class Merge:
     def run(self) -> None:
         archive, here = self._archive, stored_sessions(self._archive.folders.vault)
         with archive.writing():
-            archive.opt_outs.take_over(OptOuts(self._other.opt_outs))
+            broken = archive.opt_outs.take_over(OptOuts(self._other.opt_outs))
             self.outcomes["erased"] = len(archive.opt_outs.forgotten() & here.keys())
+        self.not_whole += [path.relative_to(self._other.data).as_posix() for path in broken]
+        # The spool first: what leaves it meanwhile is in the vault by then.
         waiting = self._waiting()
         offered = {*stored_sessions(self._other.vault), *waiting}
+        begun = {name for name in os.listdir(self._other.vault) if name.isalnum()}
+        self.not_whole += sorted(begun - offered - archive.opt_outs.forgotten())
         ids = offered - archive.opt_outs.forgotten()
         self.outcomes["forgotten"] = len(offered - ids)
-        self._intake.run_many([self._take(id, *waiting.get(id, (None, []))) for id in sorted(ids)])
+        order = sorted(ids, key=lambda id: (id == UNASSIGNED.id, id))
+        self._intake.run_many([self._take(id, *waiting.get(id, (None, []))) for id in order])
         tidy(archive)
 
     def _waiting(self) -> dict[str, tuple[Identity, Hooks]]:
         """What its spool holds, by session."""
         found: dict[str, tuple[Identity, Hooks]] = {}
         for delivery in spool.deliveries(self._other.spool) if self._other.spool.is_dir() else ():
-            ref, folder = sender_of(delivery.agent, payload := delivery.path.read_bytes())
-            identity = Identity(*ref).at(project_at(folder))
-            found.setdefault(ref.id, (identity, []))[1].append((label_of(delivery), payload))
+            with self._intake.finder.carrying_on(delivery.path.name), suppress(FileNotFoundError):
+                ref, folder = sender_of(delivery.agent, payload := delivery.path.read_bytes())
+                identity = Identity(*ref).at(project_at(folder))
+                if payload.strip():
+                    found.setdefault(ref.id, (identity, []))[1].append(
+                        (label_of(delivery), payload)
+                    )
         return found
 
     def _take(self, id: str, sender: Identity | None, waiting: Hooks) -> Job:
@@ -70,42 +82,68 @@ class Merge:
 
     def _merge(self, theirs: Recording, sender: Identity | None, waiting: Hooks) -> str:
         ours = self._archive.recording(theirs.id)
-        files, own, size = copies_in(theirs), copies_in(ours), ours.size
-        identity = ours.identity or theirs.identity or sender
+        ours.read_through()
+        theirs.read_through()
+        size, identity = ours.size, ours.identity or theirs.identity or sender
         if not identity or SessionRef(identity.agent, identity.agent_session_id).id != ours.id:
             raise Problem("its log is damaged, and no longer says what session it is.")
-        if covers(self._archive.config.capture.exclude, identity.project):
-            return "excluded"
         last = max([*_moments(theirs), *(label.at for label, _ in waiting)], default=0)
-        if 0 < last < self._oldest:
-            return "old"
         gone_at = max(time.time(), last) + 1
         if not size:
             machine = identity.machine or self._machine  # It may have come from a third.
             identity = replace(identity, machine=machine, merged_at=gone_at)
-        ours.identify(identity)
-        merge_hooks(ours, filter(partial(self._is_wanted, ours.id), chain(_hooks(theirs), waiting)))
-        for name, copies in files.items():
-            merge_file(ours, own.get(name, []), copies, self._archive.folders.data)
-        if any(
-            c[-1].missing and not (name in own and ours.is_whole(name)) for name, c in files.items()
-        ):
-            self.damaged.append(ours.id)
+        is_stray = ours.id == UNASSIGNED.id
+        if not is_stray and self._exclusions.refuses(ours.id, identity):
+            return "excluded"
+        if 0 < last < self._oldest:
+            return "old"
+        hooks, gate = [*theirs.hooks(), *waiting], None
+        if is_stray:
+            ours.identify(identity)
+            merge_hooks(ours, filter(self._is_wanted_stray, hooks))
+        else:
+            gate = self._add(ours, identity, theirs, hooks)
         if not (self._machine or theirs.lost_records) and theirs.known_to >= size:
             ours.set_lost_records(0)  # A backup of this very log, as far as it went.
-        if size and identity.merged_at and ours.size > size:
-            ours.identify(replace(identity, merged_at=gone_at))
+        if size and ours.size > size and (now := ours.identity):
+            is_stopped = (gate and gate.stop) or (theirs.identity and theirs.identity.stop)
+            now = now if is_stopped else replace(now, stop=None)
+            ours.identify(replace(now, merged_at=gone_at) if now.merged_at else now)
         ours.flush()
-        return "new" if not size else "longer" if ours.size > size else "same"
+        return "same" if ours.size == size else "longer" if size else "new"
 
-    def _is_wanted(self, id: str, hook: tuple[HookLabel, bytes]) -> bool:
-        if id != UNASSIGNED.id:
-            return bool(hook[1].strip())
-        return hook[0].at >= self._oldest and strays.may_keep(self._archive, hook[1])
+    def _add(
+        self, ours: Recording, identity: Identity, theirs: Recording, hooks: Hooks
+    ) -> Gate | None:
+        files, own, is_new = copies_in(theirs), copies_in(ours), not ours.size
+        ours.identify(identity)
+        if gate := self._exclusions.gate(ours):
+            gate.look_at_hooks(hooks)
+            gate.look_at_copies(files)
+        merge_hooks(ours, gate.hooks(hooks) if gate else hooks)
+        is_complete = True
+        for name, copies in files.items():
+            if not copies[-1].is_safe:
+                self.unsafe.append(name)
+            elif copies[-1].is_agents:
+                is_complete &= FileMerge(
+                    ours,
+                    own.get(name, []),
+                    copies,
+                    grows=kind_of(copies[-1]).grows,
+                    scratch=self._archive.folders.data,
+                    cut=gate.part_of_copy if gate else None,
+                ).run(is_new_session=is_new)
+            else:
+                keeps = gate.keeps_row if gate and gate.stop else None
+                is_complete &= merge_rows(ours, own.get(name, []), copies, keeps)
+        if not is_complete or theirs.known_to < theirs.size:
+            self.not_whole.append(ours.id)
+        return gate
 
-
-def _hooks(recording: Recording) -> Iterator[tuple[HookLabel, bytes]]:
-    return ((label, r.data) for label, r in recording.records() if isinstance(label, HookLabel))
+    def _is_wanted_stray(self, hook: tuple[HookLabel, bytes]) -> bool:
+        is_recent = hook[0].at >= self._oldest
+        return is_recent and strays.may_keep(self._archive, self._exclusions, hook[1])
 
 
 def _moments(recording: Recording) -> Iterator[float]:

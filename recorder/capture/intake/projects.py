@@ -7,26 +7,56 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from recorder.model import Project
+from recorder.store.labels import Identity
+from recorder.text import as_message, well_formed
 
 _HOME_OR_ABOVE = re.compile(
     r"(?:[a-z]:)?(?:/root|(?:/(?:home|users)(?:/[^/]+)?)?)/?", re.IGNORECASE
 )
 """A history may come from another machine, whose home folder is not ours."""
 
+_WORKTREE_LINK = re.compile(
+    r"gitdir: (.+?)(?:[/\\]\.(?:git|bare))?[/\\]worktrees[/\\][^/\\]+[/\\]?\s*\Z", re.DOTALL
+)
+
 
 def project_at(folder: str) -> Project:
     """The git root of the folder, else the folder. It is stored, since either may be removed."""
-    if not folder.isprintable() or not (folder.startswith("/") or ntpath.splitdrive(folder)[0]):
+    if "\0" in folder or not (folder.startswith("/") or ntpath.splitdrive(folder)[0]):
         return Project()
-    start = Path(folder)
-    candidates = [start, *start.parents] if start.is_absolute() else []
-    git_root = next((place for place in candidates if os.path.lexists(place / ".git")), None)
-    root = str(git_root or folder)
-    homes = _at_or_above(os.path.expanduser("~"))
-    if _HOME_OR_ABOVE.fullmatch(root.replace("\\", "/")) or Path(root) in homes:
+    root = git_root_of(folder) or folder
+    name = ntpath.basename(repository_of(root).rstrip("/\\"))
+    if name.endswith(".git") and name != ntpath.basename(root):  # It is a bare repository's.
+        name = name.removesuffix(".git")
+    root, folder = well_formed(root), well_formed(folder)
+    if is_home_or_above(root):
         return Project(root, "~", folder, is_home=True)
-    return Project(root, ntpath.basename(repository_of(root).rstrip("/\\")), folder)
+    return Project(root, as_message(name), folder)
+
+
+def located(identity: Identity, folder: str) -> Identity:
+    """With what this machine knows of the folder in which the session started."""
+    project = project_at(folder)
+    is_there = bool(project.root) and os.path.isdir(folder)
+    return replace(
+        identity.at(project),
+        repository=well_formed(repository_of(project.root)) if is_there else "",
+        home=well_formed(os.path.expanduser("~")),
+    )
+
+
+def git_root_of(path: str) -> str | None:
+    start = Path(path)
+    candidates = [start, *start.parents] if start.is_absolute() else []
+    return next((str(place) for place in candidates if os.path.lexists(place / ".git")), None)
+
+
+def is_home_or_above(folder: str) -> bool:
+    homes = _at_or_above(os.path.expanduser("~"))
+    return bool(_HOME_OR_ABOVE.fullmatch(folder.replace("\\", "/"))) or Path(folder) in homes
 
 
 def branch_at(root: str) -> str:
@@ -50,9 +80,20 @@ def _at_or_above(home: str) -> set[Path]:
 
 
 def repository_of(root: str) -> str:
-    """A worktree takes the name of the repository that it belongs to."""
-    with suppress(OSError, UnicodeError):  # This locale may be unable to name the folder.
+    """The repository that a worktree belongs to. Any other folder is its own."""
+    with suppress(OSError, ValueError):  # This locale may be unable to name the folder.
         link = Path(root, ".git").read_text("utf-8", "replace")
-        if found := re.match(r"gitdir: (.+)[/\\]\.git[/\\]worktrees[/\\]", link):
-            return found[1]
+        if found := _WORKTREE_LINK.match(link):
+            return os.path.normpath(os.path.join(root, found[1]))
     return root
+
+
+def worktrees_of(repository: str) -> list[str]:
+    """Git goes on listing one whose folder was deleted, until it is pruned."""
+    roots = []
+    for git in (Path(repository, ".git"), Path(repository)):
+        for link in git.glob("worktrees/*/gitdir"):
+            with suppress(OSError, ValueError):
+                target = os.path.join(link.parent, link.read_text("utf-8").rstrip("\r\n"))
+                roots.append(os.path.dirname(os.path.normpath(target)))
+    return roots

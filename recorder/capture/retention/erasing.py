@@ -17,11 +17,25 @@ from recorder.store.vault import stored_sessions
 from recorder.text import count, listed
 
 _NAMED = 10
+_ERASED_BEFORE = "erased before"
 
 
 def oldest_to_keep(archive: Archive) -> float:
     now, days = trusted_now(archive.opt_outs), archive.config.capture.keep_days
     return now - days * 86400 if days else float("-inf")
+
+
+def follow_longer_keep_days(archive: Archive) -> None:
+    """An erased session keeps its fingerprint, or a file with a newer time than its last step
+    would be imported and erased at every sweep.
+    """
+    index = archive.index
+    if (noted := index.note(_ERASED_BEFORE)) and oldest_to_keep(archive) < float(noted):
+        with index.writing():
+            for id, (read_to, _) in index.progress().items():
+                if not read_to:
+                    index.set_fingerprint(id, "")
+            index.set_note(_ERASED_BEFORE, b"")
 
 
 def erase(archive: Archive, ids: Collection[str]) -> None:
@@ -67,6 +81,9 @@ def tidy(archive: Archive) -> None:
                 "for now. If it is right, run `stepreel sync --trust-clock`."
             )
     if due or archive.index.needs_scrub:
+        if due and days and not archive.hindrance:
+            latest = max(oldest, float(archive.index.note(_ERASED_BEFORE) or 0))
+            archive.index.set_note(_ERASED_BEFORE, repr(latest).encode())
         erase(archive, due)
     if old:
         notices.leave(archive.folders, _account_of(old, oldest))

@@ -9,7 +9,8 @@ from recorder.agents import AGENTS
 from recorder.agents.kit.stores import Source
 from recorder.agents.kit.times import times_in
 from recorder.capture.intake.sources import fingerprint, ref_of
-from recorder.capture.retention.sieve import digest_of, lines_of
+from recorder.capture.retention.sieve import digest_of, records_in
+from recorder.store.file_copy import opened
 from recorder.store.opt_outs import FileStates, OptOuts, Pause, Paused
 
 _NOTHING = FileStates("", {})
@@ -42,15 +43,15 @@ def _work_between(start: float, end: float, source: Source, then: FileStates) ->
     files, was_written = [], False
     for name in source.files:
         path, kind = source.home / name, AGENTS[source.agent].store.kind_of(name)
-        with suppress(FileNotFoundError), path.open("rb") as content:
-            status, (_, before) = path.stat(), then.files.get(path.name, (0, 0))
-            is_new = status.st_size != before and status.st_mtime >= start - _FILE_CLOCK_LAG
+        with suppress(FileNotFoundError), opened(source.home, name) as file:
+            _, before = then.files.get(path.name, (0, 0))
+            is_new = file.size != before and file.modified >= start - _FILE_CLOCK_LAG
             was_written |= is_new
             if not kind.reader:
                 files += [path.name] * is_new
                 continue
-            place = 0 if before <= status.st_size and kind.form == "lines" else before
-            for line in lines_of(content, kind):
+            place = 0 if before <= file.size and kind.form == "lines" else before
+            for line in records_in(file, kind if kind.grows else kind._replace(unpack=None)):
                 place += len(line)
                 times += (own := times_in(line))
                 if is_new and not own and place > before and kind.form != "document":

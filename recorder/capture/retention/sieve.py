@@ -1,6 +1,7 @@
 """Takes out of a session's files and rows what happened during a pause, wherever it now lies."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
@@ -9,17 +10,27 @@ from typing import BinaryIO
 from recorder.agents.kit.files import MAX_DOCUMENT_BYTES
 from recorder.agents.kit.stores import FileKind
 from recorder.agents.kit.times import only_messages, times_in
-from recorder.decoding import Unreadable, decode
-from recorder.store.opt_outs import Gap, OptOuts, Paused
-from recorder.store.vault import BATCH_BYTES
+from recorder.capture.archive import Archive
+from recorder.capture.fullest import kind_of, records_of
+from recorder.decoding import Unreadable, is_json
+from recorder.store.copies import copies_in
+from recorder.store.file_copy import OpenFile
+from recorder.store.opt_outs import Gap, Paused
 from recorder.zstd import zstd
+
+_ID = re.compile(rb'"id": ?"([^"]+)"')
+_SUMS_UP = re.compile(rb'(?i)"\w*(?:prompt|title|name|summary)": ?"')
+"""Agents write such lines again and again, long after the work that they tell of."""
 
 
 class Sieve:
-    def __init__(self, opt_outs: OptOuts, id: str) -> None:
-        self._pauses = opt_outs.pauses(id)
-        self._gaps = opt_outs.gaps(id)
-        self._lines = {line for pause in self._pauses for line in pause.lines}
+    """What the vault holds was recorded, so no pause takes that out of a later copy."""
+
+    def __init__(self, archive: Archive, id: str) -> None:
+        self._archive, self._id = archive, id
+        self._pauses = archive.opt_outs.pauses(id)
+        self._gaps = archive.opt_outs.gaps(id)
+        self._held: set[str] | None = None
 
     def __bool__(self) -> bool:
         """False for a session that never ran during a pause."""
@@ -29,26 +40,24 @@ class Sieve:
         pauses = self._widened()
         return (row for row in rows if _is_clear(times_in(row[1]), pauses))
 
-    def sift(self, name: str, kind: FileKind, content: BinaryIO, into: BinaryIO) -> None:
-        """It writes nothing of a file whose parts cannot be told apart."""
-        name = posixpath.basename(name)
+    def sift(self, file: OpenFile, kind: FileKind) -> OpenFile:
+        """It is empty for a file whose parts cannot be told apart."""
+        name, pauses = posixpath.basename(file.name), self._widened()
         own = [gap for gap in (self._gaps[0] if self._gaps else ()) if gap.file == name]
         if kind.form == "document":
-            pauses = self._widened()
-            whole = content.read(MAX_DOCUMENT_BYTES)
-            into.write(only_messages(whole, lambda one: _is_clear(times_in(one), pauses)) or b"")
-        elif not kind.reader:
-            if not (own or any(name in pause.files for pause in self._pauses)):
-                into.writelines(content)
-        elif kind.form == "compressed lines":
-            with zstd.ZstdFile(into, "w") as packed:
-                packed.writelines(self._kept(lines_of(content, kind), kind, self._widened()))
-        elif kind.restates or not all(_is_in_place(gap, content) for gap in own):
-            content.seek(0)
-            into.writelines(self._kept(content, kind, self._widened()))
-        else:
-            content.seek(0)
-            into.writelines(self._kept(_blanked(content, own), kind, self._pauses))
+            whole = b"".join(file._replace(size=min(file.size, MAX_DOCUMENT_BYTES)).pieces())
+            kept = only_messages(whole, lambda m: _is_clear(times_in(m), pauses) or self._holds(m))
+            return file.holding(kept or b"")
+        if not kind.reader:
+            is_paused = own or any(name in pause.files for pause in self._pauses)
+            return file.holding(b"") if is_paused else file
+        lines = records_in(file, kind)
+        if kind.form == "compressed lines":
+            kept = b"".join(self._kept(lines, kind, pauses))
+            return file.holding(zstd.compress(kept) if kept else b"")
+        if not kind.restates and all(_is_in_place(gap, file.content) for gap in own):
+            lines, pauses = _blanked(lines, own), self._pauses
+        return file.holding(b"".join(self._kept(lines, kind, pauses)))
 
     def _widened(self) -> list[Paused]:
         """Format 1 did not keep when a pause began, so it counts from the start."""
@@ -58,29 +67,60 @@ class Sieve:
         self, lines: Iterable[bytes], kind: FileKind, pauses: list[Paused]
     ) -> Iterator[bytes]:
         first = min((pause.start for pause in pauses), default=float("inf"))
-        is_past = first > 0
+        untimed, is_past = _UntimedLines(pauses), first > 0
+        ids: dict[bytes, bool] = {}
+        """Whether all was kept that has been said of each message."""
         for line in lines:
-            times = times_in(line)
-            if line.startswith(kind.restates):
-                is_kept = bool(times) and max(times) < first
-            elif times:
-                is_kept = _is_clear(times, pauses)
+            times, named = times_in(line), _ID.findall(line) if kind.restates else []
+            is_kept = _is_clear(times, pauses) if times else untimed.is_clear(line) and is_past
+            if not line.startswith(kind.restates):
                 is_past |= is_kept
-            else:
-                is_kept = is_past and digest_of(line) not in self._lines
-            if is_kept and (line.endswith(b"\n") or _is_finished(line)):
+                untimed.go_past(times)
+            elif not (times and max(times) < first):
+                is_kept &= all(map(ids.get, named)) if named else b'"content"' not in line
+            # The time of a line that is still being written may be in the part to come.
+            if is_kept := (is_kept or self._holds(line)) and (line[-1:] == b"\n" or is_json(line)):
                 yield line
+            if not line.startswith(kind.restates):
+                ids |= {id: is_kept and ids.get(id, True) for id in named}
+
+    def _holds(self, record: bytes) -> bool:
+        if self._held is None:
+            copies = copies_in(self._archive.recording(self._id)).values()
+            grown = (c for own in copies for c in own if c is own[-1] or kind_of(c).grows)
+            self._held = {_message_digest(line) for copy in grown for line in records_of(copy)}
+        return _message_digest(record) in self._held
 
 
-def lines_of(content: BinaryIO, kind: FileKind) -> Iterator[bytes]:
-    if kind.form != "compressed lines" or not kind.unpack:
-        yield from content
-        return
-    rest = b""
+class _UntimedLines:
+    """Tells the lines that were written during a pause from like ones that were written later."""
+
+    def __init__(self, pauses: list[Paused]) -> None:
+        self._noted = {line for pause in pauses for line in pause.lines}
+        self._ahead = {pause: set(pause.lines) for pause in pauses}
+        """For each pause that may not be over at this place in the file: its lines yet to come."""
+
+    def go_past(self, times: list[float]) -> None:
+        if times and self._ahead:
+            self._ahead = {p: left for p, left in self._ahead.items() if min(times) <= p.end}
+
+    def is_clear(self, line: bytes) -> bool:
+        if (digest := digest_of(line)) not in self._noted:
+            self._ahead = {pause: left for pause, left in self._ahead.items() if left}
+            return True
+        for left in self._ahead.values():
+            left.discard(digest)
+        return not (any(digest in pause.lines for pause in self._ahead) or _SUMS_UP.search(line))
+
+
+def records_in(file: OpenFile, kind: FileKind) -> Iterator[bytes]:
     with suppress(Unreadable):
-        for piece in kind.unpack(iter(lambda: content.read(BATCH_BYTES), b"")):
-            *lines, rest = (rest + piece).split(b"\n")
-            yield from (line + b"\n" for line in lines if line)
+        yield from kind.records(file.pieces())
+
+
+def _message_digest(record: bytes) -> str:
+    """A document's messages are read without their line breaks."""
+    return digest_of(record.replace(b"\n", b""))
 
 
 def digest_of(line: bytes) -> str:
@@ -89,13 +129,6 @@ def digest_of(line: bytes) -> str:
 
 def _is_clear(times: list[float], pauses: list[Paused]) -> bool:
     return bool(times) and not any(p.start <= at <= p.end for at in times for p in pauses)
-
-
-def _is_finished(line: bytes) -> bool:
-    """The time of a line that is still being written may be in the part to come."""
-    with suppress(Unreadable):
-        return decode(line, object) is not None
-    return False
 
 
 def _is_in_place(gap: Gap, content: BinaryIO) -> bool:

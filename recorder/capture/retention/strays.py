@@ -6,14 +6,15 @@ from contextlib import suppress
 
 from recorder.agents import AGENTS
 from recorder.capture.archive import Archive
-from recorder.capture.intake.projects import project_at
+from recorder.capture.intake.projects import located, project_at
 from recorder.capture.intake.sources import UNASSIGNED, SessionRef
+from recorder.capture.retention.exclusion import Exclusions
+from recorder.capture.retention.screen import Screen
 from recorder.decoding import Unreadable, decode
 from recorder.files import write_atomically
 from recorder.model import Session
-from recorder.settings import covers
 from recorder.store import log
-from recorder.store.labels import HookLabel
+from recorder.store.labels import HookLabel, Identity
 
 _PATH = re.compile(rb'"(?:/|[A-Za-z]:\\\\)(?:[^"\\]|\\.){0,1000}"')
 _ID = re.compile(
@@ -21,16 +22,23 @@ _ID = re.compile(
     rb"|\b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
 )
 _NEAR_SECONDS = 60
+_TRIED = 8
+"""Of a payload's paths, as the folder that its relative ones start from."""
 
 
-def may_keep(archive: Archive, payload: bytes) -> bool:
+def may_keep(archive: Archive, exclusions: Exclusions, payload: bytes) -> bool:
     """One that names no folder might come from any project."""
-    if mentioned(payload) & archive.opt_outs.forgotten():
+    ids = mentioned(payload)
+    if ids & archive.opt_outs.forgotten():
         return False
-    if not (excluded := archive.config.capture.exclude):
+    if not exclusions.matcher.patterns:
         return True
-    paths = _paths(payload)
-    return bool(paths) and not any(covers(excluded, project_at(path)) for path in paths)
+    places = [located(Identity(*UNASSIGNED), path) for path in _paths(payload)]
+    if not places or ids & archive.opt_outs.excluded():
+        return False
+    if any(map(exclusions.matcher.may_cover, places)):
+        return False
+    return not any(Screen(exclusions.matcher, p).row_entry([payload]) for p in places[:_TRIED])
 
 
 def mentioned(payload: bytes) -> set[str]:
@@ -68,9 +76,9 @@ def erase(archive: Archive, is_due: Callable[[float, bytes], bool]) -> int:
     return len(gone)
 
 
-def _paths(payload: bytes) -> set[str]:
-    paths = set()
+def _paths(payload: bytes) -> list[str]:
+    paths = []
     for quoted in _PATH.findall(payload):
         with suppress(Unreadable):
-            paths.add(decode(quoted, str))
-    return paths
+            paths.append(decode(quoted, str))
+    return [*dict.fromkeys(paths)]

@@ -1,0 +1,51 @@
+"""Holds what is recorded already against patterns, which may be newer than it."""
+
+from collections.abc import Iterator
+
+from recorder.capture.archive import Archive
+from recorder.capture.intake.sources import UNASSIGNED
+from recorder.capture.retention.exclusion import Exclusions, digest_of
+from recorder.capture.retention.matcher import Match, Matcher
+from recorder.capture.retention.screen import Screen
+from recorder.files import private_folder, write_atomically
+from recorder.store.copies import copies_in
+from recorder.store.vault import Recording, stored_sessions
+from recorder.text import count
+
+
+def entered(matcher: Matcher, recording: Recording) -> Match | None:
+    """The pattern's folder that the recorded steps went into. It reads the whole log."""
+    if not (matcher.patterns and recording.identity):
+        return None
+    entry = Screen(matcher, recording.identity).first_entry(recording.hooks(), copies_in(recording))
+    return Match(entry.pattern, entry.folder) if entry else None
+
+
+def recorded_though_excluded(archive: Archive) -> Iterator[tuple[str, Match]]:
+    matcher = Matcher(archive.config.capture.exclude)
+    ids = stored_sessions(archive.folders.vault).keys() - archive.opt_outs.forgotten()
+    for id in sorted(ids - {UNASSIGNED.id}) if matcher.patterns else ():
+        identity = (recording := archive.recording(id)).identity
+        if identity and (found := matcher.may_cover(identity) or entered(matcher, recording)):
+            yield id, found
+
+
+def follow_changed_patterns(archive: Archive) -> str:
+    """Once after each change of `capture.exclude`. Returns what to tell the person, if anything."""
+    opt_outs, digest = archive.opt_outs, digest_of(*archive.config.capture.exclude)
+    if digest == opt_outs.audited() or archive.hindrance:
+        return ""
+    exclusions = Exclusions(archive)
+    for id in opt_outs.excluded():
+        if not exclusions.mark_of(id, archive.recording(id).identity):
+            archive.index.set_fingerprint(id, "")  # So that the rest is imported.
+            opt_outs.include(id)
+    number = sum(1 for _ in recorded_though_excluded(archive))
+    private_folder(opt_outs.audit_file.parent)
+    write_atomically(opt_outs.audit_file, digest.encode())
+    if not number:
+        return ""
+    return (
+        f"capture.exclude covers {count(number, 'session')} that stepreel recorded earlier. "
+        f"Nothing was erased: `stepreel forget --excluded` does that."
+    )
