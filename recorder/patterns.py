@@ -4,6 +4,7 @@ import glob
 import os
 import posixpath
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 ANY_DEPTH = "**"
@@ -48,6 +49,8 @@ def parse(text: str) -> Pattern:
         globs = []
     if not globs or re.search(r"[\[{]|^ | $", text):
         globs.append(glob.escape(literal))
+        with suppress(BadPattern):
+            globs.append(_expanded(glob.escape(text)))
     folders, names = [], []
     for one in dict.fromkeys(globs):
         one = one if os.sep == "/" and one.startswith("/") else one.replace("\\", "/")

@@ -39,6 +39,13 @@ class Copy:
             return f"{self.last.end - self.kept:,} of {self.last.end:,} bytes"
         return f"all after byte {self.last.end:,}" if self.last.more else ""
 
+    def is_twin(self, other: "Copy") -> bool:
+        """Whether the two are one copy, as a log and its backup have it."""
+        identities = self.recording.identity, other.recording.identity
+        is_one_log = len({one and (one.machine, one.home) for one in identities}) == 1
+        lineages = {(copy.last.generation, copy.last.inode) for copy in (self, other)}
+        return is_one_log and len(lineages) == 1
+
     def chunks(self) -> Iterator[tuple[Chunk, bytes]]:
         return self.recording.chunks(self.last.file, self.start, self.last.end)
 

@@ -21,6 +21,9 @@ from recorder.store.vault import BATCH_BYTES, Recording, hole_before
 _MERGED = "merged"
 """In place of an inode."""
 
+RowCut = Callable[[tuple[str, bytes]], tuple[str, bytes] | None]
+"""Gives what may be kept of a stamped row."""
+
 
 def merge_hooks(ours: Recording, hooks: Iterable[tuple[HookLabel, bytes]]) -> None:
     seen = {label.delivery for label, _ in ours.hooks()}
@@ -83,9 +86,8 @@ class FileMerge:
     @contextmanager
     def _filled(self, copy: Copy) -> Iterator[SparseCopy]:
         """With as many of its holes filled as the other copies allow. A backup of it goes first."""
-        lineage = copy.last.generation, copy.last.inode
         others = [one for one in (*self._own, *self._theirs) if one is not copy and one.kept]
-        others.sort(key=lambda one: ((one.last.generation, one.last.inode) == lineage, one.start))
+        others.sort(key=lambda one: (one.is_twin(copy), one.start))
         with laid_out(copy, self._scratch) as sparse:
             while sparse.holes and sparse.spans and others:
                 with laid_out(others.pop(), self._scratch) as other:
@@ -144,13 +146,11 @@ def _is_covered(damaged: Copy, whole: list[Copy]) -> bool:
     return any((c.kept, c.last.tail) == (damaged.last.end, damaged.last.tail) for c in whole)
 
 
-def merge_rows(
-    ours: Recording, own: list[Copy], theirs: list[Copy], keeps: Callable[[bytes], bool] | None
-) -> bool:
+def merge_rows(ours: Recording, own: list[Copy], theirs: list[Copy], cut: RowCut | None) -> bool:
     """A file that only the vault has. Returns whether nothing is known to be missing."""
-    if own and own[-1].missing and not keeps:
+    if own and own[-1].missing and not cut:
         _mend(ours, own[-1], theirs)
-    _merge_lines(ours, theirs[-1].recording, theirs[-1].name, keeps or bool)
+    _merge_lines(ours, theirs[-1].recording, theirs[-1].name, cut)
     return not theirs[-1].missing
 
 
@@ -173,9 +173,7 @@ def _mend(ours: Recording, damaged: Copy, theirs: list[Copy]) -> None:
     ours.flush()
 
 
-def _merge_lines(
-    ours: Recording, theirs: Recording, name: str, keeps: Callable[[bytes], bool]
-) -> None:
+def _merge_lines(ours: Recording, theirs: Recording, name: str, cut: RowCut | None) -> None:
     """Rows are known by their stamps, and a harness's lines by when they came."""
     chunks = (label for label, _ in ours.records() if isinstance(label, Chunk))
     known = {mark for c in chunks if c.file == name for mark in c.stamps or [str(c.received)]}
@@ -183,10 +181,9 @@ def _merge_lines(
         if isinstance(label, Chunk) and label.file == name and label.size:
             lines = record.data.removesuffix(b"\n").split(b"\n")
             stamps = label.stamps if len(label.stamps) == len(lines) else [""] * len(lines)
-            stamped = zip(stamps, lines, strict=True)
+            stamped = filter(None, map(cut or (lambda row: row), zip(stamps, lines, strict=True)))
             new = [pair for pair in stamped if (pair[0] or str(label.received)) not in known]
-            new = [(stamp, line) for stamp, line in new if keeps(line)]
-            known.update(label.stamps)
+            known.update(stamp for stamp, _ in new if stamp)
             deque(ours.add_lines(name, new, label.received), maxlen=0)
 
 

@@ -24,6 +24,7 @@ class SparseCopy:
         self.holes: list[Span] = []
         self.sound_to = 0
         """Where the file once ended, as far on as nothing is missing."""
+        self._tails = {copy.last.end: copy.last.tail}
         end = 0
         for chunk, data in copy.chunks():
             if data and chunk.offset >= end:
@@ -32,6 +33,7 @@ class SparseCopy:
                 content.seek(chunk.offset)
                 content.write(data)
                 self.spans.append(Span(chunk.offset, end := chunk.end))
+                self._tails[end] = chunk.tail
                 if not (self.holes or chunk.more):
                     self.sound_to = end
         if end < copy.last.end:
@@ -73,14 +75,16 @@ class SparseCopy:
             self.sound_to = self.copy.last.end
 
     def _fits(self, hole: Span, other: "SparseCopy") -> bool:
-        """The bytes after a hole show that it fits. At the end, the digest of the tail does."""
-        if hole.end < self.copy.last.end:
+        """Shared bytes after a hole show that it fits, as does a tail's digest that takes it in."""
+        after = next((span for span in self.spans if span.start == hole.end), None)
+        if after and (other.has(Span(hole.end, hole.end + 1)) or self.copy.is_twin(other.copy)):
             return True
-        start = max(hole.end - TAIL_BYTES, 0)
-        tail = self.read(start, max(hole.start, start)) + other.read(
-            max(hole.start, start), hole.end
-        )
-        return tail_digest(tail) == self.copy.last.tail
+        end = after.end if after else hole.end
+        if (start := max(end - TAIL_BYTES, 0)) >= hole.end:
+            return False
+        middle = max(hole.start, start)
+        tail = self.read(start, middle) + other.read(middle, hole.end) + self.read(hole.end, end)
+        return tail_digest(tail) == self._tails.get(end)
 
     def _known(self) -> Iterator[Span]:
         start = 0

@@ -1,5 +1,6 @@
 """What the vault has lost is said, until it is mended or forgotten."""
 
+import os
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from recorder.store.index import delete_index
 from tests.store.test_vault import exported, log_of
 from tests.support.claude import Transcript
+from tests.support.machine import Machine
 
 
 def flip(log, place):
@@ -102,3 +104,20 @@ def test_a_damaged_folder_is_merged_as_damaged(machine, session):
     other = machine.folders.data.rename(machine.home / "other")
     assert "lacks part of" in machine.run("merge", other, ok=False).stderr
     assert "missing" in machine.run("export", "last", "out", ok=False).stderr
+
+
+def test_a_hole_is_not_filled_from_a_copy_that_only_has_its_length(machine):
+    session = Transcript(machine, "First")
+    machine.sync()
+    old, start = session.path.read_bytes(), log_of(machine).stat().st_size
+    session.path.write_bytes(old.replace(b"First", b"Other"))
+    machine.sync()
+    middle = (start + log_of(machine).stat().st_size) // 2
+    session.bash("ls", os.urandom(9000).hex())
+    machine.sync()
+    backup = shutil.copytree(machine.folders.data, machine.home / "backup")
+    flip(next(backup.glob("vault/*/log")), middle)
+    laptop = Machine(machine.home / "laptop")
+    assert "lacks part" in laptop.run("merge", backup, ok=False).stderr
+    assert "Resume" in laptop.run("restore", "last").stderr
+    assert next(laptop.claude.rglob("*.jsonl")).read_bytes() == old

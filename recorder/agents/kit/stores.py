@@ -60,6 +60,11 @@ class Reader(msgspec.Struct, omit_defaults=True, dict=True):
         """Raises `Unreadable` or `UnknownRecord`, and goes on working afterwards."""
         raise NotImplementedError
 
+    @staticmethod
+    def first_version(row: bytes) -> bytes | None:
+        """For a row that the agent adds to long after it wrote it: the row without all that."""
+        return None
+
 
 class FileKind(NamedTuple):
     pattern: str

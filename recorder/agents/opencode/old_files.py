@@ -62,18 +62,19 @@ def _files(home: Path, note: str) -> Iterator[str]:
 def _lines(
     home: Path, files: tuple[str, ...], known: Container[str]
 ) -> Iterator[tuple[str, bytes]]:
-    session = ""
+    session, began = "", 0.0
     for name in files:
         table, content = name.split("/")[1], start_of(home / name, _MAX_FILE_BYTES)
         session = _id(name) if table == "session" else session
+        info = _info(content)
+        began = info.time.created or 0 if table == "message" else began
         if (stamp := f"{_id(name)} {zlib.crc32(content)}") not in known:
-            info = _info(content)
             row = {
                 "id": _id(name),
                 "session_id": session,
                 "message_id": PurePosixPath(name).parent.name if table == "part" else "",
                 "directory": info.directory,
-                "time_created": info.time.created or info.time.start or 0,
+                "time_created": info.time.created or info.time.start or int(began),
                 "data": content.decode(errors="replace"),
             }
             yield stamp, as_line(table, row)

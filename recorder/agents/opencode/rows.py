@@ -1,11 +1,13 @@
 """OpenCode's rows as events. A row is on record once for each version of it that was seen."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
+from recorder.agents.kit.database import as_line
 from recorder.agents.kit.records import (
     Count,
     Dollars,
@@ -19,7 +21,7 @@ from recorder.agents.kit.records import (
 from recorder.agents.kit.stores import Reader, Source
 from recorder.agents.kit.tools import exited
 from recorder.agents.opencode.tools import Times, ToolState, tool_events
-from recorder.decoding import decode
+from recorder.decoding import Unreadable, decode
 from recorder.events import (
     Ending,
     Event,
@@ -183,6 +185,18 @@ class Rows(Reader):
                 events = iter([Titled("", Origin.FILE, at, body=title)])
         # Rows come in the order of their changes, so only their own times place them.
         return [replace(event, order=event.at) for event in events]
+
+    @staticmethod
+    def first_version(row: bytes) -> bytes | None:
+        """A session gets a title, and a prompt's message gets the diffs of its whole turn."""
+        with suppress(Unreadable):
+            table, own = astuple(decode(row, _Line))
+            fields = {"id": own.id, "session_id": own.session_id, "time_created": own.time_created}
+            if table in ("session", "session_v2"):
+                return as_line(table, fields | {"directory": own.directory})
+            if table == "message" and decode(own.data.encode(), _Message).role == "user":
+                return as_line(table, fields | {"data": '{"role":"user","time":{}}'})
+        return None
 
     def _place(self, row: _Row, at: float, turn: str = "") -> Place:
         lane = "" if row.session_id == self.file.session_id else row.session_id

@@ -96,7 +96,7 @@ class Copier:
             known = ()
             index.set_fingerprint(recording.id, "")  # Its stamps cannot tell how far this got.
         rows: Iterable[tuple[str, bytes]]
-        rows = gate.rows(extract.lines(known)) if gate else extract.lines(known)
+        rows = gate.rows(extract, known) if gate else extract.lines(known)
         name = _branch_as_of(extract.modified, recording) if not (gate and gate.stop) else ""
         branch = (extract.modified, name) if name else None
         rows = sieve.rows(rows) if sieve else rows
@@ -130,7 +130,7 @@ class Copier:
             for source in self._finder.sources(ref):
                 gate.look_at_source(source, thorough=False)
                 if extract := source.extract:
-                    gate.rows(extract.lines(recording.stamps(extract.file)))
+                    gate.look_at_rows(extract.file, extract.lines(recording.stamps(extract.file)))
         return gate.hooks(hooks)
 
 

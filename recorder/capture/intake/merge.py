@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -135,8 +136,8 @@ class Merge:
                     cut=gate.part_of_copy if gate else None,
                 ).run(is_new_session=is_new)
             else:
-                keeps = gate.keeps_row if gate and gate.stop else None
-                is_complete &= merge_rows(ours, own.get(name, []), copies, keeps)
+                cut = partial(gate.part_of_row, name) if gate and gate.stop else None
+                is_complete &= merge_rows(ours, own.get(name, []), copies, cut)
         if not is_complete or theirs.known_to < theirs.size:
             self.not_whole.append(ours.id)
         return gate

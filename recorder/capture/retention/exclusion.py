@@ -1,7 +1,7 @@
 """Applies `capture.exclude` to what is about to be copied into the vault."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 
@@ -9,10 +9,10 @@ import msgspec
 from msgspec.structs import replace
 
 from recorder.agents.kit.places import Place
-from recorder.agents.kit.stores import Source
+from recorder.agents.kit.stores import Extract, Source
 from recorder.capture.archive import Archive
 from recorder.capture.retention.matcher import UNKNOWN_FOLDER, Matcher
-from recorder.capture.retention.screen import Hooks, Scan, Screen, earliest, is_before
+from recorder.capture.retention.screen import Hooks, Scan, Screen, earliest
 from recorder.decoding import decode
 from recorder.files import write_atomically
 from recorder.model import Stop
@@ -115,8 +115,8 @@ class Gate:
     def look_at_hooks(self, hooks: Hooks) -> None:
         self._stop_at(self._screen.hook_entry(hooks))
 
-    def look_at_rows(self, rows: Iterable[bytes]) -> None:
-        self._stop_at(self._screen.row_entry(rows))
+    def look_at_rows(self, name: str, rows: Iterable[Row]) -> None:
+        self._stop_at(self._screen.row_entry(name, (row for _, row in rows)))
 
     def look_at_copies(self, files: dict[str, list[Copy]]) -> None:
         self._named = [scan for scan, _ in self._screen.scan_copies(files)]
@@ -136,18 +136,22 @@ class Gate:
                 self._look_at(file, checkpoint.files.get(name) if checkpoint else None)
         self._named = list(self._scans.values())
         if source.extract and not checkpoint:
-            self.look_at_rows(row for _, row in source.extract.lines(()))
+            self.look_at_rows(source.extract.file, source.extract.lines(()))
 
     def hooks(self, hooks: Hooks) -> list[tuple[HookLabel, bytes]]:
         return [hook for hook in hooks if not self.stop or hook[0].at < self.stop.at]
 
-    def rows(self, rows: Iterable[Row]) -> list[Row]:
-        rows = list(rows)
-        self.look_at_rows(row for _, row in rows)
-        return [row for row in rows if self.keeps_row(row[1])]
+    def rows(self, extract: Extract, known: Container[str]) -> list[Row]:
+        """Those that the vault lacks."""
+        self.look_at_rows(extract.file, rows := list(extract.lines(known)))
+        kept = (self.part_of_row(extract.file, row) for row in rows)
+        return [row for row in kept if row and row[0] not in known]
 
-    def keeps_row(self, row: bytes) -> bool:
-        return not self.stop or is_before(row, self.stop)
+    def part_of_row(self, name: str, row: Row) -> Row | None:
+        if not self.stop:
+            return row
+        kept = self._screen.row_as_of(self.stop, name, row[1])
+        return row if kept == row[1] else (tail_digest(kept), kept) if kept else None
 
     def part_of_file(self, file: OpenFile) -> OpenFile:
         """Of one of the source's files. It is empty if the file has been rewritten since."""

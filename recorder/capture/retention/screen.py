@@ -82,11 +82,25 @@ class Screen:
         found = ((label.at, self._first(self._trail().places_in(data))) for label, data in hooks)
         return earliest(Stop(at, *match) for at, match in found if match)
 
-    def row_entry(self, rows: Iterable[bytes]) -> Stop | None:
+    def row_entry(self, name: str, rows: Iterable[bytes]) -> Stop | None:
         """Rows come in the order of their changes, so only their own times place them."""
-        trail = self._trail()
-        found = ((row, self._first(trail.places_in(row))) for row in rows)
-        return earliest(Stop(min(times_in(row), default=0), *m) for row, m in found if m)
+        trail, entries = self._trail(), []
+        for row in rows:
+            if found := self._first(trail.places_in(row)):
+                times, first = times_in(row), self._first_version(name, row)
+                if first and not self._first(trail.places_in(first)):
+                    times = sorted(set(times))[1:]  # What tells was added later.
+                entries.append(Stop(min(times, default=0), *found))
+        return earliest(entries)
+
+    def row_as_of(self, stop: Stop, name: str, row: bytes) -> bytes | None:
+        """None unless it is known what the row held before the stop."""
+        row = self._first_version(name, row) or row
+        return row if (times := times_in(row)) and max(times) < stop.at else None
+
+    def _first_version(self, name: str, row: bytes) -> bytes | None:
+        reader = self.kind_of(name).reader
+        return reader.first_version(row) if reader else None
 
     def is_harmless(self, name: str, pieces: Iterable[bytes]) -> bool:
         """For a file without records, such as a long output. Ask before those that name it."""
@@ -147,7 +161,7 @@ class Screen:
         for copy in sorted(copies, key=lambda copy: bool(self.kind_of(copy.name).reader)):
             kind = self.kind_of(copy.name)
             if not copy.is_agents:
-                yield Scan(entry=self.row_entry(kind.records(copy.content()))), copy
+                yield Scan(entry=self.row_entry(copy.name, kind.records(copy.content()))), copy
             elif kind.reader:
                 yield self.scan(copy.name, copy.content(), Scan()), copy
             elif kind.grows:
@@ -172,8 +186,3 @@ class Screen:
                     return found
                 self._harmless.add(place)
         return None
-
-
-def is_before(row: bytes, stop: Stop) -> bool:
-    """Whether a row was last changed before the stop."""
-    return bool(times := times_in(row)) and max(times) < stop.at

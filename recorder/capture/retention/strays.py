@@ -38,7 +38,7 @@ def may_keep(archive: Archive, exclusions: Exclusions, payload: bytes) -> bool:
         return False
     if any(map(exclusions.matcher.may_cover, places)):
         return False
-    return not any(Screen(exclusions.matcher, p).row_entry([payload]) for p in places[:_TRIED])
+    return not any(Screen(exclusions.matcher, p).row_entry("", [payload]) for p in places[:_TRIED])
 
 
 def mentioned(payload: bytes) -> set[str]:
