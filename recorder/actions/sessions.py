@@ -40,9 +40,9 @@ def catch_up(archive: Archive) -> None:
     elif not finder.failures:
         poll.found_nothing()
     if archive.config.capture.exclude or archive.opt_outs.audited():
-        from recorder.capture.retention.audit import follow_changed_patterns  # Deferred: 15 ms.
+        from recorder.capture.retention.audit import audit_once  # Deferred: 15 ms.
 
-        if words := follow_changed_patterns(archive):
+        if words := audit_once(archive, only_if_quick=True):
             archive.tell(words)
 
 

@@ -12,9 +12,10 @@ import msgspec
 import pytest
 
 from recorder.store.index import delete_index
-from recorder.store.opt_outs import Gap
+from recorder.store.opt_outs import Gap, OptOuts, Paused
 from recorder.zstd import zstd
 from tests.cli.test_control import titles, traces_of
+from tests.store.test_vault import exported
 from tests.support.claude import Transcript
 from tests.support.samples import sample_home
 
@@ -180,3 +181,70 @@ def test_a_pause_that_format_1_noted_still_holds(machine, is_rewritten):
     machine.sync()
     assert [step.label for step in machine.tools()] == ["before", "after"]
     assert traces_of("qzebra", machine) == []
+
+
+def test_a_pause_that_is_over_takes_nothing_from_what_is_written_later(machine):
+    def note(**fields):
+        with session.path.open("a") as file:
+            print(json.dumps(fields), file=file)
+
+    session = Live(machine, "Go").answer()
+    machine.run("pause")
+    session.prompt("qqzebra")
+    note(type="permission-mode", permissionMode="plan")
+    note(type="last-prompt", lastPrompt="qqzebra")
+    machine.run("resume")
+    start = session.path.stat().st_size
+    session.answer()
+    note(type="permission-mode", permissionMode="plan")
+    later = session.path.read_bytes()[start:]
+    note(type="last-prompt", lastPrompt="qqzebra")
+    machine.sync()
+    [copy] = exported(machine).values()
+    assert (copy.endswith(later), copy.count(b"permission-mode")) == (True, 1)
+    assert traces_of("qzebra", machine) == []
+
+
+def test_a_later_patch_of_gemini_is_kept_unless_it_restates_the_pause(machine):
+    machine.copy_in(sample_home("gemini-cli/basic"))
+    say = gemini(machine)
+    machine.run("pause")
+    say("qqzebra")
+    machine.run("resume")
+    gemini(machine)("afterwards")
+    machine.sync()
+    [copy] = exported(machine).values()
+    assert copy.endswith(b'{"$patch":[{"id":"afterwards","content":"afterwards"}]}\n')
+
+
+def test_words_without_a_time_that_were_said_in_a_pause_can_be_said_again(machine):
+    file = machine.home / ".cursor/projects/shop/agent-transcripts/abc/abc.jsonl"
+    file.parent.mkdir(parents=True)
+    for words, command in (
+        ("go on", "pause"),
+        ("push", "resume"),
+        ("test", "sync"),
+        ("push", "sync"),
+    ):
+        content = [{"type": "text", "text": f"<user_query>{words}</user_query>"}]
+        with file.open("a") as transcript:
+            print(json.dumps({"role": "user", "message": {"content": content}}), file=transcript)
+        machine.run(command)
+    machine.sync()
+    file.write_bytes(file.read_bytes() + b"\n")
+    machine.sync()
+    assert [s.label for s in machine.timeline()[1]] == ["go on", "test", "push"]
+
+
+def test_another_machines_pause_takes_nothing_from_what_was_recorded_here(machine):
+    session = Live(machine, "Go").answer()
+    start = time.time()
+    session.prompt("Recorded").answer()
+    machine.sync()
+    OptOuts(machine.folders.opt_outs).add_pauses(
+        machine.sessions()[0].id, [Paused(start, time.time())]
+    )
+    time.sleep(0.002)
+    session.prompt("On")
+    machine.sync()
+    assert list(exported(machine).values()) == [session.path.read_bytes()]

@@ -130,3 +130,19 @@ def test_uninstall_leaves_the_data_and_says_where(machine):
     machine.sync()
     assert str(machine.folders.data) in machine.run("uninstall").stderr
     assert len(titles(machine)) == 1
+
+
+def test_a_longer_keep_days_imports_again_what_the_agent_still_has(machine):
+    session = Transcript(machine, "Old", at=time.time() - 60 * 86400).answer()
+    os.utime(session.path, (session.at, session.at))
+    for days, expected in (
+        (365, ["Old"]),
+        (30, []),
+        (40, []),
+        (365, ["Old"]),
+        (30, []),
+        (0, ["Old"]),
+    ):
+        machine.configure(f"[capture]\nkeep_days = {days}" if days else "")
+        machine.sync()
+        assert titles(machine) == expected

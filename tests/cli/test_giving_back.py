@@ -2,10 +2,15 @@
 
 import os
 import shutil
+import subprocess
 import time
 
 import pytest
 
+from recorder.store.index import delete_index
+from recorder.store.labels import Chunk
+from tests.capture.test_pauses import Live
+from tests.store.test_damage import flip
 from tests.store.test_vault import exported, files_in
 from tests.support.claude import Transcript, red_to_green
 from tests.support.machine import Machine
@@ -143,3 +148,114 @@ def test_a_backup_of_this_machine_is_from_here_and_a_wrong_folder_is_refused(mac
     assert "own data folder" in machine.run("merge", machine.folders.data, ok=False).stderr
     (backup / "format").write_text("9")
     assert "newer" in machine.run("merge", backup, ok=False).stderr
+
+
+def restored(machine, session):
+    session.path.unlink(missing_ok=True)
+    return machine.run("restore", session.id).stderr, session.path.read_bytes()
+
+
+def test_a_flipped_bit_in_a_backup_takes_nothing_from_a_healthy_session(machine):
+    session = Transcript(machine, "Go")
+    for _ in range(3):
+        session.bash("ls", os.urandom(3000).hex())
+        machine.sync()
+    whole = session.path.read_bytes()
+    session.path.unlink()
+    log = next(shutil.copytree(machine.folders.data, machine.home / "backup").glob("vault/*/log"))
+    flip(log, log.stat().st_size // 2)
+    machine.run("merge", machine.home / "backup")
+    assert list(exported(machine).values()) == [whole]
+
+
+def test_a_folder_that_was_copied_halfway_gives_what_is_whole_and_the_rest_later(machine, laptop):
+    cut, bare, _ = (Transcript(laptop, title).answer() for title in ("Cut", "Bare", "Whole"))
+    laptop.run("sync")
+    cut.bash("later", os.urandom(999).hex())
+    half = shutil.copytree(there(laptop), machine.home / "half")
+    ids = {session.title: session.id for session in laptop.sessions()}
+    os.truncate(log := half / "vault" / ids["Cut"] / "log", log.stat().st_size - 9)
+    (half / "vault" / ids["Bare"] / "log").unlink()
+    (half / "marks" / "pauses").mkdir(parents=True)
+    (half / "marks" / "pauses" / ids["Cut"]).touch()
+    said = machine.run("merge", half, ok=False).stderr
+    assert all(part in said for part in (ids["Bare"], f"marks/pauses/{ids['Cut']}", "again"))
+    assert {session.title for session in machine.sessions()} == {"Cut", "Whole"}
+    machine.run("merge", laptop.folders.data)
+    for session in cut, bare:
+        assert list(exported(machine, session.id).values()) == [session.path.read_bytes()]
+    assert "with nothing missing" in machine.run("doctor", ok=False).stdout
+
+
+@pytest.mark.parametrize("folder", ["-work-shop", "-Users-kim-shop"])
+def test_a_session_that_went_on_elsewhere_comes_back_at_its_fullest(machine, laptop, folder):
+    session = Transcript(machine, "Go").bash("one")
+    laptop.run("merge", there(machine))
+    laptop.run("restore", "last")
+    here, projects = session.path, laptop.claude / "projects"
+    session.path = (projects / "-work-shop").rename(projects / folder) / here.name
+    longer = session.bash("two").path.read_bytes()
+    machine.run("merge", there(laptop))
+    delete_index(machine.folders.index_file)
+    machine.sync()
+    session.path = here
+    assert restored(machine, session)[1] == longer
+
+
+def test_a_file_that_was_cut_and_then_deleted_comes_back_whole(machine):
+    session = red_to_green(machine)
+    whole = session.path.read_bytes()
+    for size in len(whole), len(whole) // 2:
+        os.truncate(session.path, size)
+        machine.sync()
+    assert "move that file away" in machine.run("restore", "last", ok=False).stderr
+    assert restored(machine, session)[1] == whole
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "CLAUDE.md",
+        "settings.json",
+        "../.bashrc",
+        "projects/-work-shop/memory/MEMORY.md",
+        "projects/-work-shop/another-session.jsonl",
+    ],
+)
+def test_restore_writes_only_the_sessions_own_files(machine, laptop, name):
+    session = red_to_green(laptop)
+    laptop.run("sync")
+    with laptop.archive() as archive:
+        recording = archive.recording(laptop.sessions()[0].id)
+        recording.add(Chunk(name, 1, 0, 3, "7", ""), b"{}\n")
+        recording.flush()
+    machine.run("merge", laptop.folders.data, ok=".." not in name)
+    said = machine.run("restore", "last").stderr
+    assert [*files_in(machine.claude)] == [session.path.relative_to(laptop.claude)]
+    assert not (machine.claude / name).exists()
+    assert ".." in name or name in said
+
+
+def test_a_hole_from_a_pause_is_told_with_what_the_agent_will_see(machine):
+    session = Live(machine, "Go").answer()
+    machine.run("pause")
+    session.prompt("Meanwhile").answer()
+    machine.run("resume")
+    machine.sync()
+    assert "Claude Code will see all but that part" in restored(machine, session)[0]
+    session.prompt("On").answer()
+    machine.sync()
+    assert "it will see only what came after" in restored(machine, session)[0]
+    session.path.unlink()
+    assert "A pause left part of it out" in machine.run("show", "last").stdout
+
+
+@pytest.mark.parametrize("name", ["two  spaces", "it's", "tab\there", "no\u00a0break"])
+def test_the_printed_resume_command_works(machine, name):
+    (folder := machine.home / name).mkdir()
+    session = Transcript(machine, "Go", cwd=folder).answer()
+    machine.sync()
+    machine.program("claude", "pwd")
+    command = restored(machine, session)[0].partition("Resume with: ")[2]
+    done = subprocess.run(["/bin/sh", "-c", command], capture_output=True, text=True)
+    assert done.stdout == f"{folder}\n"

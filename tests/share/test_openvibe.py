@@ -208,6 +208,22 @@ def test_a_queued_share_never_takes_another_hosts_token(machine, other_host):
     assert len(other_host.reports) == 1
 
 
+def test_a_queued_share_is_not_sent_once_its_project_is_under_never(machine, openvibe):
+    openvibe.fail("POST", html(429))
+    share(machine, ok=False)
+    machine.configure('[share]\nnever = ["/work"]')
+    assert "share.never" in machine.run("sync").stderr
+    assert len(openvibe.requests) == 1
+
+
+def test_a_link_of_a_project_under_never_can_only_be_narrowed(machine, openvibe):
+    link = share(machine)
+    machine.configure('[share]\nnever = ["/work"]')
+    assert "share.never" in machine.run("visibility", link, "public", "--yes", ok=False).stderr
+    machine.run("visibility", link, "private")
+    assert "public" not in openvibe.audiences
+
+
 def test_after_the_default_changes_nothing_goes_to_the_old_one(machine, openvibe):
     machine.configure('[share]\ndestination = "openvibe"')
     openvibe.fail("POST", html(429))

@@ -12,7 +12,7 @@ from recorder.capture.indexing.replay import Progress
 from recorder.capture.indexing.update import index_whole
 from recorder.capture.intake.loop import MANY, UNCHECKED, Intake, Job
 from recorder.capture.intake.sources import Finder, fingerprint, ref_of
-from recorder.capture.retention.audit import follow_changed_patterns
+from recorder.capture.retention.audit import audit_once, reopen_stopped
 from recorder.capture.retention.erasing import follow_longer_keep_days, oldest_to_keep, tidy
 from recorder.processes import reuse_buffers
 from recorder.store.vault import stored_sessions
@@ -27,8 +27,9 @@ class Imported(NamedTuple):
 
 def import_history(archive: Archive, advance: Callable[[int, int], None]) -> Imported:
     """`advance` is told how many sessions are done, and how many there are to do."""
-    if words := follow_changed_patterns(archive):
-        notices.leave(archive.folders, words)
+    if not stored_sessions(archive.folders.vault):
+        audit_once(archive)  # Now, or all that is about to be screened would be read again.
+    reopen_stopped(archive)
     follow_longer_keep_days(archive)
     intake = Intake(archive)
     pending, unchecked = _changed_sources(archive, intake.finder)
@@ -46,6 +47,8 @@ def import_history(archive: Archive, advance: Callable[[int, int], None]) -> Imp
         intake.run(intake.take(source, thorough=True) for source in unchecked)
     complete_index(archive, intake)
     tidy(archive)
+    if words := audit_once(archive):
+        notices.leave(archive.folders, words)
     if archive.index.texts.has_many_unlisted:
         with archive.writing():
             archive.index.texts.list_words()

@@ -12,6 +12,9 @@ from recorder.store.copies import copies_in
 from recorder.store.vault import Recording, stored_sessions
 from recorder.text import count
 
+_QUICK_BYTES = 2 << 20
+"""A vault of this size takes about a second."""
+
 
 def entered(matcher: Matcher, recording: Recording) -> Match | None:
     """The pattern's folder that the recorded steps went into. It reads the whole log."""
@@ -30,16 +33,22 @@ def recorded_though_excluded(archive: Archive) -> Iterator[tuple[str, Match]]:
             yield id, found
 
 
-def follow_changed_patterns(archive: Archive) -> str:
-    """Once after each change of `capture.exclude`. Returns what to tell the person, if anything."""
+def reopen_stopped(archive: Archive) -> None:
+    """Lets the next import take the rest of the sessions that no pattern keeps out any more."""
+    exclusions = Exclusions(archive)
+    for id in archive.opt_outs.excluded():
+        if not exclusions.mark_of(id, archive.recording(id).identity):
+            archive.index.set_fingerprint(id, "")
+            archive.opt_outs.include(id)
+
+
+def audit_once(archive: Archive, *, only_if_quick: bool = False) -> str:
+    """After each change of `capture.exclude`. Returns what to tell the person, if anything."""
     opt_outs, digest = archive.opt_outs, digest_of(*archive.config.capture.exclude)
     if digest == opt_outs.audited() or archive.hindrance:
         return ""
-    exclusions = Exclusions(archive)
-    for id in opt_outs.excluded():
-        if not exclusions.mark_of(id, archive.recording(id).identity):
-            archive.index.set_fingerprint(id, "")  # So that the rest is imported.
-            opt_outs.include(id)
+    if only_if_quick and sum(stored_sessions(archive.folders.vault).values()) > _QUICK_BYTES:
+        return ""
     number = sum(1 for _ in recorded_though_excluded(archive))
     private_folder(opt_outs.audit_file.parent)
     write_atomically(opt_outs.audit_file, digest.encode())

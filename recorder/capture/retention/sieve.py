@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
+from itertools import chain, pairwise
 from typing import BinaryIO
 
 from recorder.agents.kit.files import MAX_DOCUMENT_BYTES
@@ -70,26 +71,29 @@ class Sieve:
         untimed, is_past = _UntimedLines(pauses), first > 0
         ids: dict[bytes, bool] = {}
         """Whether all was kept that has been said of each message."""
+        before = b""
         for line in lines:
             times, named = times_in(line), _ID.findall(line) if kind.restates else []
-            is_kept = _is_clear(times, pauses) if times else untimed.is_clear(line) and is_past
-            if not line.startswith(kind.restates):
-                is_past |= is_kept
-                untimed.go_past(times)
-            elif not (times and max(times) < first):
+            restates = line.startswith(kind.restates)
+            is_kept = _is_clear(times, pauses) if times else is_past and untimed.is_clear(line)
+            if restates and not (times and max(times) < first):
                 is_kept &= all(map(ids.get, named)) if named else b'"content"' not in line
-            # The time of a line that is still being written may be in the part to come.
-            if is_kept := (is_kept or self._holds(line)) and (line[-1:] == b"\n" or is_json(line)):
-                yield line
-            if not line.startswith(kind.restates):
+            is_kept = is_kept or self._holds(line, before)
+            if not restates:
+                is_past |= is_kept and bool(times)
                 ids |= {id: is_kept and ids.get(id, True) for id in named}
+                untimed.go_past(line, times, is_kept=is_kept)
+            # The time of a line that is still being written may be in the part to come.
+            if is_kept and (line.endswith(b"\n") or is_json(line)):
+                yield (before := line)
 
-    def _holds(self, record: bytes) -> bool:
+    def _holds(self, record: bytes, before: bytes = b"") -> bool:
         if self._held is None:
             copies = copies_in(self._archive.recording(self._id)).values()
             grown = (c for own in copies for c in own if c is own[-1] or kind_of(c).grows)
-            self._held = {_message_digest(line) for copy in grown for line in records_of(copy)}
-        return _message_digest(record) in self._held
+            pairs = (pair for copy in grown for pair in pairwise(chain([b""], records_of(copy))))
+            self._held = {_key_of(record, before) for before, record in pairs}
+        return _key_of(record, before) in self._held
 
 
 class _UntimedLines:
@@ -100,17 +104,20 @@ class _UntimedLines:
         self._ahead = {pause: set(pause.lines) for pause in pauses}
         """For each pause that may not be over at this place in the file: its lines yet to come."""
 
-    def go_past(self, times: list[float]) -> None:
-        if times and self._ahead:
-            self._ahead = {p: left for p, left in self._ahead.items() if min(times) <= p.end}
-
     def is_clear(self, line: bytes) -> bool:
         if (digest := digest_of(line)) not in self._noted:
-            self._ahead = {pause: left for pause, left in self._ahead.items() if left}
             return True
-        for left in self._ahead.values():
-            left.discard(digest)
         return not (any(digest in pause.lines for pause in self._ahead) or _SUMS_UP.search(line))
+
+    def go_past(self, line: bytes, times: list[float], *, is_kept: bool) -> None:
+        """A pause is over at a later time or, without times, at a new line after all its own."""
+        if times:
+            self._ahead = {p: left for p, left in self._ahead.items() if min(times) <= p.end}
+        elif (digest := digest_of(line)) not in self._noted:
+            self._ahead = {pause: left for pause, left in self._ahead.items() if left}
+        elif not is_kept:
+            for left in self._ahead.values():
+                left.discard(digest)
 
 
 def records_in(file: OpenFile, kind: FileKind) -> Iterator[bytes]:
@@ -118,9 +125,9 @@ def records_in(file: OpenFile, kind: FileKind) -> Iterator[bytes]:
         yield from kind.records(file.pieces())
 
 
-def _message_digest(record: bytes) -> str:
-    """A document's messages are read without their line breaks."""
-    return digest_of(record.replace(b"\n", b""))
+def _key_of(record: bytes, before: bytes) -> str:
+    """One without a time is known by its place. A document's are read without line breaks."""
+    return digest_of(((b"" if times_in(record) else before) + record).replace(b"\n", b""))
 
 
 def digest_of(line: bytes) -> str:
