@@ -10,6 +10,8 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
+from recorder.folders import Folders
+from tests.cli.test_control import traces_of
 from tests.support import needs
 from tests.support.machine import SCRIPTS
 
@@ -152,6 +154,21 @@ def test_a_deleted_session_is_restored_and_the_model_gets_its_earlier_turns(rig,
     first = next(sent for sent in map(json.dumps, json.loads(requests)) if "Once more" in sent)
     assert "1 failed, 2 passed" in first
     assert first.index("3 passed") < first.rindex("Once more")
+
+
+@pytest.mark.parametrize("agent", [*RESUMING, "cline", "opencode-2"])
+def test_recording_stops_where_a_real_agent_reads_what_is_excluded(rig, machine, agent):
+    config = rig.home / ".config" / "stepreel" / "config.toml"
+    config.parent.mkdir(parents=True)
+    config.write_text('[capture]\nexclude = ["shop/cart.py"]')
+    install = f"stepreel install {agent.removesuffix('-2')}"
+    after = "sleep 3; stepreel sync; stepreel show last"
+    shown, requests = rig("--before", install, "--after", after, agent=agent)
+    assert "Recording stopped when the session went into" in shown
+    assert "def subtotal" in requests
+    machine.folders = Folders.under(rig.home / ".local" / "share" / "stepreel")
+    assert traces_of("def subtotal", machine) == []
+    assert "log" in traces_of("discount test is failing", machine)
 
 
 @pytest.mark.parametrize("agent", ["copilot-cli", "opencode-2", "qwen-code"])
