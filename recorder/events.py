@@ -164,6 +164,7 @@ class Result(ToolFact, frozen=True):
     runs: tuple[Run, ...] | None = None
     commits: tuple[str, ...] | None = None
     touches: tuple[Touch, ...] | None = None
+    subjects: tuple[str, ...] | None = None
 
 
 class Finish(Result, frozen=True):

@@ -222,6 +222,8 @@ class Step(Value, frozen=True):
     rewound: bool = False
     touches: tuple[Touch, ...] = ()
     opens_turn: bool = False
+    subjects: tuple[str, ...] = ()
+    """Those of the commits that it made in the project."""
 
     @property
     def tests(self) -> Tests | None:

@@ -20,7 +20,7 @@ _HOME = re.compile(r"/(?:home|Users)/[^/]+/|/root/")
 _WORKTREES = [
     re.compile(pattern)
     for pattern in (
-        r".*/(?:\.cursor/worktrees|conductor/workspaces)/(?P<project>[^/]+)/[^/]+",
+        r".*/(?:\.(?:cursor|herdr)/worktrees|conductor/workspaces)/(?P<project>[^/]+)/[^/]+",
         r".*/(?P<project>[^/.][^/]*)/\.(?:claude/|qwen/|git/)?worktrees/[^/]+",
         r".*/(?P<project>[^/.][^/]*)[._-]worktrees/[^/]+",
         r".*/\.codex/worktrees/[^/]+/(?P<project>[^/]+)",

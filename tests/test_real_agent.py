@@ -64,7 +64,9 @@ def without_what_differs_between_runs(requests):
 def test_the_real_agent_is_recorded_and_the_model_is_sent_the_same(rig):
     _, without_hook = rig()
     shutil.rmtree(rig.home / ".claude" / "projects")
-    output, with_hook = rig("--before", "stepreel install", "--after", "stepreel report last")
+    output, with_hook = rig(
+        "--before", "stepreel install", "--after", "stepreel report last --names"
+    )
 
     report = json.loads(output)
     schema = json.loads(needs.shared("contracts/schemas/report/session.v1.json").read_text())
@@ -200,7 +202,7 @@ def test_a_real_session_that_ends_red_is_shared_with_one_key_and_its_page_says_s
     window, page = output.split("====")
     assert "✗ failing" in window
     assert "✓ done" not in window
-    assert '<h1 dir="auto">Fix in shop: cart.py</h1>' in page
+    assert '<h1 dir="auto">Fix: a Python file' in page
     assert "✗ Failed" in page
     assert "The tests failed (pytest: 1 failed, 3 passed)." in page
 

@@ -1,11 +1,13 @@
 """What the sharing keys do, for one session."""
 
 from recorder.actions import login, sharing
-from recorder.actions.reporting import Visibility, saved_edits
+from recorder.actions.projects import why_never
+from recorder.actions.reporting import Edits, NamesQuestion, ReportBuilder, Visibility, saved_edits
 from recorder.actions.workspace import Archive
 from recorder.errors import Problem
 from tui import clipboard
 from tui.errands import off_screen
+from tui.screens.naming import WHERE, Answer, FirstShare
 from tui.screens.picker import Picker
 from tui.screens.review import Review
 from tui.screens.sign_in import SignIn
@@ -23,24 +25,45 @@ class ShareFlows:
         self._errands, self._folders = state.errands, state.errands.folders
 
     async def share(self) -> None:
-        def prepare(archive: Archive) -> sharing.Offer:
-            return sharing.prepare(archive, self._id, saved_edits(self._folders, self._id), to=None)
+        folders = self._folders
 
-        if not await self._has_somewhere_to_go():
-            self._say("Nothing was uploaded.")
-            return
+        def gather(archive: Archive) -> tuple[ReportBuilder, Edits, NamesQuestion | None]:
+            if refusal := why_never(folders, self._id):
+                raise Problem(refusal)
+            builder, edits = ReportBuilder(archive, self._id), saved_edits(folders, self._id)
+            return builder, edits, builder.question(edits)
+
+        async def prepare() -> sharing.Offer:
+            return await off_screen(lambda: sharing.offer_of(folders, builder, edits, None))
+
         self._say("Building the report…")
-        offer = await self._errands.run(prepare)
-        await (self.review() if offer.must_ask("unlisted") else self._send(offer, "unlisted"))
+        builder, edits, question = await self._errands.run(gather)
+        place = ""
+        if not await off_screen(lambda: login.has_chosen(folders)):
+            if not (place := await self._ask_where(builder, question)):
+                return self._say("Nothing was uploaded.")
+            question = None
+        if not await self._can_go_to(place):
+            return self._say("Nothing was uploaded.")
+        if (offer := await prepare()).must_ask("unlisted"):
+            return await self.review()
+        if question:
+            if not await self._ask(builder, FirstShare(question)):
+                return self._say("Nothing was uploaded.")
+            offer = await prepare()
+        return await self._send(offer, "unlisted")
 
-    async def _has_somewhere_to_go(self) -> bool:
-        """The first time it asks where, and it signs in if that is needed."""
-        folders, app = self._folders, self._state.screen.app
-        is_chosen, why = await off_screen(lambda: login.has_chosen(folders)), ""
+    async def _ask(self, builder: ReportBuilder, screen: FirstShare) -> Answer | None:
+        if answer := await self._state.screen.app.push_screen_wait(screen):
+            await off_screen(lambda: builder.set_open(answer.opens_names))
+            self._state.edited()
+        return answer
+
+    async def _can_go_to(self, name: str) -> bool:
+        """`name` has just been chosen, or is empty for the default. It signs in if need be."""
+        folders, app, is_chosen, why = self._folders, self._state.screen.app, not name, ""
         if is_chosen:
             place = await off_screen(lambda: sharing.default_destination(folders))
-        elif not (name := await self._ask_where()):
-            return False
         elif name == _TEAM:
             return bool(await app.push_screen_wait(SignIn(folders, None)))
         else:
@@ -55,7 +78,7 @@ class ShareFlows:
                 return True
         return bool(await app.push_screen_wait(SignIn(folders, place, why)))
 
-    async def _ask_where(self) -> str | None:
+    async def _ask_where(self, builder: ReportBuilder, question: NamesQuestion | None) -> str:
         gist = sharing.destination_named("gist")
         is_ready = await off_screen(lambda: login.has_token(self._folders, gist))
         options = [
@@ -64,13 +87,17 @@ class ShareFlows:
             Option(_TEAM, "My team's host", "needs its address and a token"),
             Option("local", "This machine only", "nobody else can open it"),
         ]
-        picker = Picker("Where should links go? It is asked once", options, 0 if is_ready else 3)
-        return await self._state.screen.app.push_screen_wait(picker)
+        start = 0 if is_ready else 3
+        if question:
+            answer = await self._ask(builder, FirstShare(question, options, start))
+            return answer.destination if answer else ""
+        picker = Picker(WHERE, options, start)
+        return await self._state.screen.app.push_screen_wait(picker) or ""
 
     async def review(self, *, wider: bool = False) -> None:
         review = Review(self._errands, self._id, wider=wider)
         approval = await self._state.screen.app.push_screen_wait(review)
-        self._state.edited(self._id)
+        self._state.edited()
         if approval:
             await self._send(*approval)
         elif (status := self._state.statuses.get(self._id)) and not status.link:

@@ -63,8 +63,9 @@ class ShareState:
 
         self.screen.run_worker(in_turn())
 
-    def edited(self, id: str) -> None:
-        self._titles.pop(id, None)
+    def edited(self) -> None:
+        """Opening a project's names changes the titles of all its sessions."""
+        self._titles.clear()
         self.show(self._shown)
 
     def retried(self, retried: Retried) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from recorder.actions.diffing import Changes
 from recorder.actions.sessions import agent_title
-from recorder.checks import Check, Standing
+from recorder.checks import Check, Kind, Run, Standing
 from recorder.model import Session, Status, Step, Turn, Verb
 from recorder.prompts import is_assent, is_request
 from recorder.report.account import Account, Chapter, NetFile, NetLines, ToolUse
@@ -16,7 +16,12 @@ Differ = Callable[[Sequence[Step]], Changes]
 
 
 def account_of(
-    session: Session, turns: Sequence[Turn], steps: list[Step], answer: str, differ: Differ
+    session: Session,
+    turns: Sequence[Turn],
+    steps: list[Step],
+    answer: str,
+    differ: Differ,
+    models: Sequence[str],
 ) -> Account:
     """`steps` are those of the turns as they are shown, and `answer` is the agent's last word."""
     own, changes = [step for step in steps if not step.lane], differ(steps)
@@ -42,22 +47,25 @@ def account_of(
         open_plan_items=session.plan.total - session.plan.done if session.plan else 0,
         net=_net(session, changes),
         may_lack_files=changes.may_lack_files or bool(session.stop),
+        is_inexact=changes.net.partial,
+        branch=session.branch,
+        models=tuple(models),
         is_cut_off=bool(session.stop),
     )
 
 
 def _net(session: Session, changes: Changes) -> NetLines:
     diffs = [] if session.project.is_home else [f.diff for f in changes.files if not f.is_outside]
-    return {diff.path: NetFile(diff.old_path, diff.lines, not diff.is_unsure) for diff in diffs}
+    return {d.path: NetFile(d.old_path, d.lines, not d.is_unsure, d.kind == "added") for d in diffs}
 
 
 def _chapters(
     session: Session, turns: Sequence[Turn], shown: dict[str, Step], differ: Differ
 ) -> Iterator[Chapter]:
-    tally, requests = Tally(), _requests(turns)
+    tally, requests, first = Tally(), _requests(turns), _FirstFailure()
     for request in requests:
         steps = [shown[step.key] for turn in request for step in turn.steps]
-        uses = tuple(use for step in steps if (use := _tool_use(step, tally)))
+        uses = tuple(use for step in steps if (use := _tool_use(step, tally, first)))
         ran = {(run.kind, run.tool) for step in steps for run in step.runs if not run.implied}
         totals = [turn.outline.totals for turn in request]
         chapter = Chapter(
@@ -97,7 +105,28 @@ def _is_substantial(turn: Turn) -> bool:
     return bool(turn.outline.totals.tool_calls) or is_request(turn.outline.prompt)
 
 
-def _tool_use(step: Step, tally: Tally) -> ToolUse | None:
+class _FirstFailure:
+    """Follows the first check that failed, until a run clears it."""
+
+    def __init__(self) -> None:
+        self.has_come = False
+        self._check: tuple[Kind, str] | None = None
+
+    def is_cleared_by(self, runs: Sequence[Run], tally: Tally) -> bool:
+        """The tally has taken the runs in."""
+        failed = [(run.kind, run.tool) for run in runs if not run.passed]
+        if failed and not self.has_come:
+            self.has_come, self._check = True, failed[0]
+        if not (self._check and runs):
+            return False
+        red = [(c.kind, c.tool) for c in tally.checks() if c.standing is Standing.FAILING]
+        if self._check not in red:  # A run that took its place may call the tool otherwise.
+            kind = self._check[0]
+            self._check = next((one for one in failed if one[0] is kind and one in red), None)
+        return not self._check
+
+
+def _tool_use(step: Step, tally: Tally, first: _FirstFailure) -> ToolUse | None:
     if not step.action:
         return None
     changed = changed_files(step)
@@ -107,6 +136,7 @@ def _tool_use(step: Step, tally: Tally) -> ToolUse | None:
     for run in step.runs:
         tally.add(run)
     runs = [run for run in step.runs if not run.implied]
+    had_come, clears = first.has_come, first.is_cleared_by(step.runs, tally)
     return ToolUse(
         step.at,
         step.status,
@@ -116,4 +146,8 @@ def _tool_use(step: Step, tally: Tally) -> ToolUse | None:
         passed=tuple(dict.fromkeys(run.kind for run in runs if run.passed)),
         failed=tuple(dict.fromkeys(run.kind for run in runs if not run.passed)),
         turned_green=tuple(sorted(red - tally.failing_kinds())) if red else (),
+        failed_tools=tuple(dict.fromkeys(run.tool for run in runs if not run.passed)),
+        is_first_failure=first.has_come and not had_come,
+        clears_first_failure=clears and had_come,
+        subjects=step.subjects,
     )

@@ -44,6 +44,7 @@ class Demo:
         open_data_folder(self.folders)
         write_hook(self.folders)
         save_setting(self.folders, "share", "destination", "local")
+        save_setting(self.folders, "share", "open_projects", ["*"])  # They are made up.
 
     def start(self) -> None:
         for player in self._players:

@@ -33,10 +33,12 @@ from recorder.report.headline import headline
 from recorder.report.names import Names
 from recorder.report.page import as_html
 from recorder.report.redact import Redactor
-from recorder.report.redact.scanner import NameScanner, token_scanner
+from recorder.report.redact.scanner import token_scanner
 from recorder.report.timeline import report_step
 from recorder.settings import load_config, save_setting
 from recorder.share.ledger import Ledger
+from recorder.text import one_line
+from recorder.timeline.prices import listed_id
 from recorder.timeline.shown import steps_of
 
 FORMATS: dict[str, Callable[[Report], str]] = {
@@ -47,8 +49,10 @@ FORMATS: dict[str, Callable[[Report], str]] = {
 
 VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
 
-__all__ = ["Draft", "Edits", "Report", "Visibility", "links_in", "render"]
+__all__ = ["Draft", "Edits", "NamesQuestion", "Report", "Visibility", "links_in", "render"]
 
+_KINDS = "Project", "Branch", "Commits", "Links", "Files", "Tools", "Steps"
+_SHOWN_NAMES = 6
 _USER_IN_PATH = re.compile(r"(?:[A-Za-z]:)?[/\\](?:home|Users)[/\\]([^/\\]+)")
 
 
@@ -60,10 +64,34 @@ class OwnWords(NamedTuple):
     closing: str
 
 
+class NamesQuestion(NamedTuple):
+    """May this project's names go into its reports?"""
+
+    project: str
+    closed_title: str
+    open_title: str
+    names: list[str]
+    """A line for each kind that this report would have."""
+
+    @property
+    def words(self) -> str:
+        return (
+            f"May the names of {self.project} go into its reports? Those are the project, branch, "
+            "files, tools, pull request links and the subjects of commits. It is asked once."
+        )
+
+    @property
+    def preview(self) -> list[str]:
+        titles = f"Without names: {self.closed_title}", f"With names:    {self.open_title}"
+        return [*titles, *(f"  {line}" for line in self.names)]
+
+
 class ReportBuilder:
     """A session as the index had it at one moment, from which any number of drafts can be built."""
 
-    def __init__(self, archive: Archive, id: str) -> None:
+    def __init__(self, archive: Archive, id: str, *, with_names: bool = False) -> None:
+        """`with_names` opens the project's names for these drafts alone."""
+        self._with_names = with_names
         self.session, turns = with_turns(archive, id)
         self.steps = steps_of(self.session, turns)
         self._folders, self._config = archive.folders, load_config(archive.folders).share
@@ -74,9 +102,9 @@ class ReportBuilder:
         last = next((step for step in reversed(self.steps) if not step.lane), None)
         answered = last and last.kind == "message"
         self._answer = detail_of(archive, id, last).get("answer", "") if last and answered else ""
-        self._account = account_of(
-            self.session, turns, self.steps, self._answer, partial(changes_in, archive, id)
-        )
+        models = [listed_id(model, archive.index) for model in self.session.totals.models]
+        differ = partial(changes_in, archive, id)
+        self._account = account_of(self.session, turns, self.steps, self._answer, differ, models)
 
     @property
     def is_always_strict(self) -> bool:
@@ -85,29 +113,56 @@ class ReportBuilder:
     @property
     def is_open(self) -> bool:
         """The person has said that this project's names are public."""
-        return self._is_named_by(*self._config.open_projects)
+        return self._with_names or self._is_named_by(*self._config.open_projects)
 
     def _is_named_by(self, *patterns: str) -> bool:
         return bool(self._identity and Matcher(patterns).surely_covers(self._identity))
 
     def set_open(self, is_open: bool) -> None:
-        project, listed = self.session.project, load_config(self._folders).share.open_projects
-        if project.is_home or not project.root:
+        """The answer is remembered either way."""
+        listed = load_config(self._folders).share.open_projects
+        if not self._root:
             raise Problem("This session is in no project, so it has no names to open.")
         others = [entry for entry in listed if not self._is_named_by(entry)]
-        wanted = [*others, escape(project.root)] if is_open else others
-        save_setting(self._folders, "share", "open_projects", wanted)
+        if (wanted := [*others, escape(self._root)] if is_open else others) != list(listed):
+            save_setting(self._folders, "share", "open_projects", wanted)
         self._config = load_config(self._folders).share
+        with closing(Ledger(self._folders.shares)) as ledger:
+            ledger.set_asked_about(self._root)
+
+    def question(self, edits: Edits) -> NamesQuestion | None:
+        """What to ask before a share, unless it has been answered or would change nothing."""
+        if self.is_open or self._in_force(edits).strict or not self._root:
+            return None
+        with closing(Ledger(self._folders.shares)) as ledger:
+            if ledger.was_asked_about(self._root):
+                return None
+        opened, closed = self._draft(edits, is_open=True), self.draft(edits)
+        names = [
+            f"{kind}: {_some_of(opened.names[kind])}" for kind in _KINDS if kind in opened.names
+        ]
+        project = one_line(self.session.project.name, 60)
+        return NamesQuestion(project, closed.report.task.title, opened.report.task.title, names)
+
+    @property
+    def _root(self) -> str:
+        """One answer serves all worktrees of a repository."""
+        project = self.session.project
+        repository = self._identity.repository if self._identity else ""
+        return "" if project.is_home else repository or project.root
 
     def draft(self, edits: Edits) -> Draft:
+        return self._draft(edits, is_open=self.is_open)
+
+    def _draft(self, edits: Edits, *, is_open: bool) -> Draft:
         edits, left_out = self._in_force(edits), Counter[str]()
-        redactor = self._redactor(edits)
+        redactor = self._redactor(edits, has_words=is_open and not edits.strict)
         if self._config.title == "typed" and not (edits.strict or edits.title.strip()):
             opening = self._request or self._account.name
             title, left_out = headline(opening, self.session.project, redactor)
             edits = replace(edits, title=title)
-        draft = build(self._account, redactor, edits, is_open=self.is_open)
-        return Draft(draft.report, draft.withheld + left_out)
+        draft = build(self._account, redactor, edits, is_open=is_open)
+        return Draft(draft.report, draft.withheld + left_out, draft.names)
 
     def lines(self, steps: Iterable[Step], edits: Edits) -> list[ReportStep]:
         """These tool calls as a report would name them, before any folding."""
@@ -138,7 +193,7 @@ class ReportBuilder:
         )
         is_free = has_words or (not edits.strict and (self.is_open or any(words)))
         return Redactor(
-            (token_scanner if is_free else NameScanner)(self._folders.rules),
+            token_scanner(self._folders.rules) if is_free else None,
             home=str(Path.home()),
             names=_names(self.session),
             deny=[*self._config.deny, *edits.without_files],
@@ -147,7 +202,12 @@ class ReportBuilder:
 
 
 def saved_edits(
-    folders: Folders, id: str, *, strict: bool = False, title: str | None = None
+    folders: Folders,
+    id: str,
+    *,
+    strict: bool = False,
+    title: str | None = None,
+    names: bool = False,
 ) -> Edits:
     """With the options of one command laid over them."""
     edits = Edits()
@@ -155,6 +215,8 @@ def saved_edits(
         with closing(Ledger(folders.shares)) as ledger:
             edits = ledger.edits(id, Edits)
     edits = replace(edits, strict=edits.strict or strict)
+    if names and (edits.strict or load_config(folders).share.strict):
+        raise Problem("This report is strict, so it takes no --names. Drop one of the two.")
     if title is None:
         return edits
     if not title.strip():
@@ -167,6 +229,11 @@ def saved_edits(
 def save_edits(folders: Folders, id: str, edits: Edits) -> None:
     with closing(Ledger(folders.shares)) as ledger:
         ledger.save_edits(id, edits)
+
+
+def _some_of(names: list[str]) -> str:
+    more = f"; and {len(names) - _SHOWN_NAMES:,} more" if names[_SHOWN_NAMES:] else ""
+    return "; ".join(names[:_SHOWN_NAMES]) + more
 
 
 def _plain(step: Step) -> ToolUse:

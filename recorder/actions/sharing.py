@@ -81,12 +81,6 @@ def destinations(folders: Folders) -> list[str]:
     return list(dict.fromkeys([default_destination(folders).name, *WELL_KNOWN, *used]))
 
 
-def prepare(
-    archive: Archive, id: str, edits: Edits, *, to: str | None, expires: str | None = None
-) -> Offer:
-    return offer_of(archive.folders, ReportBuilder(archive, id), edits, to, expires)
-
-
 def offer_of(
     folders: Folders,
     builder: ReportBuilder,
@@ -273,7 +267,7 @@ def viewing_address(folders: Folders, share: Share) -> str:
 
 
 def _confirmed(share: Share) -> Share:
-    if share.stage != "done":
+    if share.stage != "done" or (share.taken_back and share.error):
         raise Problem(outcome(share))
     return share
 
@@ -282,6 +276,8 @@ def outcome(share: Share) -> str:
     """How a share stands, exactly, in a sentence or three."""
     destination = destination_named(share.destination)
     host, staff = destination.title, destination.if_private
+    if share.taken_back and share.error:
+        return f"{share.error} {share.url} does not open."
     if share.taken_back:
         return {
             "deleted": f"Deleted from {host}: {share.url}",

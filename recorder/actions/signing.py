@@ -14,9 +14,9 @@ from recorder.report.edits import Edits
 from recorder.share.ledger import Ledger
 
 
-def preview(archive: Archive, id: str, edits: Edits) -> tuple[Report, Draft]:
+def preview(archive: Archive, id: str, edits: Edits, *, with_names: bool) -> tuple[Report, Draft]:
     """The report that a first share would send now. It needs no token."""
-    builder = ReportBuilder(archive, id)
+    builder = ReportBuilder(archive, id, with_names=with_names)
     session, draft = builder.session, builder.draft(edits)
     with closing(Ledger(archive.folders.shares)) as ledger:
         return with_refs(ledger, draft, session, destination="", account="")[1]["unlisted"], draft

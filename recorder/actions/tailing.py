@@ -25,7 +25,9 @@ from recorder.report.contract import ReportStep
 from recorder.timeline.shown import as_of_now
 
 
-def tail(archive: Archive, id: str, *, as_agent_steps: bool, follow: bool) -> Iterator[bytes]:
+def tail(
+    archive: Archive, id: str, *, as_agent_steps: bool, follow: bool, with_names: bool
+) -> Iterator[bytes]:
     """Each tool call as a report would name it. With `follow`, again whenever it changes."""
     numbers: dict[tuple[str, int], int] = {}
     told: dict[int, tuple[Status, Tests | None]] = {}
@@ -42,9 +44,10 @@ def tail(archive: Archive, id: str, *, as_agent_steps: bool, follow: bool) -> It
                     told[number] = step.status, step.tests
                     news.append((f"{id}-{number}", step))
         if news:
-            edits = saved_edits(archive.folders, id)
+            edits = saved_edits(archive.folders, id, names=with_names)
             news = [(key, step) for key, step in news if step.key not in edits.without_steps]
-            lines = ReportBuilder(archive, id).lines([step for _, step in news], edits)
+            builder = ReportBuilder(archive, id, with_names=with_names)
+            lines = builder.lines([step for _, step in news], edits)
             for (key, step), shown in zip(news, lines, strict=True):
                 yield msgspec.json.encode(
                     _agent_step(key, step, shown) if as_agent_steps else _stream_step(shown)

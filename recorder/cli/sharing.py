@@ -8,12 +8,13 @@ import click
 
 from recorder.actions import login as accounts
 from recorder.actions import sharing
-from recorder.actions.reporting import Visibility, render, saved_edits
+from recorder.actions.reporting import NamesQuestion, ReportBuilder, Visibility, render, saved_edits
 from recorder.actions.sharing import Share, default_destination, destination_named, outcome
 from recorder.cli import common
 from recorder.cli.common import iso, json_option, local_time, open_archive, tell, yes_option
-from recorder.cli.report import strict_option, title_option
+from recorder.cli.report import names_option, strict_option, title_option
 from recorder.errors import Problem
+from recorder.text import printable
 
 _VISIBILITY = click.Choice(["private", "unlisted", "public"], case_sensitive=False)
 
@@ -24,6 +25,7 @@ _VISIBILITY = click.Choice(["private", "unlisted", "public"], case_sensitive=Fal
 @click.option("--to", metavar="DEST", help="local, openvibe, gist or a host's URL.")
 @click.option("--expires", metavar="7d", help="Take it back after so many m, h, d or w, or never.")
 @title_option
+@names_option
 @strict_option
 @yes_option
 def share(
@@ -32,6 +34,7 @@ def share(
     to: str | None,
     expires: str | None,
     title: str | None,
+    names: bool,
     strict: bool,
     yes: bool,
 ) -> None:
@@ -40,11 +43,15 @@ def share(
     Example: stepreel share last --to gist
     """
     archive, id = open_archive(), common.find(session).id
-    edits = saved_edits(archive.folders, id, strict=strict, title=title)
-    offer = common.ask(lambda archive: sharing.prepare(archive, id, edits, to=to, expires=expires))
+    edits = saved_edits(archive.folders, id, strict=strict, title=title, names=names)
+    builder = common.ask(lambda archive: ReportBuilder(archive, id, with_names=names))
+    offer = sharing.offer_of(archive.folders, builder, edits, to, expires)
+    offer.destination.check_possible(visibility)
+    if not yes and sys.stdin.isatty() and (question := builder.question(edits)):
+        builder.set_open(_opens_names(question))
+        offer = sharing.offer_of(archive.folders, builder, edits, to, expires)
     host = offer.destination.title
     tell(f"Session {offer.session.id[:8]}: {offer.draft.report.task.title}")
-    offer.destination.check_possible(visibility)
     if offer.expiry and not offer.destination.enforces_expiry:
         tell(offer.expiry)
     if offer.must_ask(visibility) and not yes:
@@ -172,6 +179,12 @@ def logout(destination: str | None) -> None:
         archive.folders, destination_named(destination or default.name), default
     ):
         tell(line)
+
+
+def _opens_names(question: NamesQuestion) -> bool:
+    for line in [question.words, *question.preview]:
+        click.echo(printable(line), err=True)
+    return click.confirm("Put the names in?", default=False, err=True)
 
 
 def _named(name: str) -> list[Share]:

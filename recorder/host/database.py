@@ -40,6 +40,12 @@ class Stored(NamedTuple):
     person: str
 
 
+class Added(NamedTuple):
+    id: str
+    audience: Audience
+    expires_at: float | None
+
+
 def _digest(text: str) -> bytes:
     """Tokens are 256 random bits, so a plain hash cannot be searched."""
     return hashlib.sha256(text.encode(errors="replace")).digest()
@@ -90,14 +96,20 @@ class HostDatabase:
         row = self._db.execute(query, (_digest(token),)).fetchone()
         return row[0] if row else None
 
-    def add(self, report: Report, ref: str, audience: Audience) -> str:
-        """The id under which this owner's ref is stored. The first write wins."""
+    def add(
+        self, report: Report, ref: str, audience: Audience, expires_at: float | None = None
+    ) -> Added:
+        """What is stored under this owner's ref. The first write wins."""
         key = report.owner, _digest(f"{report.source} {ref}")
-        row = report.id, *key, audience, time.time(), msgspec.json.encode(report)
+        row = report.id, *key, audience, time.time(), msgspec.json.encode(report), expires_at
         self.erase_expired()
-        self._db.execute("INSERT OR IGNORE INTO reports VALUES (?, ?, ?, ?, ?, ?, NULL)", row)
-        query = "SELECT id FROM reports WHERE owner = ? AND ref_digest = ?"
-        return str(self._db.execute(query, key).fetchone()[0])
+        self._db.execute("INSERT OR IGNORE INTO reports VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        query = "SELECT id, audience, expires_at FROM reports WHERE owner = ? AND ref_digest = ?"
+        return Added(*self._db.execute(query, key).fetchone())
+
+    def once_held(self, id: str, owner: str) -> bool:
+        query = "SELECT 1 FROM reports WHERE id = ? AND owner = ?"
+        return bool(self._db.execute(query, (id, owner)).fetchone())
 
     def get(self, id: str) -> Stored | None:
         return next(iter(self._select("id = ?", id)), None)

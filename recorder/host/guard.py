@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from recorder.report.page import content_policy
+from recorder.report.page import content_policy, too_many_requests
 
 BURST = 120
 PER_SECOND = 5
@@ -21,6 +21,14 @@ def problem(status: int, code: str, detail: str) -> JSONResponse:
     """Both of OpenVibe's error shapes at once: its share routes say `error` for `detail`."""
     body = {"status": status, "code": code, "detail": detail, "error": detail}
     return JSONResponse(body, status, media_type="application/problem+json")
+
+
+def _slow_down(path: str, seconds: int) -> Response:
+    answer: Response = problem(429, "rate.limited", "Too many requests.")
+    if path == "/" or path.startswith("/s/"):
+        answer = HTMLResponse(too_many_requests(seconds), 429)
+    answer.headers["Retry-After"] = str(seconds)
+    return answer
 
 
 class Guard:
@@ -49,8 +57,7 @@ class Guard:
 
         app = self._app
         if scope["type"] == "http" and (wait := self._wait(self._caller(Request(scope)))):
-            app = problem(429, "rate.limited", "Too many requests.")
-            app.headers["Retry-After"] = str(wait)
+            app = _slow_down(scope["path"], wait)
         await app(scope, receive, send_guarded)
 
     def _wait(self, client: str) -> int:

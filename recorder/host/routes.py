@@ -1,4 +1,4 @@
-"""OpenVibe.Report's routes, plus DELETE, and the page at /s/<id>."""
+"""OpenVibe.Report's routes, plus DELETE and an upload with its terms, and the page at /s/<id>."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -16,11 +16,11 @@ from starlette.types import ASGIApp
 
 from recorder.decoding import decode
 from recorder.errors import Problem
-from recorder.host.database import Audience, HostDatabase, Stored
+from recorder.host.database import Added, Audience, HostDatabase, Stored
 from recorder.host.guard import Guard, problem
 from recorder.host.screening import absurdity_in, screened
 from recorder.report.contract import MAX_BYTES, Report, Visibility, WriteRequest, new_id, recast
-from recorder.report.page import Listed, as_html, listing, missing
+from recorder.report.page import Hosting, Listed, as_html, listing, missing, past_the_list
 from recorder.report.redact.scanner import TokenScanner
 
 T = TypeVar("T")
@@ -31,6 +31,7 @@ _AUDIENCE: dict[Visibility, Audience] = {
     "private": "private",
 }
 _VISIBILITY: dict[Audience, Visibility] = {"public": "public", "link": "unlisted"}
+_Lifetime = Annotated[float, msgspec.Meta(ge=0, le=1e9)] | None
 _PAGE = 25
 _MAX_DAYS = 30
 _MAX_LISTED = 200
@@ -42,7 +43,12 @@ class _Refusal(Exception):
 
 class _Sharing(msgspec.Struct):
     audience: Audience
-    expires_in: Annotated[float, msgspec.Meta(ge=0, le=1e9)] | None = None
+    expires_in: _Lifetime = None
+
+
+class _Upload(msgspec.Struct, forbid_unknown_fields=True):
+    report: WriteRequest
+    expires_in: _Lifetime = None
 
 
 def application(
@@ -58,13 +64,14 @@ def application(
         Route("/s/{id}", host.page),
         Route("/api/v1/me/session-reports", host.upload, methods=["POST"]),
         Route("/api/v1/me/session-reports", host.mine),
+        Route("/api/v1/me/shares", host.upload_with_terms, methods=["POST"]),
         Route("/api/v1/session-reports/{id}", host.report),
         Route("/api/v1/session-reports/{id}", host.delete, methods=["DELETE"]),
         Route("/api/v1/session-report/{id}/share", host.sharing, methods=["GET", "PUT"]),
         *more,
     ]
     handlers: dict[Any, Callable[[Request, Exception], Response]] = {
-        404: lambda request, error: _nothing_here(),
+        404: lambda request, error: host.nothing_here(),
         ClientDisconnect: lambda request, error: Response(status_code=400),
         _Refusal: lambda request, refusal: problem(*refusal.args),
         Problem: lambda request, error: problem(503, "report.no_redactor", "Try again later."),
@@ -96,30 +103,51 @@ class _Host:
         place = {"limit": _PAGE + 1, "after": (number - 1) * _PAGE}
         found = self._database.newest(only_public=True, **place) if number else []
         if not found and number != 1:
-            return _nothing_here()
+            return HTMLResponse(past_the_list(f"{self._address}/"), 404)
         listed = [Listed(one.report, one.person, one.created_at) for one in found[:_PAGE]]
         return HTMLResponse(listing(listed, number, has_more=len(found) > _PAGE))
 
     async def page(self, request: Request) -> Response:
         if not (stored := self._readable(request)):
-            return _nothing_here()
+            return self.nothing_here()
         report = _shown(stored)
-        page = HTMLResponse(as_html(report, self._link(report.id), badge=report.visibility))
+        when = stored.created_at, stored.expires_at
+        hosting = Hosting(self._link(report.id), f"{self._address}/", stored.person, *when)
+        page = HTMLResponse(as_html(report, hosting, badge=report.visibility))
         if stored.audience == "public":
             page.headers["X-Robots-Tag"] = "all"
         return page
 
+    def nothing_here(self) -> Response:
+        return HTMLResponse(missing(f"{self._address}/"), 404)
+
     async def upload(self, request: Request) -> Response:
         owner = self._signed_in(request)
-        sent = await _body(request, WriteRequest, "report.invalid")
+        answer, _ = await self._store(owner, await _body(request, WriteRequest, "report.invalid"))
+        return JSONResponse(answer, 201 if answer["created"] else 200)
+
+    async def upload_with_terms(self, request: Request) -> Response:
+        """Other hosts lack this route, so a client never hands them a report on these terms."""
+        owner = self._signed_in(request)
+        sent = await _body(request, _Upload, "report.invalid")
+        answer, added = await self._store(owner, sent.report, sent.expires_in)
+        terms = _terms(added.audience, added.expires_at)
+        return JSONResponse(answer | terms, 201 if answer["created"] else 200)
+
+    async def _store(
+        self, owner: str, sent: WriteRequest, expires_in: float | None = None
+    ) -> tuple[dict[str, Any], Added]:
         if absurd := absurdity_in(sent):
             raise _Refusal(400, "report.invalid", f"{absurd} is out of range.")
         clean = await run_in_threadpool(screened, sent, self._scanner) if self._scanner else sent
         report = recast(clean, Report, id=new_id("rps"), owner=owner)
-        id = self._database.add(report, sent.task.ref, _AUDIENCE[report.visibility])
-        created = id == report.id
-        answer = {"id": id, "url": self._link(id), "created": created}
-        return JSONResponse(answer, 201 if created else 200)
+        expires_at = None if expires_in is None else time.time() + expires_in
+        added = self._database.add(report, sent.task.ref, _AUDIENCE[report.visibility], expires_at)
+        return {
+            "id": added.id,
+            "url": self._link(added.id),
+            "created": added.id == report.id,
+        }, added
 
     async def mine(self, request: Request) -> Response:
         owner = self._signed_in(request)
@@ -139,8 +167,10 @@ class _Host:
         return Response(status_code=204)
 
     async def sharing(self, request: Request) -> Response:
-        stored = self._database.get(request.path_params["id"])
-        if not stored or stored.report.owner != self._person(request):
+        stored, person = self._database.get(id := request.path_params["id"]), self._person(request)
+        if not stored and person and self._database.once_held(id, person):
+            raise _Refusal(404, "share.gone", "That report has been removed.")
+        if not stored or stored.report.owner != person:
             raise _Refusal(404, "share.not_found", "You have no such report.")
         audience, expires_at = stored.audience, stored.expires_at
         if request.method == "PUT":
@@ -150,12 +180,7 @@ class _Host:
                 self._database.set_expiry(
                     stored.report.id, expires_at := time.time() + wanted.expires_in
                 )
-        expiry = (
-            {"expires_at": datetime.fromtimestamp(expires_at, UTC).isoformat()}
-            if expires_at
-            else {}
-        )
-        return JSONResponse({"audience": audience, **expiry})
+        return JSONResponse(_terms(audience, expires_at))
 
     def _readable(self, request: Request) -> Stored | None:
         stored = self._database.get(request.path_params["id"])
@@ -192,8 +217,11 @@ async def _body(request: Request, kind: type[T], code: str) -> T:
         raise _Refusal(400, code, str(error)[:200]) from error
 
 
-def _nothing_here() -> Response:
-    return HTMLResponse(missing(), 404)
+def _terms(audience: Audience, expires_at: float | None) -> dict[str, str]:
+    expiry = (
+        {"expires_at": datetime.fromtimestamp(expires_at, UTC).isoformat()} if expires_at else {}
+    )
+    return {"audience": audience, **expiry}
 
 
 def _not_found() -> _Refusal:

@@ -15,6 +15,7 @@ class NetFile(NamedTuple):
     lines: Lines
     """As far as they are on record."""
     is_whole: bool
+    is_new: bool = False
 
 
 NetLines = dict[str, NetFile]
@@ -61,6 +62,13 @@ class ToolUse:
     failed: tuple[Kind, ...] = ()
     turned_green: tuple[Kind, ...] = ()
     """The kinds of check whose last failure it cleared."""
+    failed_tools: tuple[str, ...] = ()
+    """From our own list."""
+    is_first_failure: bool = False
+    """It is the session's first failed run of a check."""
+    clears_first_failure: bool = False
+    subjects: tuple[str, ...] = ()
+    """Of its commits. They are names, and enter a report only as `Names` allows."""
 
     def did(self, verb: Verb) -> bool:
         if (kind := KINDS.get(verb)) in DELIVERY:
@@ -76,7 +84,7 @@ class Chapter:
     uses: tuple[ToolUse, ...]
     """In the order that they began."""
     asked: tuple[Work, ...] = ()
-    """The kinds that its prompt has cues for, in order."""
+    """The kinds that its prompt has cues for, the clearest first."""
     worked_seconds: float = 0
     cost_usd: float | None = None
     checks: tuple[Check, ...] = ()
@@ -108,8 +116,19 @@ class Account:
     open_plan_items: int = 0
     net: NetLines = field(default_factory=dict)
     may_lack_files: bool = False
+    is_inexact: bool = False
+    """Its diff is marked as partial."""
+    branch: str = ""
+    models: tuple[str, ...] = ()
+    """By the price list's ids. One that it does not know is empty."""
     is_cut_off: bool = False
     """The recording ends before the session does."""
+
+    @property
+    def is_partial(self) -> bool:
+        """More may have changed than is on record."""
+        is_unnamed = any(use.changed_files and not use.action.paths for use in self.uses)
+        return self.may_lack_files or self.is_inexact or (is_unnamed and bool(self.net))
 
     @cached_property
     def uses(self) -> tuple[ToolUse, ...]:

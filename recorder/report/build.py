@@ -3,30 +3,32 @@
 import dataclasses
 import hmac
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 
 import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from recorder.report import contract, headings, story
+from recorder.checks import DELIVERY, Check, Standing
+from recorder.model import Lines, Net
+from recorder.report import contract, facts, headings, story
 from recorder.report.account import Account
 from recorder.report.contract import Proof, Report, Task
 from recorder.report.edits import Edits, added_outputs, nameless, typed
-from recorder.report.models import CUSTOM, public_id
 from recorder.report.names import Names
 from recorder.report.outputs import outputs
 from recorder.report.redact import Redactor
-from recorder.report.timeline import counts, moment, timeline
+from recorder.report.timeline import Row, counts, moment, timeline
 from recorder.report.units import cut
-from recorder.report.work import changed_paths
 
 REF_PREFIX = "stepreel-"
 
 _LETTERS = str.maketrans("0123456789", "ghijkmnpqr")
 _UNSIGNED = "0" * 26
-_SPARE_BYTES = 256
-"""Room for the ref, and for whatever a destination puts in place of our ids."""
+_SPARE_BYTES = 512
+"""Room for the ref and the landmarks, and for whatever a destination puts in place of our ids."""
+_UNLISTED_MODEL = "custom model"
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Draft:
 
     report: Report
     withheld: Counter[str]
+    names: dict[str, list[str]]
+    """By their kind: those in it that only an open project's report has."""
 
     @property
     def withheld_line(self) -> str:
@@ -43,11 +47,10 @@ class Draft:
 
 
 def names_for(account: Account, redactor: Redactor, edits: Edits, *, is_open: bool) -> Names:
-    kept = [use for use in account.uses if use.key not in edits.without_steps]
     listed = {path for use in account.uses for path in use.action.paths}
     nets = account.net, *(chapter.net for chapter in account.chapters)
     unlisted = {path for net in nets for path in net} - listed
-    return Names(redactor, edits, changed_paths(kept), unlisted, is_open=is_open)
+    return Names(redactor, edits, unlisted, is_open=is_open)
 
 
 def build(account: Account, redactor: Redactor, edits: Edits, *, is_open: bool = False) -> Draft:
@@ -64,12 +67,13 @@ def build(account: Account, redactor: Redactor, edits: Edits, *, is_open: bool =
     account = dataclasses.replace(account, chapters=tuple(told))
     outcome, because = story.ending(account)
     totals = account.totals
-    ids = map(public_id, totals.models)
-    models = dict.fromkeys(id if redactor.redact(id) == id else CUSTOM for id in ids)
+    models = dict.fromkeys(
+        id if id and redactor.redact(id) == id else _UNLISTED_MODEL for id in account.models
+    )
     title, summary, closing = (
         typed(words, redactor, withheld) for words in (edits.title, edits.summary, edits.closing)
     )
-    summary = summary or story.summary(account)
+    summary = summary or story.summary(account, names.branch(account))
     summary += f" In the agent's words: “{closing}”" if closing else ""
     added = list(added_outputs(edits, redactor, withheld))
     report = Report(
@@ -85,7 +89,7 @@ def build(account: Account, redactor: Redactor, edits: Edits, *, is_open: bool =
         summary=cut(summary, contract.SUMMARY_UNITS),
         timeline=[],
         outputs=outputs(account.uses, account.net, names, added),
-        proof=Proof(counts(totals.tests), [], None),
+        proof=Proof(counts(totals.tests), [], facts.write(_facts(account, out, []))),
         cost_usd=totals.cost_usd,
         models=[cut(model, contract.STEP_TITLE_UNITS) for model in models][: contract.MAX_MODELS],
         highlights=story.highlights(account),
@@ -93,9 +97,35 @@ def build(account: Account, redactor: Redactor, edits: Edits, *, is_open: bool =
         visibility="unlisted",
     )
     room = contract.MAX_BYTES - _SPARE_BYTES - len(msgspec.json.encode(report))
-    report = replace(report, timeline=timeline(shown, names, room))
-    withheld["uncommon name"] = len(names.held_back)
-    return Draft(contract.recast(report, Report), withheld + redactor.withheld)
+    rows = timeline(shown, names, room)
+    proof = replace(report.proof, review=facts.write(_facts(account, out, rows)))
+    report = replace(report, timeline=[row.step for row in rows], proof=proof)
+    given = {kind: list(own) for kind, own in names.given.items()}
+    return Draft(contract.recast(report, Report), withheld + redactor.withheld, given)
+
+
+def _facts(account: Account, left_out: Container[str], rows: list[Row]) -> facts.Facts:
+    def state_of(check: Check) -> facts.State:
+        if check.standing is Standing.STALE:
+            return "stale" if check.changed_since else "cut off"
+        return "failing" if check.standing is Standing.FAILING else "passing"
+
+    unnamed = {*DELIVERY, *(k for use in account.uses if use.key in left_out for k in use.passed)}
+    checks = [
+        facts.CheckFact(c.kind, "" if c.kind in unnamed else c.tool, state_of(c), c.tests)
+        for c in account.checks
+        if c.kind not in DELIVERY or c.standing is Standing.FAILING
+    ]
+    checks.sort(key=lambda check: facts.STATES.index(check.state))
+    size = Lines.total([file.lines for file in account.net.values()])
+    changes = Net(len(account.net), size.added, size.removed, account.is_partial)
+    placed = [(place, use) for place, row in enumerate(rows) for use in row.uses]
+    places: dict[facts.Landmark, list[int]] = {
+        "first failure": [place for place, use in placed if use.is_first_failure],
+        "last failure": [place for place, use in placed if use.failed],
+        "turned green": [place for place, use in placed if use.clears_first_failure],
+    }
+    return facts.Facts(tuple(checks), changes, {name: at[-1] for name, at in places.items() if at})
 
 
 def signed(report: Report, *, salt: bytes, session: str, generation: int, owner: str) -> Report:

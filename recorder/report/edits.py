@@ -69,7 +69,8 @@ def nameless(use: ToolUse) -> ToolUse:
     """What stays of a step that is left out: enough to keep the counts and the proof true."""
     action = use.action
     verb = Verb.EDIT if use.changed_files else Verb.TOOL
-    return replace(use, action=Action(verb, ran_tests=action.ran_tests, tests=action.tests))
+    action = Action(verb, ran_tests=action.ran_tests, tests=action.tests)
+    return replace(use, action=action, subjects=())
 
 
 def _is_plain(link: str) -> bool:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 
 _LANGUAGES = {
     "Python": "py pyi pyx",
@@ -78,6 +79,30 @@ _CONVENTIONAL = frozenset(
     openapi.json mkdocs.yml fly.toml wrangler.toml netlify.toml main.tf
     """.split()
 )
+_CONVENTIONAL_CODE = frozenset(
+    """
+    __init__.py __main__.py main.py conftest.py setup.py manage.py noxfile.py main.go main.rs lib.rs
+    mod.rs build.rs main.c main.cpp index.ts index.tsx index.js index.jsx main.ts main.tsx main.js
+    app.tsx app.jsx app.vue layout.tsx page.tsx route.ts +page.svelte +layout.svelte +page.server.ts
+    +server.ts globals.css index.css schema.prisma schema.sql mix.exs build.gradle.kts program.cs
+    vite.config.ts vite.config.js vitest.config.ts jest.config.js jest.config.ts next.config.js
+    next.config.ts next.config.mjs eslint.config.js eslint.config.mjs tailwind.config.js
+    tailwind.config.ts playwright.config.ts webpack.config.js svelte.config.js
+    """.split()
+)
+_FOLDERS = frozenset(
+    """
+    src lib app apps bin cmd cli pkg internal packages crates include test tests __tests__ spec e2e
+    unit integration fixtures testdata doc docs examples scripts tools config configs static public
+    assets styles templates components hooks pages routes views models controllers services utils
+    types api server client frontend backend web ui db migrations main java resources .github
+    workflows .vscode .devcontainer .claude
+    """.split()
+)
+_DEPENDENCIES = re.compile(
+    r"package(?:-lock)?\.json|.*\.lock|pnpm-lock\.yaml|go\.(?:mod|sum)|requirements.*\.txt"
+    r"|cargo\.toml|pyproject\.toml|gemfile|pom\.xml|composer\.json"
+)
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|spec|e2e)/|(?:^|/)test_|[._](?:test|spec)s?\.|[a-z]Tests?\.\w+$"
 )
@@ -94,7 +119,21 @@ def is_code(path: str) -> bool:
 
 
 def is_conventional(path: str) -> bool:
-    return posixpath.basename(path).lower() in _CONVENTIONAL
+    name = posixpath.basename(path)
+    return name.isascii() and (name.lower() in _CONVENTIONAL or name.lower() in _CONVENTIONAL_CODE)
+
+
+def is_conventional_folder(name: str) -> bool:
+    return name in _FOLDERS
+
+
+def lists_dependencies(path: str) -> bool:
+    return bool(_DEPENDENCIES.fullmatch(posixpath.basename(path).lower()))
+
+
+def is_configuration(path: str) -> bool:
+    is_setting = kind_of(path) in ("YAML", "TOML", "config", "Terraform") or ".config." in path
+    return is_setting or (is_conventional(path) and not (is_code(path) or is_document(path)))
 
 
 def is_test(path: str) -> bool:
@@ -106,9 +145,10 @@ def is_document(path: str) -> bool:
 
 
 def described(paths: list[str]) -> str:
-    """Such as "a YAML file", "3 Go files" or "14 files"."""
-    kinds = set(map(kind_of, paths))
-    noun = f"{kinds.pop() if len(kinds) == 1 else ''} file".strip()
+    """Such as "a YAML file", "3 Go test files", "5 Go and SQL files" or "14 files"."""
+    kinds = [kind for kind, _ in Counter(map(kind_of, paths)).most_common()]
+    kind = " and ".join(kinds) if len(kinds) <= 2 and all(kinds) else ""
+    noun = " ".join(filter(None, [kind, "test" * all(map(is_test, paths)), "file"]))
     if len(paths) > 1:
         return f"{len(paths):,} {noun}s"
     return f"{'an' if _SPOKEN_WITH_A_VOWEL.match(noun) else 'a'} {noun}"

@@ -76,6 +76,7 @@ def _first_failure_and_its_end(uses: Sequence[ToolUse]) -> list[int]:
     places = range(len(uses))
     pinned = [at for at in places if uses[at].status is Status.FAILED][:1]
     pinned += [at for at in places if uses[at].failed][:1]
+    pinned += [at for at in places if uses[at].clears_first_failure]
     pinned += [at for at in places if Kind.TESTS in uses[at].failed][:1]
     # The failure that it ends may be an earlier chapter's.
     greens = {kind: at for at in reversed(places) for kind in uses[at].turned_green}
@@ -111,7 +112,10 @@ def folded_title(uses: Sequence[ToolUse], names: Names) -> str:
         return f"Read {names.files(paths)}" if paths[1:] else step_title(uses[0].action, names)
     looking = sum(use.action.verb in _LOOKING for use in uses)
     telling = [use for use in uses if use.action.verb not in _QUIET]
-    titles = Counter(step_title(d.action, names) for d in checks or telling or uses)
+    # The row is red if any step is, so it must not be named for a check that passed.
+    failed = [use for use in checks if use.failed] or [u for u in uses if u.status is Status.FAILED]
+    told = failed if checks and failed else checks or telling or uses
+    titles = Counter(step_title(use.action, names) for use in told)
     if looking and not telling:
         return "Look through the code"
     # The commonest two stand for all, and a command without a name says least.
@@ -122,7 +126,7 @@ def folded_title(uses: Sequence[ToolUse], names: Names) -> str:
         ranked.insert(0, "Look through the code")
     first, *others = ranked
     if not others or others[0] == "Run a command":
-        return f"{first}, and more" if others else first
+        return f"{first}, and more" if others or (failed and len(told) < len(checks)) else first
     both = f"{first}, {others[0][0].lower()}{others[0][1:]}"
     return f"{both}, and more" if others[1:] else both
 

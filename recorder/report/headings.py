@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from recorder.model import Verb
 from recorder.report.account import Account, Chapter, NetLines, ToolUse, Work
-from recorder.report.file_kinds import is_code, is_test
+from recorder.report.commits import commits_in, size_of
+from recorder.report.file_kinds import described, is_code, is_test, kind_of
 from recorder.report.names import GAP, Names
 from recorder.report.units import cut, cut_start
 from recorder.report.work import left_changed, whole_lines, work_of
-from recorder.text import count, lines
+from recorder.text import count, lines, listed
 
 _SAYS_LITTLE = re.compile(
     r"\+?(?:index|main|mod|lib|page|layout|route|server|types?|utils?|__init__|models|views|skill)\.",
@@ -26,23 +27,38 @@ _NAME_UNITS = 60
 
 
 def title(account: Account, names: Names) -> str:
-    """Such as "Fix in shop: cart.py and 2 more files"."""
+    """Such as "Fix: 3 Python files and a test file", or "Fix in shop: Round the discount"."""
     if name := names.title(account.name):
         return name
-    work, project = work_of(account.chapters), cut(names.project(account.project), _NAME_UNITS)
+    work, project = work_of(account.chapters, account.net), cut(names.project(account), _NAME_UNITS)
     lead = f"{work} in {project}" if project else str(work)
-    if subject := _subject(work, account.uses, account.net, names):
+    subject = _by_commit(account.uses, names) or _subject(work, account.uses, account.net, names)
+    if subject:
         return f"{lead}{' –' if _BLANKS_WHAT_FOLLOWS.search(lead) else ':'} {subject}"
     return lead if project else f"{work} with {account.agent}"
 
 
 def heading(chapter: Chapter, first: int, total: int, names: Names) -> str:
     """`first` is the number of its first request, and `total` that of the session's last."""
-    work, last = work_of([chapter]), first + chapter.requests - 1
+    work, last = work_of([chapter], chapter.net), first + chapter.requests - 1
     which = f"Request {first:,}" if first == last else f"Requests {first:,} to {last:,}"
-    changes = any(use.changed_files for use in chapter.uses)
-    subject = _subject(work, chapter.uses, chapter.net, names) if changes else ""
+    subject = _by_commit(chapter.uses, names)
+    if not subject and any(use.changed_files for use in chapter.uses):
+        subject = _subject(work, chapter.uses, chapter.net, names)
     return f"{which} of {total:,} — {work}" + (f": {subject}" if subject else "")
+
+
+def _by_commit(uses: Sequence[ToolUse], names: Names) -> str:
+    """Empty if no subject may be named, or if files tell more than any."""
+    if not (commits := commits_in(uses)) or not (words := names.subject(commits[0])):
+        return ""
+    main, last = commits[0], max(at for at, use in enumerate(uses) if use.subjects)
+    if main.says_little and main.size:
+        return ""
+    if commits[1:]:
+        return f"{words} (and {count(len(commits) - 1, 'more commit')})"
+    later = sum(size_of(use) for use in uses[last + 1 :] if use.action.paths)
+    return f"{words} (and later changes)" if later > main.size / 2 else words
 
 
 def _subject(work: Work, uses: Sequence[ToolUse], net: NetLines, names: Names) -> str:
@@ -53,7 +69,7 @@ def _subject(work: Work, uses: Sequence[ToolUse], net: NetLines, names: Names) -
         files, size = files_in_short(paths, names), whole_lines(net.values())
         if any(use.changed_files and not (use.action.paths or use.action.lines) for use in uses):
             size = None
-        if any(is_code(path) and names.file(path) for path in paths):
+        if names.is_open and any(is_code(path) and names.file(path) for path in paths):
             return files
         # Such words fit many sessions, so a figure tells them apart.
         if requests:
@@ -61,6 +77,8 @@ def _subject(work: Work, uses: Sequence[ToolUse], net: NetLines, names: Names) -
         return f"{files} ({lines(size)})" if size else files
     if requests:
         return requests[0] if work is Work.PULL_REQUEST else f"pull request {requests[0]}"
+    if commits := commits_in(uses):
+        return count(len(commits), "commit")
     reads = [use.action.paths for use in uses if use.action.verb is Verb.READ]
     read = {path for paths in reads for path in paths}
     if work in (Work.INVESTIGATION, Work.REVIEW, Work.PLANNING) and reads and all(reads):
@@ -72,12 +90,37 @@ def files_in_short(paths: list[str], names: Names) -> str:
     """The first that may be named, without its folders, and a count of the others."""
     named = [(path, _short(name)) for path in paths if (name := names.file(path))]
     # A lone README.md must not stand for a change to code that cannot be named.
-    if not named or (is_code(paths[0]) and not is_code(named[0][0])):
-        return names.files(paths)
+    if not named or (named[0][0] != paths[0] and not (names.is_open and is_code(named[0][0]))):
+        return _by_role(paths, names)
+    if not names.is_open and len(named) < len(paths):
+        return _by_role(paths, names)
     if len(paths) == len(named) == 2 and named[0][1] != named[1][1]:
         return f"{named[0][1]} and {named[1][1]}"
     main = named[0][1]
     return f"{main} and {count(len(paths) - 1, 'more file')}" if paths[1:] else main
+
+
+def _by_role(paths: list[str], names: Names) -> str:
+    """Such as "3 Python files in src, 2 test files and README.md"."""
+    if not names.may_describe(paths):
+        return names.files(paths)
+    code = [path for path in paths if is_code(path) and not is_test(path)]
+    tests = [path for path in paths if is_test(path)]
+    others = [path for path in paths if not is_code(path)]
+    parts = [names.files(code)] if code else []
+    if tests and code:
+        parts.append(count(len(tests), "test file") if tests[1:] else "a test file")
+    elif tests:
+        parts.append(names.files(tests))
+    if others:
+        if not others[1:] and (name := names.file(others[0])):
+            parts.append(posixpath.basename(name))
+        elif not parts:
+            parts.append(names.files(others))
+        else:
+            is_one_kind = len(kinds := set(map(kind_of, others))) == 1 and all(kinds)
+            parts.append(described(others) if is_one_kind else count(len(others), "other file"))
+    return listed(parts)
 
 
 def _short(path: str) -> str:

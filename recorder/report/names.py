@@ -2,118 +2,113 @@
 
 import posixpath
 import re
-from collections.abc import Container, Iterable
+from collections import defaultdict
+from collections.abc import Container
 from itertools import groupby
-from urllib.parse import urlsplit
 
-from recorder.model import Project
+from recorder.report.account import Account
+from recorder.report.commits import Commit
 from recorder.report.edits import Edits
-from recorder.report.file_kinds import described, is_code, is_conventional
+from recorder.report.file_kinds import described, is_conventional, is_conventional_folder
 from recorder.report.redact import REDACTED, Redactor
 from recorder.report.redact.handover import hands_over
-from recorder.report.vocabulary import vocabulary
 
 GAP = "…"
 
-_PUBLIC_FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "gitea.com")
-_REQUEST = re.compile(r"(?:/-)?/(?:pulls?|merge_requests)/\d+$")
 _TOOL_NAME = re.compile(r"[\w.:/-]+")
-_ADDRESS = re.compile(r"\w\.(?:com|org|net|io|dev|app|ai|co|cloud|internal|local|corp|lan)\b|\w@\w")
 _MAX_LINK = 300
 
 
 class Names:
-    def __init__(
-        self,
-        redactor: Redactor,
-        edits: Edits,
-        changed: Iterable[str],
-        unlisted: Container[str],
-        *,
-        is_open: bool,
-    ) -> None:
-        """`is_open`: the person has said that this project's names are public.
+    """Unless the person has opened the project's names, only those on our own lists pass."""
 
-        `unlisted` are files that only a command moved or removed, which nobody can leave out.
-        """
+    def __init__(
+        self, redactor: Redactor, edits: Edits, unlisted: Container[str], *, is_open: bool
+    ) -> None:
+        """`unlisted` are files that only a command moved or removed, which nobody can leave out."""
         self._redactor = redactor
         self._edits = edits
-        self._changed = frozenset(changed)
         self._unlisted = unlisted
-        self._is_open = is_open
-        self.held_back: set[str] = set()
-        """The names that were not made of known words."""
+        self.is_open = is_open and not edits.strict
+        self.given: dict[str, dict[str, None]] = defaultdict(dict)
+        """The open names that were asked for, by their kind."""
 
     def file(self, path: str) -> str:
         """Its path, with a gap for any folder that may not be named."""
         if self._edits.strict or path in self._edits.without_files or path in self._unlisted:
             return ""
-        if self._is_open:
-            return self._redactor.redact(path)
-        if path not in self._changed or not (is_code(path) or is_conventional(path)):
-            return ""
+        if self.is_open:
+            return self._give("Files", self._redactor.redact(path))
         folder, name = posixpath.split(path)
-        if is_conventional(path):
-            is_allowed = self._is_clean(name)
-        else:
-            is_allowed = self._is_plain(posixpath.splitext(name)[0], name)
-        if not is_allowed:
-            return ""
         shown = posixpath.join(self._folder(folder), name)
-        return shown if self._is_clean(shown) else ""
+        return shown if is_conventional(path) and self._is_clean(shown) else ""
 
     def files(self, paths: list[str]) -> str:
-        """Words for files that go unnamed: "a TypeScript file in src/integrations"."""
-        if self._edits.strict or self._edits.without_files.intersection(paths):
+        """Words for files that go unnamed: "a TypeScript file in src/components"."""
+        if not self.may_describe(paths):
             return described([""] * len(paths))
-        folder = ""
-        if self._is_open or all(path in self._changed and is_code(path) for path in paths):
-            common = posixpath.commonpath([posixpath.dirname(path) for path in paths])
-            folder = self._folder(common).removesuffix(GAP).rstrip("/")
-        return described(paths) + (f" in {folder}" if folder and self._is_clean(folder) else "")
+        folder = self.folder_of(paths)
+        return described(paths) + (f" in {folder}" if folder else "")
 
-    def project(self, project: Project) -> str:
-        return "" if project.is_home else self._name(project.name)
+    def may_describe(self, paths: list[str]) -> bool:
+        return not (self._edits.strict or self._edits.without_files.intersection(paths))
+
+    def folder_of(self, paths: list[str]) -> str:
+        """The one that holds them all, as far as it may be named."""
+        if not self.may_describe(paths):
+            return ""
+        common = posixpath.commonpath([posixpath.dirname(path) for path in paths])
+        folder = self._folder(common).removesuffix(GAP).rstrip("/")
+        return folder if self._is_clean(folder) and not folder.startswith(GAP) else ""
+
+    def project(self, account: Account) -> str:
+        """A worktree whose repository is not known goes by its branch, which is no project."""
+        project, branch = account.project, account.branch
+        is_branch = project.name in (branch.rpartition("/")[2], branch.replace("/", "-"))
+        return "" if project.is_home or is_branch else self._name("Project", project.name)
+
+    def branch(self, account: Account) -> str:
+        is_in_project = not account.project.is_home and account.branch != "HEAD"
+        return self._name("Branch", account.branch) if is_in_project else ""
 
     def tool(self, name: str) -> str:
-        return self._name(name) if _TOOL_NAME.fullmatch(name) else ""
+        return self._name("Tools", name) if _TOOL_NAME.fullmatch(name) else ""
 
     def title(self, words: str) -> str:
         """What a harness calls its session or a step."""
-        if self._is_open and not self._edits.strict:
-            return "" if hands_over(words) else self._redactor.redact_words(words)
-        name = self._name(words)
-        return name if not hands_over(name) and self._redactor.redact_words(name) == name else ""
+        return self._words("Steps", words)
+
+    def subject(self, commit: Commit) -> str:
+        """All of it stays out if it holds a secret, or speaks of a file that was left out."""
+        whole = commit.subject
+        if not self.is_open or self._redactor.holds_secret(whole, before=len(whole)):
+            return ""
+        stems = (posixpath.basename(path).lstrip(".") for path in self._edits.without_files)
+        is_left_out = any(stem.partition(".")[0].lower() in whole.lower() for stem in stems)
+        return "" if is_left_out or hands_over(whole) else self._words("Commits", commit.words)
 
     def link(self, url: str) -> str:
-        """A pull request's. Its repository is a project's name too, while its owner is public."""
-        address = urlsplit(url)
-        if self._edits.strict or len(url) > _MAX_LINK or not self._is_clean(url):
-            return ""
-        if self._is_open:
-            return url
-        if address.netloc not in _PUBLIC_FORGES:
-            self.held_back.add(url)
-            return ""
-        _, _, *repository = _REQUEST.sub("", address.path).split("/")
-        return url if all(map(self._name, repository)) else ""
+        """A pull request's."""
+        is_allowed = self.is_open and len(url) <= _MAX_LINK and self._is_clean(url)
+        return self._give("Links", url) if is_allowed else ""
 
-    def _name(self, name: str) -> str:
-        if self._edits.strict or not name:
+    def _name(self, kind: str, name: str) -> str:
+        return self._give(kind, self._redactor.redact(name)) if self.is_open and name else ""
+
+    def _words(self, kind: str, words: str) -> str:
+        if not (self.is_open and words) or hands_over(words):
             return ""
-        if self._is_open:
-            return self._redactor.redact(name)
-        return " ".join(name.split()) if self._is_plain(name, name) else ""
+        return self._give(kind, self._redactor.redact_words(words))
+
+    def _give(self, kind: str, name: str) -> str:
+        self.given[kind][name] = None
+        return name
 
     def _folder(self, folder: str) -> str:
-        parts = [self._name(part) or GAP for part in folder.split("/") if part]
+        if self.is_open:
+            return self._redactor.redact(folder)
+        parts = [p if is_conventional_folder(p) else GAP for p in folder.split("/") if p]
         return "/".join(GAP if part == GAP else "/".join(run) for part, run in groupby(parts))
-
-    def _is_plain(self, words: str, name: str) -> bool:
-        if vocabulary().allows(words) and not _ADDRESS.search(words):
-            return self._is_clean(name)
-        self.held_back.add(name)
-        return False
 
     def _is_clean(self, name: str) -> bool:
         return REDACTED not in self._redactor.redact(name)

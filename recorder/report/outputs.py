@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from recorder.model import Verb
+from recorder.model import Lines, Verb
 from recorder.report.account import NetLines, ToolUse
 from recorder.report.contract import MAX_OUTPUTS, TITLE_UNITS, Output
-from recorder.report.file_kinds import kind_of
 from recorder.report.names import Names
 from recorder.report.titles import step_title
 from recorder.report.units import cut, cut_start
-from recorder.report.work import left_changed, whole_lines
+from recorder.report.work import left_changed
 from recorder.text import count, lines
 
 _MAX_OF_A_KIND = 15
@@ -32,7 +31,10 @@ def outputs(
 
 
 def _size(paths: list[str], net: NetLines) -> str | None:
-    return lines(size) if (size := whole_lines([net[path] for path in paths])) else None
+    size = Lines.total([net[path].lines for path in paths])
+    if all(net[path].is_whole for path in paths):
+        return lines(size)
+    return f"{lines(size)} on record" if size.added or size.removed else None
 
 
 def _files(paths: list[str], names: Names, room: int) -> list[tuple[str, list[str]]]:
@@ -42,7 +44,7 @@ def _files(paths: list[str], names: Names, room: int) -> list[tuple[str, list[st
         if name := names.file(path):
             rows.append((False, name, [path]))
         else:
-            unnamed[kind_of(path)].append(path)
+            unnamed[names.files([path])].append(path)
     rows += [(True, names.files(alike), alike) for alike in unnamed.values()]
     kept = rows if len(rows) <= room else rows[: room - 1]
     rest = [path for _, _, own in rows[len(kept) :] for path in own]

@@ -1,7 +1,7 @@
 """What a reader wants first, read from a report alone. Pages and Markdown are drawn from this.
 
-The contract has no field for checks, chapters or folders, so they are found in our own wording.
-Words that someone else wrote give less, and never a false green.
+The checks and the totals come from its `facts`, and never from a sentence. A report without them,
+such as one from an earlier release, shows no green.
 """
 
 import posixpath
@@ -13,24 +13,22 @@ import msgspec
 
 from recorder import text
 from recorder.checks import Tests
+from recorder.report import facts
 from recorder.report.contract import Output, Report, ReportStep, TestCounts
 
 Tone = Literal["good", "bad", "halt", "plain"]
 
 _LONGEST_SECONDS = 10**9
 _HEADING = re.compile(r"Requests? \d")
-_COMPOSED = re.compile(r"[\w ]+ took [\d,]+ steps? in ")
-_QUOTED = " In the agent's words: "
-_CHECK = re.compile(r"(?i)\b(tests|lint|type check|build|commit|push|deploy)\b")
-_FAILED = re.compile(r"(?i)\b(tests|lint|type check|build|commit|push|deploy) failed")
-_PASSED = re.compile(r"(?i)((?:(?:lint|the type check|the build)(?:, | and )?)+) passed( before)?")
-_TESTS_PASSED = re.compile(r"(?:[\d,]+ tests? passed|Tests went from|The tests passed)([^.]*)")
-_RUNS_A_CHECK = re.compile(r"Lint|Check types|Build|Run (?:the )?tests")
-_SIZE = re.compile(r"\+([\d,]{1,13}) −([\d,]{1,13}) lines")
+_SIZE = re.compile(r"\+([\d,]{1,13}) −([\d,]{1,13}) lines( on record)?")
 _DESCRIBED = re.compile(r"((?:an?|[\d,]+) (?:[^/]* )?files?)(?: in (.+))?")
-_TOTAL = re.compile(
-    r" and (changed (?:at least )?[\d,]+ files?)(?: \((\+[\d,]+ −[\d,]+) lines( on record)?\))?"
-)
+_TONES: dict[facts.State, Tone] = {
+    "failing": "bad",
+    "stale": "halt",
+    "cut off": "halt",
+    "passing": "good",
+}
+_SINCE = {"stale": ", then files changed", "cut off": ", then the recording ended"}
 
 
 class Figure(NamedTuple):
@@ -43,6 +41,13 @@ class File(NamedTuple):
     name: str
     added: int | None = None
     removed: int | None = None
+    is_partial: bool = False
+
+    @property
+    def size(self) -> str:
+        if self.added is None:
+            return ""
+        return f"+{self.added:,} −{self.removed:,}{' on record' * self.is_partial}"
 
 
 class Chapter(NamedTuple):
@@ -86,47 +91,51 @@ def outcome(report: Report) -> Figure:
         return Figure("Outcome", "! Ended with a failing check", "bad")
     if "halt" in tones:
         return Figure("Outcome", "~ Done, changed since its checks", "halt")
+    if not facts.read(report.proof.review):
+        return Figure("Outcome", "· Done")
     return Figure("Outcome", "✓ Done", "good" if "good" in tones else "plain")
 
 
 def checks(report: Report) -> list[Figure]:
-    """Failing ones first."""
-    own = _composed(report)
-    found: dict[str, Figure] = {}
-    for name in map(str.lower, _FAILED.findall(f"{own} {report.stopped_because or ''}")):
-        found[name] = Figure(name.capitalize(), "failing", "bad")
-    tests, said = report.proof.tests, _TESTS_PASSED.search(own)
-    if tests and tests.failed:
-        found["tests"] = Figure("Tests", counts(tests), "bad")
-    elif said and "but files changed" in said[1]:
-        found.setdefault(
-            "tests", Figure("Tests", f"{counts(tests) or 'passed'}, then files changed", "halt")
+    """One for each tool, and failing ones first."""
+    stated, found = facts.read(report.proof.review), []
+    for kind, tool, state, tests in stated.checks if stated else ():
+        is_red = state == "failing" or bool(tests and tests.failed)
+        result = text.counts(tests) if tests else "failing" if is_red else "passed"
+        if is_red and tests and not tests.failed:
+            result = f"failing, with {result}"
+        name = text.CHECKS[kind].capitalize() + (f" ({tool})" if tool else "")
+        found.append(
+            Figure(name, result + _SINCE.get(state, ""), "bad" if is_red else _TONES[state])
         )
-    elif tests or said:
-        tone: Tone = "good" if said else "plain"
-        found.setdefault("tests", Figure("Tests", counts(tests) or "passed", tone))
-    for names, before in _PASSED.findall(own):
-        for name in map(str.lower, _CHECK.findall(names)):
-            stale = Figure(name.capitalize(), "passed, then files changed", "halt")
-            found.setdefault(name, stale if before else Figure(name.capitalize(), "passed", "good"))
-    return sorted(found.values(), key=lambda check: check.tone != "bad")
+    total = report.proof.tests
+    if total and total.failed and all(check.tone != "bad" for check in found):
+        found.append(Figure("Tests", counts(total), "bad"))
+    elif total and not stated:
+        found.append(Figure("Tests", f"{counts(total)} when they last ran"))
+    return sorted(found, key=lambda check: check.tone != "bad")
 
 
-def _composed(report: Report) -> str:
-    return report.summary.partition(_QUOTED)[0] if _COMPOSED.match(report.summary) else ""
+def no_checks(report: Report) -> str:
+    """What to say in their place."""
+    is_stated = facts.read(report.proof.review)
+    return "No check is on record" if is_stated else "This report does not list its checks"
 
 
 def _changed(report: Report) -> Figure:
-    if total := _TOTAL.search(_composed(report)):
-        lines = (total[2] or "").replace(" ", "\u00a0")
-        name = "Changes on record" if total[3] else "Changed"
-        return Figure(name, f"{total[1].removeprefix('changed ')} {lines}".strip())
+    if stated := facts.read(report.proof.review):
+        net = stated.changes
+        if not net.files:
+            return Figure("Changed", "none on record" if net.partial else "no files")
+        size = f" +{net.added:,}\u00a0−{net.removed:,}" if net.added or net.removed else ""
+        files = f"{'at least ' * net.partial}{text.count(net.files, 'file')}{size}"
+        return Figure("Changes on record" if net.partial else "Changed", files)
     titles = [output.title for output in report.outputs if output.kind == "file"]
     number = sum(
         int(n[0].replace(",", "")) if (n := re.match(r"\d[\d,]{0,9}(?= )", t)) else 1
         for t in titles
     )
-    return Figure("Changed", text.count(number, "file") if number else "no file listed")
+    return Figure("Changes listed", text.count(number, "file") if number else "none")
 
 
 def folders(report: Report) -> list[tuple[str, list[File]]]:
@@ -143,10 +152,10 @@ def _placed(output: Output) -> tuple[str, File]:
     folder, name = (
         (described[2] or "", described[1]) if described else posixpath.split(output.title)
     )
-    size = _SIZE.fullmatch(output.state or "")
-    return folder, File(
-        name, *(int(n.replace(",", "") or 0) for n in size.groups())
-    ) if size else File(name)
+    if not (size := _SIZE.fullmatch(output.state or "")):
+        return folder, File(name)
+    added, removed = (int(number.replace(",", "") or 0) for number in size.group(1, 2))
+    return folder, File(name, added, removed, bool(size[3]))
 
 
 def chapters(report: Report) -> list[Chapter]:
@@ -160,21 +169,15 @@ def chapters(report: Report) -> list[Chapter]:
     return found
 
 
-def landmarks(report: Report) -> dict[str, int]:
-    """The places in the timeline that a reader looks for. A check counts before a stray failure."""
-    rows = [(at, step) for at, step in enumerate(report.timeline) if not is_heading(step)]
-    failed = [(at, step) for at, step in rows if status_of(step) == "failed"]
-    if not (failed := [row for row in failed if _is_check(row[1])] or failed):
-        return {}
-    first, last = failed[0][0], failed[-1][0]
-    if outcome(report).tone == "bad":  # That one check turned green would mislead here.
-        return {"First failure": first} | ({"Last failure": last} if last != first else {})
-    later = [(at, step) for at, step in rows if at > first and status_of(step) == "passed"]
-    greens = [at for at, step in later if "green again" in (step.detail or "")]
-    if not greens and failed[0][1].tests:  # Reports of format 1 have no such note.
-        greens = [at for at, step in later if step.tests and at > last][:1]
-    return {"First failure": first} | ({"Turned green": greens[-1]} if greens else {})
-
-
-def _is_check(step: ReportStep) -> bool:
-    return bool(step.tests or _RUNS_A_CHECK.match(step.title) or _FAILED.search(step.detail or ""))
+def landmarks(report: Report) -> dict[facts.Landmark, int]:
+    """The places in the timeline that a reader looks for."""
+    if not (stated := facts.read(report.proof.review)):
+        red = (at for at, step in enumerate(report.timeline) if step.tests and step.tests.failed)
+        return {"first failure": first} if (first := next(red, -1)) >= 0 else {}
+    places = {name: at for name, at in stated.landmarks.items() if 0 <= at < len(report.timeline)}
+    # That one check turned green would mislead on a page that ends red.
+    is_red = outcome(report).tone == "bad"
+    places.pop("turned green" if is_red else "last failure", None)
+    if places.get("last failure") == places.get("first failure"):
+        places.pop("last failure", None)
+    return places

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from recorder.report import overview, render
 from recorder.report.contract import Report
+from recorder.text import count
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -16,13 +17,28 @@ if TYPE_CHECKING:
 _OUTPUT_KINDS = {"pr": "Pull request"}
 _UNFOLDED_ROWS = 30
 _WIDTH, _HEIGHT = 1000, 56
-_LANDMARK_TONES = {"Turned green": "good"}
+_LEGEND = {
+    "bad": "Failed",
+    "good": "Tests passed, or turned green",
+    "halt": "Stopped or under way",
+    "plain": "Other step",
+}
 
 
 class Listed(NamedTuple):
     report: Report
     person: str
     shared_at: float
+
+
+class Hosting(NamedTuple):
+    """What only the host that serves a page knows."""
+
+    url: str
+    front_page: str
+    person: str
+    shared_at: float
+    expires_at: float | None
 
 
 class Bar(NamedTuple):
@@ -36,10 +52,10 @@ class Bar(NamedTuple):
     title: str
 
 
-def as_html(report: Report, url: str = "", *, badge: str = "") -> str:
-    """`url` is the page's own address. Only whoever serves it knows its audience, the `badge`."""
+def as_html(report: Report, hosting: Hosting | None = None, *, badge: str = "") -> str:
+    """`badge` is its audience, if that is known."""
     landmarks, chapters = overview.landmarks(report), overview.chapters(report)
-    folders = overview.folders(report)
+    folders, bars = overview.folders(report), _bars(chapters, landmarks.get("turned green"))
     sizes = [(f.added or 0) + (f.removed or 0) for _, own in folders for f in own]
 
     def is_unfolded(chapter: overview.Chapter) -> bool:
@@ -49,7 +65,8 @@ def as_html(report: Report, url: str = "", *, badge: str = "") -> str:
     return _rendered(
         "report",
         report=report,
-        url=url,
+        hosting=hosting,
+        day=lambda moment: f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M} UTC",
         badge=badge,
         figures=overview.figures(report),
         checks=overview.checks(report),
@@ -57,9 +74,12 @@ def as_html(report: Report, url: str = "", *, badge: str = "") -> str:
         kind=lambda output: _OUTPUT_KINDS.get(output.kind, output.kind.capitalize()),
         folders=folders,
         most=max([*sizes, 1]),
-        bars=_bars(chapters),
+        bars=bars,
+        legend={
+            tone: words for tone, words in _LEGEND.items() if any(b.tone == tone for b in bars)
+        },
         size=(_WIDTH, _HEIGHT),
-        landmarks=[(n, place, _LANDMARK_TONES.get(n, "bad")) for n, place in landmarks.items()],
+        landmarks=landmarks,
         chapters=chapters,
         is_unfolded=is_unfolded,
     )
@@ -70,9 +90,28 @@ def listing(reports: list[Listed], number: int, *, has_more: bool) -> str:
     return _rendered("listing", rows=rows, number=number, has_more=has_more)
 
 
-def missing() -> str:
+def missing(front_page: str) -> str:
     """One page for all that is not shown, so that it gives nothing away."""
-    return _rendered("missing")
+    return _notice(
+        front_page,
+        "There is no report here",
+        "Its link may have expired, or been taken back or made private. It may also have been cut "
+        "short when it was copied.",
+        "This page is the same in each case. Ask whoever sent you the link for a new one.",
+    )
+
+
+def past_the_list(front_page: str) -> str:
+    return _notice(front_page, "The list has no such page", "There are fewer public reports.")
+
+
+def too_many_requests(seconds: int) -> str:
+    again = f"Load this page again in {count(seconds, 'second')}."
+    return _notice("", "Too many requests", again, "The host limits how often each reader may ask.")
+
+
+def _notice(front_page: str, heading: str, words: str, aside: str = "") -> str:
+    return _rendered("notice", front_page=front_page, heading=heading, words=words, aside=aside)
 
 
 def content_policy() -> str:
@@ -81,7 +120,7 @@ def content_policy() -> str:
     return f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
 
 
-def _bars(chapters: list[overview.Chapter]) -> list[Bar]:
+def _bars(chapters: list[overview.Chapter], turned_green: int | None) -> list[Bar]:
     """In order and not to scale, since a night's break would hide a day's work."""
     chapters = [chapter for chapter in chapters if chapter.rows]
     slots = sum(len(chapter.rows) for chapter in chapters) + max(len(chapters) - 1, 0) / 2
@@ -89,7 +128,7 @@ def _bars(chapters: list[overview.Chapter]) -> list[Bar]:
     for chapter in chapters:
         for place, step in chapter.rows:
             status = overview.status_of(step)
-            is_green = step.tests or "green again" in (step.detail or "")
+            is_green = step.tests or place == turned_green
             height, tone = {"failed": (_HEIGHT, "bad"), "passed": (14, "plain")}.get(
                 status, (24, "halt")
             )

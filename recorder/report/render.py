@@ -63,21 +63,26 @@ def link(output: Output) -> str | None:
     return output.url if output.url and re.match(r"https://[^/@]+(?:/|$)", output.url) else None
 
 
+def checks_line(report: Report) -> str:
+    checks = overview.checks(report)
+    return " · ".join(f"{MARKS[tone]} {name}: {value}" for name, value, tone in checks)
+
+
 def as_markdown(report: Report) -> str:
     top = " · ".join(f"**{name}:** {_escaped(value)}" for name, value, _ in figures(report))
-    checks = (f"{MARKS[tone]} {name}: {value}" for name, value, tone in overview.checks(report))
     marks = overview.landmarks(report).items()
     blocks = [
         f"### {_escaped(report.task.title)}",
         top,
-        _escaped(" · ".join(checks)),
+        _escaped(checks_line(report)),
         _escaped(report.summary),
         _escaped(reason(report)),
         *_section("Highlights", [f"- {_escaped(line)}" for line in report.highlights]),
         *_section("Delivered", [f"- {_output(o)}" for o in report.outputs if o.kind != "file"]),
         *_section("Changed files", list(_files(report))),
         " · ".join(
-            f"**{name}:** at {step_time(report.timeline[at], report)}" for name, at in marks
+            f"**{name.capitalize()}:** at {step_time(report.timeline[at], report)}"
+            for name, at in marks
         ),
         *_section("Timeline", list(_table(report))),
         _escaped(footer(report)),
@@ -95,9 +100,9 @@ def _files(report: Report) -> Iterator[str]:
     for folder, files in overview.folders(report):
         if folder:
             yield f"- {_escaped(folder)}/"
-        for name, added, removed in files:
-            size = "" if added is None else f" (+{added:,} −{removed:,})"
-            yield f"{'  ' * bool(folder)}- {_escaped(name)}{size}"
+        for file in files:
+            size = f" ({file.size})" if file.size else ""
+            yield f"{'  ' * bool(folder)}- {_escaped(file.name)}{size}"
 
 
 def _table(report: Report) -> Iterator[str]:

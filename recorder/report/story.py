@@ -36,6 +36,7 @@ _OTHER_TROUBLES = {
 }
 _NAMES = {kind: f"the {name}" for kind, name in CHECKS.items()} | {Kind.LINT: "lint"}
 _BECAUSE_UNITS = 300
+_BRANCH_UNITS = 80
 _SO_FAR = " while it was recorded"
 
 
@@ -68,6 +69,8 @@ def _failing(checks: Sequence[Check]) -> str:
     for check in checks:
         if check.standing is Standing.FAILING:
             tool = check.tool if check.kind not in (Kind.COMMIT, Kind.PUSH) else ""
+            if not tool and any(c.kind is check.kind and c.tool and c is not check for c in checks):
+                tool = "an unnamed runner"
             result = counts(check.tests) if check.tests else ""
             if check.tests and not check.tests.failed:
                 result += ", but the run did not"
@@ -76,7 +79,7 @@ def _failing(checks: Sequence[Check]) -> str:
     return _capital(listed(told)) if told else ""
 
 
-def summary(account: Account) -> str:
+def summary(account: Account, branch: str) -> str:
     """It stands alone, since OpenVibe's page shows no highlights. Bad news is the last to go."""
     failing = _failing(account.checks)
     red = [check for check in account.checks if check.standing is Standing.FAILING]
@@ -84,6 +87,7 @@ def summary(account: Account) -> str:
         failing += "; files changed after that, but no later run cleared it"
     sentences = [
         (_work(account), True),
+        (branch and f"It worked on the branch {cut(branch, _BRANCH_UNITS)}", False),
         (_requests(account), False),
         (failing, True),
         (_tests(account), True),
@@ -105,23 +109,22 @@ def _work(account: Account) -> str:
     worked = duration(round(account.totals.worked_seconds) or 1)
     took = f"{account.agent} took {count(len(uses), 'step')} in {worked}"
     changes, net = [use.action for use in uses if use.changed_files], account.net
-    are_named = all(action.paths for action in changes) and not account.is_cut_off
     if not (net or changes):
         return took
     if not net:
-        return f"{took} and {'undid all its changes' if are_named else 'changed files'}"
+        is_undone = all(action.paths for action in changes) and not account.may_lack_files
+        return f"{took} and {'undid all its changes' if is_undone else 'changed files'}"
     files, size = count(len(net), "file"), Lines.total([file.lines for file in net.values()])
-    is_whole = not account.may_lack_files and all(file.is_whole for file in net.values())
-    told = f"{took} and changed {'' if are_named else 'at least '}{files}"
+    told = f"{took} and changed {'at least ' * account.is_partial}{files}"
     if not (size.added or size.removed):
         return told
-    return f"{told} ({lines(size)}{'' if is_whole else ' on record'})"
+    return f"{told} ({lines(size)}{' on record' * account.is_partial})"
 
 
 def _requests(account: Account) -> str:
     if len(account.chapters) < 2:
         return ""
-    kinds = Counter(work_of([chapter]) for chapter in account.chapters)
+    kinds = Counter(work_of([chapter], chapter.net) for chapter in account.chapters)
     vague = (Work.DISCUSSION, Work.TASK, Work.CHANGE)
     main = [work.lower() for work in kinds if work not in vague][:4]
     more = ["others"] if len(kinds) > len(main) else []

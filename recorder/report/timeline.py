@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import msgspec
 
@@ -36,12 +37,18 @@ _FEWEST_ROWS, _MOST_ROWS = 8, 30
 _DETAIL_UNITS = 500
 
 
-def timeline(chapters: Sequence[Chapter], names: Names, room: int) -> list[ReportStep]:
+class Row(NamedTuple):
+    step: ReportStep
+    uses: Sequence[ToolUse] = ()
+    """Those that it stands for. A heading has none."""
+
+
+def timeline(chapters: Sequence[Chapter], names: Names, room: int) -> list[Row]:
     """OpenVibe keeps only the first 200 steps, which would hide how the session ended."""
     floor = Level.MILESTONE
     while True:
         rows = list(_rows(chapters, names, floor))
-        if len(rows) <= MAX_STEPS and len(msgspec.json.encode(rows)) <= room:
+        if len(rows) <= MAX_STEPS and len(msgspec.json.encode([row.step for row in rows])) <= room:
             return rows
         if floor is Level.PINNED:
             if len(chapters) == 1:
@@ -50,20 +57,20 @@ def timeline(chapters: Sequence[Chapter], names: Names, room: int) -> list[Repor
         floor = Level.PINNED
 
 
-def _rows(chapters: Sequence[Chapter], names: Names, floor: Level) -> Iterator[ReportStep]:
+def _rows(chapters: Sequence[Chapter], names: Names, floor: Level) -> Iterator[Row]:
     share = min(max(_GOOD_LENGTH // max(len(chapters), 1), _FEWEST_ROWS), _MOST_ROWS)
     share = share if floor else min(share, MAX_STEPS // len(chapters) - 1)
     total, number = sum(chapter.requests for chapter in chapters), 1
     for chapter in chapters:
         if total > 1:
-            yield _heading(chapter, heading(chapter, number, total, names))
+            yield Row(_heading(chapter, heading(chapter, number, total, names)))
         number += chapter.requests
         ranks = fold.levels(chapter.uses, is_last=chapter is chapters[-1])
         for level in sorted(set(Level) - {Level.ROUTINE}, reverse=True):
             stretches = fold.stretches(chapter.uses, ranks, level)
             if len(stretches) <= share or level is floor:
                 break
-        yield from (_row(stretch, names) for stretch in stretches)
+        yield from (Row(_row(stretch, names), stretch) for stretch in stretches)
 
 
 def _fewer(chapters: Sequence[Chapter]) -> list[Chapter]:
@@ -138,7 +145,7 @@ def report_step(use: ToolUse, names: Names) -> ReportStep:
         at=moment(use.at),
         title=cut(step_title(use.action, names), STEP_TITLE_UNITS),
         status=_STATUS.get(use.status, "started"),
-        detail=step_detail(use),
+        detail=cut(step_detail(use, names) or "", _DETAIL_UNITS) or None,
         tests=counts(use.action.tests),
     )
 

@@ -3,10 +3,11 @@
 from recorder.checks import DELIVERY, Kind
 from recorder.model import KINDS, Action, End, Status, Verb
 from recorder.report.account import ToolUse
+from recorder.report.commits import read_subject
 from recorder.report.contract import STEP_TITLE_UNITS
 from recorder.report.names import Names
 from recorder.report.units import cut_start, units
-from recorder.text import CHECKS, STOPPED, count, lines
+from recorder.text import CHECKS, STOPPED, count, lines, listed
 
 # The title, and the one to use when a program is known.
 _TITLES: dict[Verb, tuple[str, str]] = {
@@ -92,7 +93,7 @@ def _tool_title(tool: str, names: Names) -> str:
     return f"Use {name or 'an MCP tool'}" + (f" ({server})" if server else "")
 
 
-def step_detail(use: ToolUse) -> str | None:
+def step_detail(use: ToolUse, names: Names) -> str | None:
     action, parts = use.action, []
     if use.status is Status.STOPPED:
         parts.append(STOPPED.get(action.stopped or End.DIED, "stopped"))
@@ -107,7 +108,16 @@ def step_detail(use: ToolUse) -> str | None:
     # A line that does several things is named for one of them.
     own = KINDS.get(action.verb, Kind.TESTS if action.ran_tests else None)
     parts += [f"{CHECKS[kind]} failed" for kind in use.failed if kind is not own]
+    if (
+        own in use.failed
+        and use.passed
+        and use.failed_tools
+        and action.program not in use.failed_tools
+    ):
+        parts.append(f"{listed([tool or 'another tool' for tool in use.failed_tools])} failed")
     parts += {_MENDED.get(kind, f"{CHECKS[kind]} green again"): 0 for kind in use.turned_green}
     if action.verb is Verb.TEST and use.did(Verb.COMMIT):
         parts.append("with a commit")
+    subjects = (names.subject(read_subject(subject)) for subject in use.subjects)
+    parts += [f"“{subject}”" for subject in subjects if subject]
     return ", ".join(parts) or None

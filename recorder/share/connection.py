@@ -29,6 +29,10 @@ class Unauthorized(Refused):
     """The token is wrong, or has run out."""
 
 
+class Gone(Refused):
+    """The destination no longer has the report."""
+
+
 class Later(Problem):
     """It may work another time."""
 
@@ -41,10 +45,14 @@ class Later(Problem):
 class Remote(NamedTuple):
     id: str
     url: str
+    standing: Visibility | None = None
+    """Who can open it, as the destination last confirmed."""
+    expires: bool = False
+    """The upload itself has confirmed that the destination will remove it in time."""
 
 
 class Connection(Protocol):
-    def upload(self, report: Report, *, tried_at: float | None) -> Remote:
+    def upload(self, report: Report, *, tried_at: float | None, expires_in: float | None) -> Remote:
         """Store the report once, never more open than its visibility or than unlisted.
 
         `tried_at` is when it was first sent, if an earlier try may have arrived.
@@ -63,7 +71,7 @@ class Connection(Protocol):
         """Has the destination remove it after so long. False if it cannot."""
 
     def set_visibility(self, remote: Remote, visibility: Visibility) -> None:
-        """Returns only once the destination confirms it."""
+        """Returns only once the destination confirms it. It may raise `Gone`."""
 
     def withdraw(self, remote: Remote) -> Literal["deleted", "closed"]:
         """Returns only once the destination confirms it. `closed` is kept, but private."""

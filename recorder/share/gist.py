@@ -53,7 +53,7 @@ class Gists:
             raise Refused(_NO_SCOPE)
         return self._client.read(reply, _User).login
 
-    def upload(self, report: Report, *, tried_at: float | None) -> Remote:
+    def upload(self, report: Report, *, tried_at: float | None, expires_in: float | None) -> Remote:
         check_possible(report.visibility)
         # GitHub would make a second gist.
         if tried_at and (earlier := self.find(report, tried_at)):

@@ -1,5 +1,6 @@
 """Every share that was asked for. It is the person's own record, and is derived from nothing."""
 
+import hmac
 import secrets
 import sqlite3
 from pathlib import Path
@@ -110,6 +111,16 @@ class Ledger:
 
     def set_note(self, name: str, value: str) -> None:
         self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, value))
+
+    def was_asked_about(self, project: str) -> bool:
+        """Whether the person has said if the names of the project in this folder may be shared."""
+        return bool(self.note(self._question(project)))
+
+    def set_asked_about(self, project: str) -> None:
+        self.set_note(self._question(project), "yes")
+
+    def _question(self, project: str) -> str:
+        return f"asked about {hmac.digest(self.salt, project.encode(), 'sha256')[:12].hex()}"
 
     def edits(self, session: str, kind: type[T]) -> T:
         return decode(self.note(f"edits {session}") or "{}", kind, strict=True)

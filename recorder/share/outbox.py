@@ -4,15 +4,16 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import get_args
 
 from msgspec.structs import replace
 
 from recorder.errors import Problem
 from recorder.files import lock_at, write_atomically
 from recorder.folders import Folders
-from recorder.report.contract import Report
+from recorder.report.contract import Report, Visibility
 from recorder.share.accounts import Accounts
-from recorder.share.connection import Connection, Later, Refused, Remote
+from recorder.share.connection import Connection, Gone, Later, Refused, Remote
 from recorder.share.destinations import destination_named
 from recorder.share.ledger import Ledger, Share, Wanted
 from recorder.text import listed
@@ -152,6 +153,8 @@ class Outbox:
 
     def _after(self, failure: Problem, share: Share) -> Share:
         share = replace(share, error=str(failure))
+        if isinstance(failure, Gone):
+            return replace(share, wanted="gone", stage="done", standing="deleted")
         if isinstance(failure, Refused) and failure.standing:
             share = replace(share, standing=failure.standing)
         if isinstance(failure, Later) and failure.wait:
@@ -165,7 +168,8 @@ class Outbox:
 
     def _carry_out(self, share: Share, connection: Connection) -> Share:
         report = self.ledger.report(share)
-        remote = Remote(share.id, share.url) if share.id else None
+        standing = next((one for one in get_args(Visibility) if one == share.standing), None)
+        remote = Remote(share.id, share.url, standing) if share.id else None
         if share.wanted == "gone":
             remote = remote or connection.find(report, share.tried_at or share.created_at)
             if not remote:
@@ -177,7 +181,8 @@ class Outbox:
         if not remote:
             remote = self._upload(share, replace(report, visibility=visibility), connection)
             share = self.ledger.current(share)
-        connection.set_visibility(remote, visibility)
+        if not (is_new and remote.standing == visibility):
+            connection.set_visibility(remote, visibility)
         share = replace(share, stage="done", standing=visibility, error="")
         if share.expires_at and not share.is_enforced:
             seconds = share.expires_at - time.time()
@@ -188,7 +193,8 @@ class Outbox:
         # Noted first: from here on, a kill may leave the report at the destination.
         sending = self.ledger.save(replace(share, tried_at=share.tried_at or time.time()))
         try:
-            remote = connection.upload(report, tried_at=share.tried_at)
+            left = share.expires_at and max(share.expires_at - time.time(), 0)
+            remote = connection.upload(report, tried_at=share.tried_at, expires_in=left)
         except (Later, Refused) as failure:
             if not failure.maybe_done:
                 self.ledger.save(share)
@@ -196,5 +202,6 @@ class Outbox:
         standing = share.standing
         if not share.tried_at:
             standing = "public" if report.visibility == "public" else "unlisted"
-        self.ledger.save(replace(sending, id=remote.id, url=remote.url, standing=standing))
+        sent = replace(sending, id=remote.id, url=remote.url, is_enforced=remote.expires)
+        self.ledger.save(replace(sent, standing=remote.standing or standing))
         return remote

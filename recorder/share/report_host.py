@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from recorder.report.contract import Report, Task, Visibility, WriteRequest, recast
-from recorder.share.connection import Refused, Remote
+from recorder.share.connection import Gone, Refused, Remote
 from recorder.share.http import Client
 from recorder.text import one_line
 
@@ -100,11 +100,24 @@ class ReportHost:
         reply = self._client.ask("PUT", _sharing_route(remote), body)
         return bool(self._client.read(reply, _Sharing).expires_at)
 
-    def upload(self, report: Report, *, tried_at: float | None) -> Remote:
+    def upload(self, report: Report, *, tried_at: float | None, expires_in: float | None) -> Remote:
+        has_terms = report.visibility == "private" or expires_in is not None
+        if has_terms and self._deletes and (remote := self._upload_with_terms(report, expires_in)):
+            return remote
         # OpenVibe reads `private` as "the owner's default", which may be public.
         visibility = "public" if report.visibility == "public" else "unlisted"
         # The same ref is stored once, so a repeat is safe.
         return self._write(recast(report, WriteRequest, visibility=visibility))
+
+    def _upload_with_terms(self, report: Report, expires_in: float | None) -> Remote | None:
+        """None from a host that lacks the route: it has to be told in a second request."""
+        body = {"report": recast(report, WriteRequest), "expires_in": expires_in}
+        reply = self._client.ask("POST", "/api/v1/me/shares", body, or_else=(404, 405))
+        if reply.status >= 400:
+            return None
+        written, terms = self._client.read(reply, _Written), self._client.read(reply, _Sharing)
+        standing = _VISIBILITY.get(terms.audience)
+        return Remote(written.id, self._client.link(written.url), standing, bool(terms.expires_at))
 
     def find(self, report: Report, tried_at: float) -> Remote | None:
         reply = self._client.ask("GET", f"{_MINE}?days={_LISTED_DAYS}")
@@ -140,8 +153,15 @@ class ReportHost:
         return None
 
     def set_visibility(self, remote: Remote, visibility: Visibility) -> None:
-        if not self._set_audience(remote, _AUDIENCE[visibility]):
-            raise self._not_ours()
+        if self._set_audience(remote, _AUDIENCE[visibility]):
+            return
+        reply = self._client.ask("GET", _sharing_route(remote), or_else=(404,))
+        # Only our own host says so. Elsewhere a link that was open, and is no longer, tells.
+        was_open = remote.standing in ("unlisted", "public")
+        route = f"/api/v1/session-reports/{remote.id}"
+        if b'"share.gone"' in reply.body or (was_open and self._is_gone(route)):
+            raise Gone(f"It is gone: {self._client.name} no longer has the report.")
+        raise self._not_ours()
 
     def withdraw(self, remote: Remote) -> Literal["deleted", "closed"]:
         route = f"/api/v1/session-reports/{remote.id}"

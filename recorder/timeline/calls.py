@@ -117,7 +117,9 @@ class ToolCall:
         place = call.lane, self.child, 0
         found = runs, (result and result.commits) or ()
         step = Step(self.key, "tool", call.at, call.label, status, seconds, action, *place, *found)
-        return replace(step, touches=result.touches) if result and result.touches else step
+        if result and (result.touches or result.subjects):
+            return replace(step, touches=result.touches or (), subjects=result.subjects or ())
+        return step
 
 
 def _with_result(action: Action, result: Result) -> Action:

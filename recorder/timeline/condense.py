@@ -12,12 +12,12 @@ from recorder.paths import in_shell, inside, is_scratch
 from recorder.text import one_line, without_escapes
 from recorder.timeline.checks.runs import has_checks, read_runs
 from recorder.timeline.commands import Command, name_command
+from recorder.timeline.commits import hashes_in, subjects_of
 from recorder.timeline.runners import Counts, read_counts
 
 _PULL_REQUEST = r"https://[\w.-]+(?::\d+)?(?:/[\w.~-]+){2,8}/(?:pulls?|merge_requests)/\d{1,9}"
 _LINK_ALONE = re.compile(rf"^(?:remote:)?[ \t]*({_PULL_REQUEST})[ \t\r]*$", re.ASCII | re.MULTILINE)
 _LINK_IN_JSON = re.compile(rf'"(?:html_|web_)?url": ?"({_PULL_REQUEST})"', re.ASCII | re.IGNORECASE)
-_COMMIT = re.compile(r"^\[\S{1,250}(?: HEAD| \(root-commit\))? ([0-9a-f]{7,64})\] ", re.MULTILINE)
 _WRITING = (Verb.EDIT, Verb.WRITE)
 _NO_MATCH = 1
 
@@ -33,7 +33,7 @@ def condense(event: Event, project: Project) -> Event:
             diff = "".join(f"\n{hunk.lines}" for file in event.changes for hunk in file.hunks)
             event = replace(event, changes=(), lines=Lines(diff.count("\n+"), diff.count("\n-")))
         if invocation:
-            event = _with_products(_with_runs(event, invocation, project), invocation)
+            event = _with_products(_with_runs(event, invocation, project), invocation, project)
         if invocation and event.key:  # Its call has the rest.
             return replace(event, body="", invocation=None)
     if not invocation:
@@ -103,12 +103,13 @@ def _only_searches(command: Command) -> bool:
     return is_last and command.action.verb is Verb.SEARCH
 
 
-def _with_products(result: Result, invocation: Invocation) -> Result:
+def _with_products(result: Result, invocation: Invocation, project: Project) -> Result:
     """The commits that it made, and the pull requests that it opened."""
     is_shell = invocation.verb is Verb.RUN
     action = name_command(invocation.subject).action if is_shell else Action(invocation.verb)
-    if action.does(Verb.COMMIT) and (commits := _COMMIT.findall(without_escapes(result.body))):
-        result = replace(result, commits=tuple(commits))
+    if action.does(Verb.COMMIT):
+        subjects = subjects_of(result, invocation, project) if is_shell else ()
+        result = replace(result, commits=hashes_in(result.body) or None, subjects=subjects or None)
     if action.does(Verb.OPEN_PR) and result.status is not Status.STOPPED:
         output = without_escapes(result.body)
         found = (_LINK_ALONE if is_shell else _LINK_IN_JSON).findall(output)

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 _DAY = 86400
 _FIELDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 _DRESS = re.compile(
-    r"^(?!ollama|lm-?studio|local).*/|^(?:[a-z]+\.)?anthropic\.|-v\d+(?::\d+)?$|@\d+$"
+    r"^(?!ollama|lm-?studio|local).*/(?:(?:[a-z]+\.)?anthropic\.)?|^(?:[a-z]+\.)?anthropic\."
+    r"|-v\d+(?::\d+)?$|@\d+$"
 )
 """Gateways, Bedrock and Vertex wrap the maker's own model id. A local model has no list price."""
 
@@ -51,6 +52,8 @@ class Notes(Protocol):
     def note(self, name: str) -> bytes | None: ...
 
     def set_note(self, name: str, value: bytes) -> None: ...
+
+    def offer_note(self, name: str, value: bytes) -> None: ...
 
 
 class Prices:
@@ -154,3 +157,11 @@ def _at(rate: Any, start: int) -> Any:
     if not hasattr(rate, "tiers"):
         return None if rate is None else float(rate)
     return float([rate.base, *(tier.price for tier in rate.tiers if tier.start <= start)][-1])
+
+
+def listed_id(model: str, notes: Notes) -> str:
+    """What the price list calls a model, or "" if it does not know it."""
+    if (noted := notes.note(key := f"price list's id {model}")) is None:
+        noted = found.id.rpartition("/")[2].encode() if (found := _model(model)) else b""
+        notes.offer_note(key, noted)
+    return noted.decode()

@@ -147,15 +147,17 @@ def test_any_interleaving_chunking_or_repeat_gives_the_same_as_a_rebuild(machine
 @pytest.mark.parametrize("name", BASIC)
 def test_the_same_work_gives_the_same_report_whichever_agent_did_it(machine, name):
     machine.copy_in(Sample(name).home)
-    report = machine.report()
+    report = machine.report(names=True)
+    *steps, commit = report.timeline
     # One recording keeps the file in a package.
-    assert [(s.title.replace("shop/", ""), s.status, s.detail) for s in report.timeline] == [
+    assert [(s.title.replace("shop/", ""), s.status, s.detail) for s in steps] == [
         ("Read cart.py", "passed", None),
         ("Run pytest", "failed", "exit 1"),
         ("Edit cart.py", "passed", "+1 −1 lines"),
         ("Run pytest", "passed", "tests green again"),
-        ("Commit with git", "passed", None),
     ]
+    assert (commit.title, commit.status) == ("Commit with git", "passed")
+    assert "discount" in commit.detail
     assert report.outcome == "done"
     totals = machine.timeline()[0].totals
     assert totals.priced_usd > 0

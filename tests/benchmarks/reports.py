@@ -9,17 +9,32 @@ import os
 import sys
 import tempfile
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from recorder.actions import sessions
 from recorder.actions.reporting import ReportBuilder
 from recorder.model import Verb
+from recorder.report.commits import commits_in
 from recorder.report.edits import Edits
 from recorder.report.file_kinds import is_code
+from recorder.report.work import work_of
 from recorder.timeline.checks.standing import changed_files
 from tests.benchmarks.published import lay_out
 from tests.support.machine import Machine
 from tests.support.needs import shared
+
+
+def guesses(builder):
+    """For a session whose main commit has a prefix: whether the kind is the same without commits."""
+    account = builder._account
+    if not (commits := commits_in(account.uses)) or not commits[0].work:
+        return []
+    chapters = [
+        replace(chapter, uses=tuple(replace(use, subjects=()) for use in chapter.uses))
+        for chapter in account.chapters
+    ]
+    return [work_of(chapters, account.net) is commits[0].work]
 
 
 def measure(machine, show_titles):
@@ -27,7 +42,7 @@ def measure(machine, show_titles):
     machine.sync()
     with machine.archive() as archive:
         for session in sessions.newest_first(archive):
-            builder = ReportBuilder(archive, session.id)
+            builder = ReportBuilder(archive, session.id, with_names=True)
             report, steps = builder.draft(Edits()).report, builder.steps
             calls = [step for step in steps if step.action]
             rows = [row.title for row in report.timeline if not row.title.startswith("Request")]
@@ -42,17 +57,20 @@ def measure(machine, show_titles):
             shares["sessions that change files and are called failed"].append(session.is_failing)
             code = {path for step in changes for path in step.action.paths if is_code(path)}
             names = builder.names(Edits())
-            shares["changed code files that keep their name"] += [bool(names.file(p)) for p in code]
+            shares["changed code files that are named"] += [names.file(p) == p for p in code]
             if code:
-                titles[session.project.name].append(report.task.title)
+                closed = ReportBuilder(archive, session.id).draft(Edits()).report
+                titles["with names", session.project.name].append(report.task.title)
+                titles["without", session.project.name].append(closed.task.title)
+                shares["kinds that match the commit's prefix when it is hidden"] += guesses(builder)
             if show_titles:
                 print(f"{report.outcome:8}{report.task.title}")
-    shares["distinct titles, within a project, of sessions that change code"] = [
-        own.count(title) == 1 for own in titles.values() for title in own
-    ]
+    for (mode, _), own in titles.items():
+        name = f"distinct titles {mode}, within a project, of sessions that change code"
+        shares[name] += [own.count(title) == 1 for title in own]
     print(f"{len(machine.sessions())} sessions")
     for name, found in shares.items():
-        print(f"{sum(found):6,} of {len(found):6,}  {sum(found) / len(found):6.1%}  {name}")
+        print(f"{sum(found):6,} of {len(found):6,}  {sum(found) / max(len(found), 1):6.1%}  {name}")
 
 
 def main(arguments):

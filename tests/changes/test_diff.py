@@ -245,7 +245,7 @@ def test_a_report_counts_what_the_diff_does_and_names_no_file_from_a_command(mac
     assert "changed 1 file (+2 −1 lines)." in machine.report().summary
     session.run("rm payroll.py")
     report = machine.report()
-    assert "changed 2 files (+2 −1 lines on record)." in report.summary
+    assert "changed at least 2 files (+2 −1 lines on record)." in report.summary
     assert [output.title for output in report.outputs] == ["basket.py", "a Python file"]
     assert "Changes on record" in machine.run("report", "last", "--format", "html").stdout
 

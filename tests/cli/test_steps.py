@@ -62,16 +62,20 @@ def test_a_bad_line_is_named_by_number_and_field_and_the_good_ones_are_kept(mach
     assert [step.label for step in machine.tools("nightly")] == ["One", "Three"]
 
 
-def test_a_harness_title_needs_known_words_and_its_detail_never_leaves(machine):
+def test_a_harness_title_needs_open_names_and_its_detail_never_leaves(machine):
     titles = "Mail ann@example.com", "Mail Zorblax", "Mail the team"
     record(
         machine, lines(*(stream(t, "failed", n, detail="private") for n, t in enumerate(titles)))
     )
-    report, tail = machine.json("report", "nightly"), machine.run("tail", "nightly").stdout
-    for steps in report["timeline"], map(json.loads, tail.splitlines()):
-        assert [step["title"] for step in steps] == ["Take a step", "Take a step", "Mail the team"]
-    assert report["task"]["title"] == "nightly"
-    assert "private" not in f"{report}{tail}"
+    for names, shown in ([], ["Take a step"] * 3), (["--names"], ["Mail [redacted]", *titles[1:]]):
+        report, tail = (
+            machine.json("report", "nightly", *names),
+            machine.run("tail", "nightly", *names).stdout,
+        )
+        for steps in report["timeline"], map(json.loads, tail.splitlines()):
+            assert [step["title"] for step in steps] == shown
+        assert (report["task"]["title"] == "nightly") == bool(names)
+        assert "private" not in f"{report}{tail}"
     assert "Mail" not in machine.run("report", "nightly", "--strict").stdout
 
 
@@ -79,7 +83,7 @@ def test_a_harness_title_needs_known_words_and_its_detail_never_leaves(machine):
 def test_tail_prints_valid_steps_that_record_takes_back(machine, form):
     red_to_green(machine)
     machine.sync()
-    output = machine.run("tail", "last", "--format", form).stdout
+    output = machine.run("tail", "last", "--format", form, "--names").stdout
     family, name = CONTRACTS[form].split(".")
     schema = json.loads(needs.shared(f"contracts/schemas/{family}/{name}.v1.json").read_text())
     for line in output.splitlines():

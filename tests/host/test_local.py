@@ -38,7 +38,7 @@ def test_a_private_report_is_rendered_locally_for_its_owner(machine):
     machine.run("open", link)
     [page] = machine.folders.pages.iterdir()
     assert (machine.home / "opened").read_text().strip() == page.as_uri()
-    assert "Fix in shop: cart.py" in page.read_text(encoding="utf-8")
+    assert "Fix: a Python file" in page.read_text(encoding="utf-8")
 
 
 def test_a_stranger_on_its_port_gets_no_token_and_no_report(machine):

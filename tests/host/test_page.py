@@ -28,6 +28,7 @@ def test_the_page_shows_hostile_text_as_text_and_fits_a_phone(team):
         highlights=[HOSTILE],
         models=[HOSTILE],
         timeline=[step],
+        proof={"tests": None, "screenshots": [], "review": {"verdict": "a", "notes": HOSTILE}},
         outputs=[
             {"kind": "pr", "title": HOSTILE, "url": url}
             for url in ("javascript:alert(1)", "http://example.com/", "https://example.com/pull/1")
@@ -44,11 +45,9 @@ def test_the_page_shows_hostile_text_as_text_and_fits_a_phone(team):
         assert page.title() == page.locator("h1").inner_text() == HOSTILE
         assert page.locator("main").inner_text().count(HOSTILE) == 8
         assert page.locator('[property="og:description"]').get_attribute("content") == HOSTILE
-        assert page.locator("a").get_attribute("href") == "https://example.com/pull/1"
-        assert page.locator("dd").all_inner_texts() == ["✓ Done", "no file listed", "11 s", "$0.03"]
-        assert (
-            page.locator(".good").count() == 0
-        )  # Its summary is not ours, so it vouches for nothing.
+        assert page.locator(".products a").get_attribute("href") == "https://example.com/pull/1"
+        assert page.locator("dd").all_inner_texts() == ["· Done", "none", "11 s", "$0.03"]
+        assert page.locator(".good").count() == 0
         backgrounds = set()
         for width, scheme in ((320, "dark"), (1280, "light")):
             page.set_viewport_size({"width": width, "height": 800})
@@ -102,13 +101,14 @@ def test_all_that_is_not_shown_is_one_page_and_the_front_page_has_only_the_publi
     routes = [f"/s/{ids[ref]}" for ref in "bcd"] + [
         "/s/rps_none",
         "/nothing",
-        "/?page=3",
-        "/?page=x",
     ]
     [(status, text)] = {
         (a.status_code, a.text) for a in (team.ask("GET", route) for route in routes)
     }
     assert (status, "taken back" in text, "<style>" in text) == (404, True, True)
+    for past in "/?page=3", "/?page=x":
+        answer = team.ask("GET", past)
+        assert (answer.status_code, "The list has no such page" in answer.text) == (404, True)
     first, second = (team.ask("GET", route).text for route in ("/", "/?page=2"))
     assert re.findall(r"Report (\w+)", first + second) == [f"p{n}" for n in reversed(range(26))]
     assert ("Robin &lt;b&gt;" in first, "?page=2" in first, "?page=3" in second) == (

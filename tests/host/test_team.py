@@ -1,9 +1,12 @@
+import json
 import random
 import string
 
 import httpx
+import pytest
 
 from recorder.host.guard import BURST
+from tests.support.servers import html
 
 
 def test_two_people_cannot_read_or_change_each_others_reports(machine, team):
@@ -71,7 +74,9 @@ def test_it_validates_redacts_again_and_limits_size_and_rate(team):
 
     with httpx.Client() as client:
         replies = (client.get(team.url) for _ in range(BURST * 10))
-        assert int(next(r for r in replies if r.status_code == 429).headers["Retry-After"]) >= 1
+        limited = next(r for r in replies if r.status_code == 429)
+        assert int(limited.headers["Retry-After"]) >= 1
+        assert "<h1>Too many requests</h1>" in limited.text
 
 
 def test_login_makes_a_team_host_the_default(machine, team):
@@ -96,3 +101,40 @@ def test_links_start_with_the_public_url(machine):
     ) as host:
         assert host.stderr.readline() == "Serving at https://reports.example.com\n"
         host.terminate()
+
+
+@pytest.mark.parametrize("option", [("--visibility", "private"), ("--expires", "1h")])
+def test_the_upload_itself_carries_its_terms(machine, team, other_host, option):
+    """Between the two, a proxy loses every request but the upload."""
+    token = team.token("first")
+
+    def only_the_upload(request, handle):
+        if request.method != "POST":
+            return html(503)
+        answer = team.ask("POST", request.path, token, json=json.loads(request.body))
+        return answer.status_code, answer.json(), {}
+
+    other_host.interfere = only_the_upload
+    sent = machine.run(
+        "share", "last", "--to", other_host.url, "--yes", *option, STEPREEL_TOKEN=token
+    )
+    id = sent.stdout.strip().rpartition("/")[2]
+    terms = team.ask("GET", f"/api/v1/session-report/{id}/share", token).json()
+    is_private = "private" in option
+    assert (terms["audience"] == "private", "expires_at" in terms) == (is_private, not is_private)
+    page = team.ask("GET", f"/s/{id}", token).text
+    assert "Shared by <bdi>first</bdi>" in page
+    assert ("Does not expire" if is_private else "Expires on") in page
+    assert f'<a href="{team.url}/">All public reports</a>' in page
+
+
+@pytest.mark.parametrize(("was", "wanted"), [("public", "private"), ("private", "unlisted")])
+def test_the_owner_of_a_removed_report_is_told_that_it_is_gone(machine, team, was, wanted):
+    machine.environment["STEPREEL_TOKEN"] = team.token("first")
+    link = machine.run(
+        "share", "last", "--to", team.url, "--visibility", was, "--yes"
+    ).stdout.strip()
+    machine.run("hosted", "remove", link, "--data", team.folder)
+    said = machine.run("visibility", link, wanted, ok=False).stderr
+    assert ("It is gone" in said, was in said) == (True, False)
+    assert machine.json("shares", "--json") == []

@@ -156,7 +156,15 @@ def test_any_session_gives_a_valid_report_within_the_limits(
     totals = Totals(usage=tuple((name, Usage()) for name in models))
     project = model.Project("/p", name, "/p")
     story = account(
-        uses * repeats, requests, name=name, project=project, state=state, end=end, totals=totals
+        uses * repeats,
+        requests,
+        name=name,
+        project=project,
+        state=state,
+        end=end,
+        totals=totals,
+        branch=name,
+        models=tuple(models),
     )
     report = build(story, Redactor(scanner), Edits(title, strict=strict), is_open=is_open).report
     check_limits(report)

@@ -12,7 +12,7 @@ from recorder.errors import Problem
 from recorder.report.redact import Redactor
 from recorder.report.redact.contexts import CONTEXTS
 from recorder.report.redact.harvest import secrets_in
-from recorder.report.redact.scanner import NameScanner, TokenScanner
+from recorder.report.redact.scanner import TokenScanner
 from recorder.report.redact.shapes import SHAPES
 from tests.support import planting, secrets_gen
 from tests.support.claude import Transcript, red_to_green
@@ -67,10 +67,11 @@ def test_secrets_planted_anywhere_reach_no_format(machine):
         session.prompt(line).bash(line, line).bash(
             f"pytest -k '{secret}'", f"{line}\n1 passed in 1s"
         )
+        session.bash(f"git commit -m '{line}'", f"[main abc1234] {line}")
         session.read("a.py", line).edit("a.py", line, line).tool("Grep", {"pattern": line}, line)
         session.tool("Agent", {"description": line}).tool("WebFetch", {"url": line}).answer(line)
-    text = everything(machine.report())
-    assert "in shop: a.py" in text
+    text = everything(machine.report(names=True))
+    assert "a.py" in text
     assert [kind for kind, secret, _ in planted if planting.shows(secret, text)] == []
 
 
@@ -192,9 +193,9 @@ def test_a_value_that_was_a_secret_anywhere_goes_even_without_a_shape(machine, a
 
 def test_an_ordinary_word_that_was_a_secret_names_no_file(machine):
     session = Transcript(machine, "Go").edit("pineapple.py")
-    assert "pineapple" in everything(machine.report())
+    assert "pineapple" in everything(machine.report(names=True))
     session.prompt("The db password is pineapple")
-    assert "pineapple" not in everything(machine.report())
+    assert "pineapple" not in everything(machine.report(names=True))
 
 
 @pytest.mark.parametrize(
@@ -257,15 +258,6 @@ def test_strict_leaves_out_every_typed_word_name_and_link(machine):
     text = machine.run("report", "last", "--strict").stdout
     assert not any(word in text for word in ("discount", "cart", "shop", "crm", "lookup", "https"))
     assert json.loads(text)["proof"]["tests"] == {"passed": 3, "failed": 0}
-
-
-def test_the_rules_are_loaded_only_for_a_name_that_could_hold_a_token(machine, monkeypatch):
-    monkeypatch.setitem(sys.modules, "kingfisher_sdk", None)
-    monkeypatch.setattr("recorder.report.redact.scanner._loaded", [])
-    names = NameScanner(machine.folders.rules)
-    assert list(names.spans("README.md docs/CODE_OF_CONDUCT.md src/TokenStore.ts")) == []
-    with pytest.raises(Problem, match="no report was made"):
-        names.spans("keys/" + scrambled(20, "ABCDEFGHJK"))
 
 
 def test_if_the_redactor_cannot_run_there_is_no_report(machine, monkeypatch):

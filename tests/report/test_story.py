@@ -55,7 +55,7 @@ PULL = "https://github.com/acme/shop/pull/12"
     ],
 )
 def test_a_command_is_named_for_its_work_and_never_by_its_arguments(scanner, command, title):
-    names = Names(Redactor(scanner), Edits(), (), (), is_open=False)
+    names = Names(Redactor(scanner), Edits(), (), is_open=False)
     assert step_title(name_command(command).action, names) == title
 
 
@@ -63,9 +63,10 @@ def test_the_summary_and_highlights_tell_the_story(machine):
     session = red_to_green(machine).prompt("Ship it").bash("npm run build", exit_code=2)
     session.bash("npm run build").bash("gh pr create", PULL).bash("fly deploy", "https://x.fly.dev")
     session.answer()
-    report = machine.report()
+    report = machine.report(names=True)
     assert report.summary == (
-        "Claude Code took 9 steps in 20 s and changed 1 file (+1 −1 lines). There were 2 requests "
+        "Claude Code took 9 steps in 20 s and changed at least 1 file (+1 −1 lines on record). "
+        "There were 2 requests "
         "(fix and deploy). Tests went from 1 failing to 3 passing. The build passed. "
         "It made 1 commit, opened 1 pull request and deployed."
     )
@@ -97,7 +98,7 @@ def test_a_pull_request_from_a_tool_or_from_gitlab_is_an_output(machine):
     merge = "https://gitlab.com/a/shop/-/merge_requests/3"
     session = Transcript(machine, "Go").bash("glab mr create", f"!3 Fix\n {merge}\n")
     session.tool("mcp__github__create_pull_request", {}, f'{{"html_url":"{PULL}"}}').answer()
-    assert [output.url for output in machine.report().outputs] == [merge, PULL]
+    assert [output.url for output in machine.report(names=True).outputs] == [merge, PULL]
 
 
 def test_proof_is_the_count_that_stands(machine):
@@ -198,7 +199,7 @@ def test_a_running_session_says_so_and_ends_at_its_last_event(machine):
 )
 def test_only_paths_inside_a_real_project_are_named(machine, start, path, title):
     Transcript(machine, "x = 1", cwd=start).tool("Edit", {"file_path": path}).answer()
-    report = machine.report()
+    report = machine.report(names=True)
     assert report.timeline[0].title == title
     assert "someone" not in report.task.title
 
@@ -210,7 +211,7 @@ def test_the_project_is_the_git_root_even_after_it_is_removed(machine):
     machine.sync()
     (root / ".git").rmdir()
     machine.folders.index_file.unlink()
-    report = machine.report()
+    report = machine.report(names=True)
     assert (report.task.title, report.timeline[0].title) == (
         "Change in shop: a.ts",
         "Edit web/a.ts",
@@ -225,7 +226,7 @@ def test_a_last_run_of_fewer_tests_than_had_failed_is_no_turnaround(machine):
 
 
 def rows(machine):
-    return [render.step_line(step) for step in machine.report().timeline]
+    return [render.step_line(step) for step in machine.report(names=True).timeline]
 
 
 def test_reads_are_counted_and_a_heredoc_is_a_write(machine):
@@ -236,7 +237,7 @@ def test_reads_are_counted_and_a_heredoc_is_a_write(machine):
     assert rows(machine) == [
         "✓ Write src/cart.py",
         "✓ Look through the code  (14 reads, 1 search)",
-        "✓ Edit a YAML file  (+1 −1 lines)",
+        "✓ Edit ci/stage.yml  (+1 −1 lines)",
     ]
 
 
@@ -254,7 +255,7 @@ def test_each_request_is_a_chapter_with_its_time_cost_and_checks(machine):
         "✓ Request 3 of 3 — Commit  (3 s · $0.0090 · committed)",
         "✓ Commit with git",
     ]
-    report = machine.report()
+    report = machine.report(names=True)
     costs = [step.cost_usd for step in report.timeline if render.is_heading(step)]
     assert sum(costs) == pytest.approx(report.cost_usd)
 

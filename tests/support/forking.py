@@ -82,7 +82,6 @@ if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[2]))
     import recorder
     from recorder.report.redact.scanner import token_scanner
-    from recorder.report.vocabulary import vocabulary
     from recorder.timeline.prices import load_price_list
     from tests.support.launch import launch
 
@@ -92,7 +91,6 @@ if __name__ == "__main__":
             __import__(name)
     token_scanner(Path(sys.argv[1]))
     load_price_list()
-    vocabulary()
     for line in sys.stdin:
         *asked, kill_after = json.loads(line)
         start = time.monotonic()

@@ -137,11 +137,12 @@ class Machine:
     def tools(self, name="last"):
         return [step for step in self.timeline(name)[1] if step.kind == "tool"]
 
-    def draft(self, name="last", **options):
+    def draft(self, name="last", names=False, **options):
         self.sync()
         with self.archive() as archive:
             id = sessions.find(archive, name).id
-            return ReportBuilder(archive, id).draft(saved_edits(self.folders, id, **options))
+            builder = ReportBuilder(archive, id, with_names=names)
+            return builder.draft(saved_edits(self.folders, id, **options))
 
     def own_words(self, name="last"):
         self.sync()

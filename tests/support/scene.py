@@ -4,6 +4,7 @@ import json
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
+from recorder.settings import save_setting
 from tests.support.claude import LONG_AGO, Transcript
 from tests.support.editing import hunks_of
 from tests.support.window import no_longer_sees, sees, window
@@ -129,7 +130,7 @@ def discount(machine, branch=None):
     work.answer("The pull request is open.")
 
 
-_TO_DISCOUNT = [("j j", "Report title: Fix in shop: cart.py")]
+_TO_DISCOUNT = [("j j", "Report title: Fix")]
 _TO_REVIEW = [*_TO_DISCOUNT, ("S", "Goes to the local host")]
 
 WAYS = {
@@ -145,6 +146,7 @@ WAYS = {
     "review": _TO_REVIEW,
     "wording": [*_TO_REVIEW, ("e", "“The pull request is open.”")],
     "leave-out": [*_TO_REVIEW, ("o", "[x] file"), ("j space", "left out")],
+    "names": [*_TO_DISCOUNT, ("s", "May the names")],
     "take-back": [*_TO_DISCOUNT, ("s", "Copied"), ("u", "never open again")],
     "shares": [*_TO_DISCOUNT, ("s", "Copied"), ("L", "unlisted")],
     "stats": [("dollar_sign", "2026-")],
@@ -161,8 +163,10 @@ async def opened_at(machine, screen, size):
         kept.unlink()
     if screen == "first-run":
         machine.folders.installs.unlink(missing_ok=True)
-    async with window(machine, size, first_run=screen == "first-run") as pilot:
-        await sees(pilot, "Report title: Task in shop", "▂", "needs your permission")
+    save_setting(machine.folders, "share", "open_projects", [])
+    is_open = screen != "names"
+    async with window(machine, size, first_run=screen == "first-run", is_open=is_open) as pilot:
+        await sees(pilot, "Report title: Task", "▂", "needs your permission")
         if screen == "first-run":
             await sees(pilot, "past sessions imported")
         if screen != "needs-you":

@@ -21,7 +21,9 @@ def in_event_loop(test):
 
 
 @asynccontextmanager
-async def window(machine, size=(120, 30), *, first_run=False, asks_where=False):
+async def window(machine, size=(120, 30), *, first_run=False, asks_where=False, is_open=True):
+    if is_open:
+        save_setting(machine.folders, "share", "open_projects", ["*"])
     if not (asks_where or load_config(machine.folders).share.destination):
         save_setting(machine.folders, "share", "destination", "local")
     if not first_run and not machine.folders.installs.exists():

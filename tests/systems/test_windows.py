@@ -73,6 +73,6 @@ def test_windows_paths_in_a_transcript_are_named_only_inside_the_project(machine
     session = Transcript(machine, "Go", cwd=r"C:\Users\ann\shop")
     for path in r"c:\users\ann\shop\src\cart.py", r"C:\Users\ann\tax.txt", r"\\nas\shop\a.py":
         session.tool("Edit", {"file_path": path})
-    report = machine.report()
+    report = machine.report(names=True)
     assert [step.title for step in report.timeline] == ["Edit src/cart.py", "Edit files"]
     assert machine.sessions()[0].project.name == "shop"

@@ -54,7 +54,7 @@ def main():
                 for file, shots in wanted.items()
             }
             [id] = [s.id for s in machine.sessions() if s.pull_requests]
-            report = as_html(machine.report(id))
+            report = as_html(machine.report(id, names=True))
         machine.end_processes()
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

@@ -128,7 +128,7 @@ async def test_a_slow_upload_does_not_block_the_screen(machine, outside):
 @in_event_loop
 async def test_edits_are_redacted_and_remembered_and_apply_on_the_command_line(machine):
     scene.discount(machine)
-    async with window(machine, (140, 50)) as pilot:
+    async with window(machine, (140, 50), is_open=False) as pilot:
         await sees(pilot, "gh pr create")
         await pilot.press("S")
         await sees(pilot, "Goes to")
@@ -177,10 +177,10 @@ async def test_own_words_are_offered_and_go_in_only_with_their_key(machine):
 @in_event_loop
 async def test_one_key_opens_a_projects_names_and_is_remembered(machine):
     Transcript(machine, "Go on with it", cwd="/work/zorblax").edit("notes/quux.md").answer()
-    async with window(machine) as pilot:
+    async with window(machine, is_open=False) as pilot:
         await sees(pilot, "Report title: Docs: a Markdown file")
         await pilot.press("S")
-        await sees(pilot, "Goes to")
+        await sees(pilot, "Goes to", "May the names of zorblax")
         await pilot.press("n")
         await sees(pilot, "Docs in zorblax: quux.md", "Goes to")
         assert 'open_projects = ["/work/zorblax"]' in machine.folders.config_file.read_text()
@@ -262,3 +262,43 @@ async def test_four_keys_send_a_colleague_the_session_whose_tests_broke(machine,
         await sees(pilot, "Copied")
         [share] = sharing.all_shares(machine.folders)
         assert (share.session, share.url) == (broke.id, pilot.app.clipboard)
+
+
+@pytest.mark.parametrize("asks_where", [False, True])
+@pytest.mark.parametrize(
+    ("keys", "title"), [("", "Fix: a Python file"), ("n", "Fix in shop: cart.py")]
+)
+@in_event_loop
+async def test_the_first_share_of_a_project_asks_about_its_names(machine, asks_where, keys, title):
+    red_to_green(machine)
+    async with window(machine, (80, 24), asks_where=asks_where, is_open=False) as pilot:
+        await sees(pilot, "git commit")
+        for answer, result in (["escape"], "Nothing was uploaded"), ([*keys, "enter"], "Copied"):
+            await pilot.press("s")
+            await sees(pilot, "May the names of shop", "Fix in shop: cart.py", "kept out")
+            assert ("This machine only" in screen_text(pilot.app)) == asks_where
+            assert sharing.all_shares(machine.folders) == []
+            await pilot.press(*answer)
+            await sees(pilot, result)
+        link = pilot.app.clipboard
+        assert f">{title}" in httpx.get(link).text
+        Transcript(machine, "More", at=LONG_AGO + 99).edit("till.py").answer()
+        machine.sync()
+        await sees(pilot, "2 sessions")
+        await pilot.press("g", "s")
+        await until(pilot, lambda: pilot.app.clipboard != link)
+
+
+@in_event_loop
+async def test_the_review_of_a_first_share_asks_about_names_too(machine, outside):
+    machine.configure('[share]\ndestination = "openvibe"')
+    async with window(machine, is_open=False) as pilot:
+        await sees(pilot, "git commit")
+        await pilot.press("s")
+        await sees(pilot, "Goes to", "May the names of shop")
+        await pilot.press("enter")
+        await sees(pilot, "Copied")
+        await pilot.press("S")
+        await sees(pilot, "Goes to", "Title from you")
+        assert "May the names" not in screen_text(pilot.app)
+    assert "cart" not in str(outside.reports)

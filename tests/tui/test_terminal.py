@@ -40,10 +40,36 @@ def test_a_first_share_shows_the_report_and_the_host_and_asks(
     red_to_green(machine)
     machine.sync()
     terminal.run("share", "last", "--to", "openvibe")
+    terminal.sees("Put the names in")
+    terminal.press("Enter")
     terminal.sees(rf'(?s)"source": "node".*Upload this to 127.0.0.1:{openvibe.port} as unlisted')
     terminal.press(answer, "Enter")
     terminal.sees(f"exit {1 - reports}")
     assert len(openvibe.reports) == reports
+
+
+@pytest.mark.parametrize(
+    ("keys", "title"), [("", "Fix: a Python file"), ("y", "Fix in shop: cart.py")]
+)
+def test_a_terminal_asks_once_for_each_project_about_its_names(machine, terminal, keys, title):
+    red_to_green(machine)
+    machine.sync()
+    assert "Fix: a Python file" in machine.run("share", "last").stderr
+    terminal.run("share", "last")
+    terminal.sees(r"(?s)With names: +Fix in shop: cart.py.*Files: cart.py.*Put the names in")
+    terminal.press(*keys, "Enter")
+    terminal.sees(f"(?s)Session \\w+: {title}.*exit 0")
+    terminal.run("share", "last")
+    assert "Put the names" not in terminal.sees(f"(?s).*Session \\w+: {title}.*exit 0")
+
+
+def test_yes_keeps_the_names_out_and_answers_nothing(machine, terminal):
+    red_to_green(machine)
+    machine.sync()
+    terminal.run("share", "last", "--yes")
+    terminal.sees("(?s)Fix: a Python file.*exit 0")
+    terminal.run("share", "last")
+    terminal.sees("Put the names in")
 
 
 def test_login_does_not_echo_the_token(terminal, openvibe):

@@ -1,6 +1,7 @@
 """Shows the exact report before it is sent, and asks where to and for whom."""
 
 import asyncio
+from contextlib import suppress
 from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from recorder.actions import sharing
 from recorder.actions.reporting import (
     VISIBILITIES,
     Edits,
+    NamesQuestion,
     OwnWords,
     Report,
     ReportBuilder,
@@ -32,6 +34,7 @@ from tui.errands import Errands, off_screen
 from tui.messages import Picked
 from tui.screens.dialog import Dialog
 from tui.screens.leave_out import LeaveOut
+from tui.screens.naming import NAMES, as_content
 from tui.screens.preview import preview
 from tui.screens.sign_in import SignIn
 from tui.screens.wording import Composed, Wording
@@ -45,7 +48,6 @@ WHO = {
     "public": "Anyone can find it, search engines too.",
 }
 _STRICTNESS = "off", "on"
-_NAMES = "common", "all"
 
 
 class Approval(NamedTuple):
@@ -81,7 +83,7 @@ class Review(Dialog[Approval]):
         self._wider = wider
         self._builder: ReportBuilder | None = None
         self._edits = Edits()
-        self._as_composed = Composed("", "", "")
+        self._is_asking = False
         self._own_words = OwnWords("", "", "")
         self._default = ""
         self._saving = asyncio.Lock()
@@ -89,6 +91,7 @@ class Review(Dialog[Approval]):
 
     def contents(self) -> ComposeResult:
         with VerticalScroll(id="preview"):
+            yield Static(id="question")
             yield Static(id="report")
         yield TitleOffers()
         with Horizontal(id="audience"):
@@ -96,8 +99,8 @@ class Review(Dialog[Approval]):
             yield Choice("Strict (x)", _STRICTNESS, "strict")
         yield Choice("Send to (d)", ["…"], "destination")
         with Horizontal(id="naming"):
-            yield Choice("Names (n)  ", _NAMES, "names")
-            yield Static("All: for public code. It is remembered.", id="note")
+            yield Choice("Names (n)  ", NAMES, "names")
+            yield Static("It is remembered for the project.", id="note")
         yield Static(id="consequence")
         with Horizontal(id="buttons"):
             yield Button("Edit", compact=True, action="screen.reword")
@@ -107,11 +110,11 @@ class Review(Dialog[Approval]):
 
     @work
     async def on_mount(self) -> None:
-        def gather(archive: Archive) -> tuple[ReportBuilder, Edits, list[str]]:
+        def gather(
+            archive: Archive,
+        ) -> tuple[ReportBuilder, Edits, list[str]]:
             id, folders = self._session_id, archive.folders
             builder, edits = ReportBuilder(archive, id), saved_edits(folders, id)
-            plain = builder.draft(edits.without_words()).report
-            self._as_composed = Composed(plain.task.title, plain.summary, "")
             return builder, edits, sharing.destinations(folders)
 
         self._choice("visibility").offer(VISIBILITIES, "unlisted")
@@ -128,7 +131,7 @@ class Review(Dialog[Approval]):
             self._choice("strict").offer(["on (config)"], "on (config)")
         else:
             self._choice("strict").offer(_STRICTNESS, _STRICTNESS[self._edits.strict])
-        self._choice("names").offer(_NAMES, _NAMES[self._builder.is_open])
+        self._choice("names").offer(NAMES, NAMES[self._builder.is_open])
         self._start_afresh()
         self._finding_words = self._find_own_words(self._builder)
 
@@ -139,8 +142,12 @@ class Review(Dialog[Approval]):
             self._own_words = await off_screen(builder.own_words)
         except Problem as problem:
             self.notify(str(problem), severity="error")
-        self._as_composed = self._as_composed._replace(closing=self._own_words.closing)
         self._offer_titles()
+
+    def _ask(self, question: NamesQuestion | None) -> None:
+        shown = self.query_one("#question", Static)
+        self._is_asking = shown.display = bool(question)
+        shown.update(as_content(question) if question else "")
 
     def _offer_titles(self) -> None:
         offers = OwnWords("", "", "") if self._is_strict else self._own_words
@@ -177,6 +184,8 @@ class Review(Dialog[Approval]):
             self.query_one("#report", Static).update(preview(report) if report else "")
         else:
             self._show(self._offer)
+        with suppress(Problem):  # It needs the secret scanner, and the report does not.
+            self._ask(await off_screen(lambda: builder.question(edits)))
 
     async def _without_destination(self, builder: ReportBuilder, edits: Edits) -> Report | None:
         try:
@@ -191,18 +200,22 @@ class Review(Dialog[Approval]):
         elif picked.choice == "strict":
             self._edited(replace(self._edits, strict=picked.value == "on"))
         elif picked.choice == "names":
-            self._open_names(picked.value == "all")
+            self._open_names(picked.value == NAMES[1])
         elif self._offer:
             self._show(self._offer)
 
     def _open_names(self, is_open: bool) -> None:
         if self._builder:
-            try:
-                self._builder.set_open(is_open)
-            except (Problem, OSError) as problem:
-                self.app.notify(as_message(str(problem)), markup=False)
-            self._choice("names").offer(_NAMES, _NAMES[self._builder.is_open])
+            self._remember_names(self._builder, is_open)
+            self._choice("names").offer(NAMES, NAMES[self._builder.is_open])
+            self._ask(None)
             self._start_afresh()
+
+    def _remember_names(self, builder: ReportBuilder, is_open: bool) -> None:
+        try:
+            builder.set_open(is_open)
+        except (Problem, OSError) as problem:
+            self.app.notify(as_message(str(problem)), markup=False)
 
     def action_take_title(self, place: int) -> None:
         if (offer := self._own_words[place]) and not self._is_strict:
@@ -230,9 +243,12 @@ class Review(Dialog[Approval]):
         self.query_one("#preview").scroll_relative(y=lines, animate=False)
 
     async def action_reword(self) -> None:
-        if self._builder:
-            await self._finding_words.wait()
-            wording = Wording(self._as_composed, self._edits, is_strict=self._is_strict)
+        if not self._builder:
+            return
+        await self._finding_words.wait()
+        if plain := await self._without_destination(self._builder, self._edits.without_words()):
+            composed = Composed(plain.task.title, plain.summary, self._own_words.closing)
+            wording = Wording(composed, self._edits, is_strict=self._is_strict)
             await self.app.push_screen(wording, self._edited)
 
     def action_leave_out(self) -> None:
@@ -278,7 +294,9 @@ class Review(Dialog[Approval]):
             self._start_afresh()
 
     def action_approve(self) -> None:
-        if self._offer:
+        if self._offer and self._builder:
+            if self._is_asking and not self._is_strict:
+                self._remember_names(self._builder, is_open=False)
             self.answer(Approval(self._offer, self._visibility))
 
     def _show(self, offer: Offer) -> None:

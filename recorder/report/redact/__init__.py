@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from recorder.report.redact import contexts, shapes
 from recorder.report.redact.personal import personal
-from recorder.report.redact.scanner import NameScanner, TokenScanner
+from recorder.report.redact.scanner import TokenScanner
 from recorder.report.redact.skeleton import skeleton, visible
 from recorder.text import printable
 
@@ -34,7 +34,7 @@ class Redactor:
 
     def __init__(
         self,
-        scanner: TokenScanner | NameScanner,
+        scanner: TokenScanner | None,
         *,
         home: str = "",
         names: Iterable[str] = (),
@@ -42,7 +42,10 @@ class Redactor:
         secrets: Iterable[str] = (),
         random_strings: bool = True,
     ) -> None:
-        """Without `random_strings`, ids and hashes pass, and so do unknown providers' keys."""
+        """A report that only has words from our own lists needs no `scanner`.
+
+        Without `random_strings`, ids and hashes pass, and so do unknown providers' keys.
+        """
         self._random_strings = random_strings
         self._scanner = scanner
         people = [name for name in names if name.lower() not in _NOBODY and len(name) > 1]
@@ -108,7 +111,7 @@ class Redactor:
 
     def _search(self, text: str) -> Iterator[Finding]:
         for kind, spans in (
-            ("token", self._scanner.spans(text)),
+            ("token", self._scanner.spans(text) if self._scanner else ()),
             ("token", shapes.tokens(text)),
             ("credential", contexts.credentials(text)),
         ):

@@ -13,12 +13,6 @@ from recorder.files import lock_at, private_folder
 _PUNCTUATION = re.compile(rb"[.,:;!?()\[\]{}<>/\\|*]|[\x80-\xff]")
 
 
-_RUN = re.compile(r"[a-z]{20}|[A-Z]{16}|\d{9}|[A-Za-z]\d+[A-Za-z]+\d|(?:[A-Z][a-z]?){6}")
-"""Letters and digits as words do not have them."""
-_IN_CAPITALS = re.compile(r"(?<![A-Za-z0-9])[A-Z]{1,15}(?![A-Za-z0-9])")
-"""Such as README."""
-
-
 class TokenScanner:
     """Takes seconds to load the first time, and 45 MB, so get one from `token_scanner`."""
 
@@ -44,20 +38,6 @@ class TokenScanner:
                 ends = finding.location["start_offset"], finding.location["end_offset"]
                 start, end = (len(data[:offset].decode(errors="ignore")) for offset in ends)
                 yield start, end
-
-
-class NameScanner:
-    """For a report without anyone's own words. Its names are made of common words, as no token is.
-
-    So the rules are loaded only for the odd text that could hold one, such as a link's owner.
-    """
-
-    def __init__(self, cache: Path) -> None:
-        self._cache = cache
-
-    def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        is_odd = _RUN.search(_IN_CAPITALS.sub(" ", text))
-        return token_scanner(self._cache).spans(text) if is_odd else iter(())
 
 
 def _refusal(error: Exception) -> Problem:

@@ -1,0 +1,70 @@
+"""Reads a commit's subject: the kind of work that it states, and its words without the prefix."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from recorder.report.account import ToolUse, Work
+
+_PREFIXES = {
+    Work.FEATURE: "feat feature",
+    Work.FIX: "fix bugfix hotfix",
+    Work.TESTS: "test tests",
+    Work.DOCS: "docs doc",
+    Work.REFACTOR: "refactor",
+    Work.SPEEDUP: "perf",
+    Work.CLEANUP: "style cleanup",
+    Work.SETUP: "build ci",
+    Work.UPGRADE: "deps",
+    None: "chore revert release wip",
+}
+_KINDS = {prefix: work for work, prefixes in _PREFIXES.items() for prefix in prefixes.split()}
+_PREFIX = re.compile(rf"\W*({'|'.join(_KINDS)})(?:\(([^)]*)\))?!?:\s*", re.IGNORECASE)
+_SAYS_LITTLE = re.compile(
+    r"(?:fixup|squash|amend)!|merge |wip\b|(?:release|bump version(?: to)?) v?\d|\S*\Z"
+    r"|(?:fix |apply )?(?:lint|format|fmt|typo)\w*\b"
+    r"|(?:address|apply|resolve)\w* .*\b(?:review|feedback|comments)\b",
+    re.IGNORECASE,
+)
+
+
+class Commit(NamedTuple):
+    subject: str
+    work: Work | None
+    """What its prefix says."""
+    words: str
+    size: int
+    """How much was edited since the commit before."""
+
+    @property
+    def says_little(self) -> bool:
+        return bool(_SAYS_LITTLE.match(self.words))
+
+
+def read_subject(subject: str, size: int = 0) -> Commit:
+    if not (prefix := _PREFIX.match(subject)):
+        return Commit(subject, None, subject, size)
+    work = Work.UPGRADE if prefix[2] in ("deps", "deps-dev") else _KINDS[prefix[1].lower()]
+    is_revert = prefix[1].lower() == "revert"
+    return Commit(subject, work, "Revert " * is_revert + subject[prefix.end() :], size)
+
+
+def commits_in(uses: Sequence[ToolUse]) -> list[Commit]:
+    """The one that tells most of the work is first. A feature outranks the fixes made to it."""
+    commits: dict[str, Commit] = {}
+    size = 0
+    for use in uses:
+        size += size_of(use)
+        for subject in use.subjects:  # An amended commit comes again.
+            earlier = commits[subject].size if subject in commits else 0
+            commits[subject], size = read_subject(subject, earlier + size), 0
+
+    def rank(commit: Commit) -> tuple[bool, int]:
+        return commit.says_little, -(commit.size + 1) * (3 if commit.work is Work.FEATURE else 1)
+
+    return sorted(commits.values(), key=rank)
+
+
+def size_of(use: ToolUse) -> int:
+    lines = use.action.lines
+    return 1 + (lines.added + lines.removed if lines else 0) if use.changed_files else 0

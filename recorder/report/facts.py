@@ -1,0 +1,80 @@
+"""How the checks stand, and what else a page must not guess, in `proof.review`.
+
+No edit touches that field. Only this module writes and reads its form, which hosts store:
+
+    stepreel 1 | tests (pytest) failing, 2 passed, 1 failed | lint (ruff) stale
+    | at least 4 files changed, +26 -11 lines | first failure at step 3 | turned green at step 9
+
+It is one line, with no colon and no long number, since hosts' redactors would change those.
+"""
+
+import re
+from typing import Literal, NamedTuple, get_args
+
+from recorder.checks import Kind, Tests
+from recorder.model import Net
+from recorder.report.contract import Review
+
+State = Literal["failing", "stale", "cut off", "passing"]
+"""The worst first. `cut off` passed, and then the recording ended before the session did."""
+Landmark = Literal["first failure", "last failure", "turned green"]
+
+STATES: tuple[State, ...] = get_args(State)
+LANDMARKS: tuple[Landmark, ...] = get_args(Landmark)
+
+_FORM = "stepreel 1"
+_BETWEEN = " | "
+_MAX_CHECKS = 16
+_NUMBER = r"(\d{1,10})"
+_CHECK = re.compile(
+    rf"({'|'.join(Kind)})(?: \(([^()|]{{1,40}})\))? ({'|'.join(STATES)})"
+    rf"(?:, {_NUMBER} passed, {_NUMBER} failed)?"
+)
+_CHANGES = re.compile(rf"(at least )?{_NUMBER} files? changed, \+{_NUMBER} -{_NUMBER} lines")
+_LANDMARK = re.compile(rf"({'|'.join(LANDMARKS)}) at step {_NUMBER}")
+
+
+class CheckFact(NamedTuple):
+    kind: Kind
+    tool: str
+    state: State
+    tests: Tests | None = None
+
+
+class Facts(NamedTuple):
+    checks: tuple[CheckFact, ...]
+    """The worst first, so that a limit never drops a failure."""
+    changes: Net
+    landmarks: dict[Landmark, int]
+    """Places in the timeline, from zero."""
+
+
+def write(facts: Facts) -> Review:
+    parts = [_FORM]
+    for kind, tool, state, tests in facts.checks[:_MAX_CHECKS]:
+        counts = f", {tests.passed} passed, {tests.failed} failed" if tests else ""
+        parts.append(f"{kind}{f' ({tool})' if tool else ''} {state}{counts}")
+    net = facts.changes
+    files = f"{'at least ' * net.partial}{net.files} file{'s' * (net.files != 1)}"
+    parts.append(f"{files} changed, +{net.added} -{net.removed} lines")
+    parts += [f"{name} at step {place + 1}" for name, place in facts.landmarks.items()]
+    verdict = f"checks {facts.checks[0].state}" if facts.checks else "no checks"
+    return Review(verdict, _BETWEEN.join(parts))
+
+
+def read(review: Review | None) -> Facts | None:
+    """None unless all of it is understood, since the part that is not could be a failure."""
+    form, *parts = ((review and review.notes) or "").split(_BETWEEN)
+    checks, changes, landmarks = [], None, dict[Landmark, int]()
+    for part in parts:
+        if found := _CHECK.fullmatch(part):
+            tests = Tests(int(found[4]), int(found[5])) if found[4] else None
+            state = next(state for state in STATES if state == found[3])
+            checks.append(CheckFact(Kind(found[1]), found[2] or "", state, tests))
+        elif found := _CHANGES.fullmatch(part):
+            changes = Net(int(found[2]), int(found[3]), int(found[4]), bool(found[1]))
+        elif found := _LANDMARK.fullmatch(part):
+            landmarks[next(name for name in LANDMARKS if name == found[1])] = int(found[2]) - 1
+        else:
+            return None
+    return Facts(tuple(checks), changes, landmarks) if form == _FORM and changes else None
