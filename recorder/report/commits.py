@@ -20,8 +20,10 @@ _PREFIXES = {
 }
 _KINDS = {prefix: work for work, prefixes in _PREFIXES.items() for prefix in prefixes.split()}
 _PREFIX = re.compile(rf"\W*({'|'.join(_KINDS)})(?:\(([^)]*)\))?!?:\s*", re.IGNORECASE)
+_WEIGHTS: dict[Work | None, float] = {Work.FEATURE: 3, Work.DOCS: 0.2}
+"""A feature outranks the fixes that were made to it, and the many lines that describe it."""
 _SAYS_LITTLE = re.compile(
-    r"(?:fixup|squash|amend)!|merge |wip\b|(?:release|bump version(?: to)?) v?\d|\S*\Z"
+    r"(?:fixup|squash|amend)!|merge |wip\b|(?:release|bump)(?: version)?(?: to)? v?\d|\S*\Z"
     r"|(?:fix |apply )?(?:lint|format|fmt|typo)\w*\b"
     r"|(?:address|apply|resolve)\w* .*\b(?:review|feedback|comments)\b",
     re.IGNORECASE,
@@ -50,7 +52,7 @@ def read_subject(subject: str, size: int = 0) -> Commit:
 
 
 def commits_in(uses: Sequence[ToolUse]) -> list[Commit]:
-    """The one that tells most of the work is first. A feature outranks the fixes made to it."""
+    """The one that tells most of the work is first."""
     commits: dict[str, Commit] = {}
     size = 0
     for use in uses:
@@ -59,8 +61,8 @@ def commits_in(uses: Sequence[ToolUse]) -> list[Commit]:
             earlier = commits[subject].size if subject in commits else 0
             commits[subject], size = read_subject(subject, earlier + size), 0
 
-    def rank(commit: Commit) -> tuple[bool, int]:
-        return commit.says_little, -(commit.size + 1) * (3 if commit.work is Work.FEATURE else 1)
+    def rank(commit: Commit) -> tuple[bool, float]:
+        return commit.says_little, -(commit.size + 1) * _WEIGHTS.get(commit.work, 1)
 
     return sorted(commits.values(), key=rank)
 

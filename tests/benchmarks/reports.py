@@ -26,7 +26,7 @@ from tests.support.needs import shared
 
 
 def guesses(builder):
-    """For a session whose main commit has a prefix: whether the kind is the same without commits."""
+    """If its main commit has a prefix: whether the kind is the same without the commits."""
     account = builder._account
     if not (commits := commits_in(account.uses)) or not commits[0].work:
         return []
