@@ -90,7 +90,7 @@ def _choose(archive: Archive, session: Session) -> _Choice:
     files = {n: c for n, c in copies_in(archive.recording(session.id)).items() if c[-1].is_agents}
     if not files:
         raise Problem(f"Only hooks were recorded of session {id}. {export} those.")
-    choice, own = _Choice({}, []), _own_names(archive, session, files)
+    choice, own = _Choice({}, []), _own_names(session, files)
     losses = {name: lost[-1] for name, copies in files.items() if (lost := losses_of(copies))}
     pools: dict[str, list[Copy]] = defaultdict(list)
     for name in own:
@@ -120,9 +120,9 @@ def _choose(archive: Archive, session: Session) -> _Choice:
     return choice
 
 
-def _own_names(archive: Archive, session: Session, files: dict[str, list[Copy]]) -> list[str]:
+def _own_names(session: Session, files: dict[str, list[Copy]]) -> list[str]:
     """A merged log can give any name, so the agent's declaration is shown the files' starts."""
-    with TemporaryDirectory(dir=archive.folders.data) as home:
+    with TemporaryDirectory(prefix="stepreel-") as home:
         for name, copies in files.items():
             try:
                 if (copy := fullest(copies) or copies[-1]).is_safe:

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from recorder.store.index import delete_index
+from recorder.store.labels import Identity
 from tests.cli.test_control import titles, traces_of
 from tests.support.claude import Transcript, red_to_green
 from tests.support.git import git, repository, repository_with_worktree
@@ -298,3 +299,19 @@ def test_only_a_pattern_for_the_very_project_opens_it(machine, pattern, is_open)
     red_to_green(machine, cwd=repository(machine.home / "work" / "zorblax"))
     setting(machine, "share.open_projects", pattern)
     assert ("zorblax" in machine.report().task.title) == is_open
+
+
+def test_a_session_that_was_stored_without_its_project_is_judged_by_its_records(machine):
+    """Up to 0.2.0, a folder with an unusual character gave none."""
+    for name in "acme", "shop":
+        Transcript(machine, name, cwd=f"/work/{name}/no\u00a0break").answer()
+    machine.sync()
+    shutil.rmtree(machine.claude)
+    with machine.archive() as archive:
+        for session in machine.sessions():
+            recording = archive.recording(session.id)
+            recording.identify(Identity(session.agent, session.agent_session_id))
+            recording.flush()
+    exclude(machine, "/work/acme")
+    machine.run("forget", "--excluded", "--yes")
+    assert titles(machine) == ["shop"]

@@ -1,12 +1,14 @@
 """restore and merge."""
 
 import os
+import random
 import shutil
 import subprocess
 import time
 
 import pytest
 
+from recorder.actions import merging
 from recorder.store.index import delete_index
 from recorder.store.labels import Chunk
 from tests.capture.test_pauses import Live
@@ -259,3 +261,36 @@ def test_the_printed_resume_command_works(machine, name):
     command = restored(machine, session)[0].partition("Resume with: ")[2]
     done = subprocess.run(["/bin/sh", "-c", command], capture_output=True, text=True)
     assert done.stdout == f"{folder}\n"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_half_made_copy_is_merged_as_far_as_it_goes_and_a_second_run_finishes(
+    machine, laptop, seed
+):
+    for name in "claude-code/b-parallel-subagent", "opencode/basic", "gemini-cli/basic":
+        laptop.copy_in(sample_home(name))
+        Sample(name).spool(laptop)
+    paused = Live(laptop, "Go")
+    laptop.run("pause")
+    paused.answer()
+    laptop.run("resume")
+    whole = there(laptop)
+    laptop.spool(paused.hook("Stop"))
+    chance, half = random.Random(seed), shutil.copytree(whole, machine.home / "half")
+    for file in sorted(
+        path for path in half.rglob("*") if path.is_file() and path.name != "format"
+    ):
+        if (fate := chance.random()) < 0.15:
+            file.unlink()
+        elif fate < 0.6:
+            os.truncate(file, int(file.stat().st_size * chance.choice([0, chance.random()])))
+    with machine.archive() as archive:
+        merging.merge(archive, half, "laptop")
+    machine.run("merge", whole, "--machine", "laptop")
+    laptop.run("sync")
+    for session in laptop.sessions():
+        given, had = (exported(side, session.id) for side in (machine, laptop))
+        assert {name: sorted(data.splitlines()) for name, data in given.items()} == {
+            name: sorted(data.splitlines()) for name, data in had.items()
+        }
+    assert "with nothing missing" in machine.run("doctor", ok=False).stdout

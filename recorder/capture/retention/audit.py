@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from recorder.capture.archive import Archive
 from recorder.capture.intake.sources import UNASSIGNED
 from recorder.capture.retention.exclusion import Exclusions, digest_of
-from recorder.capture.retention.matcher import Match, Matcher
+from recorder.capture.retention.matcher import UNKNOWN_FOLDER, Match, Matcher
 from recorder.capture.retention.screen import Screen
 from recorder.files import private_folder, write_atomically
 from recorder.store.copies import copies_in
@@ -28,9 +28,17 @@ def recorded_though_excluded(archive: Archive) -> Iterator[tuple[str, Match]]:
     matcher = Matcher(archive.config.capture.exclude)
     ids = stored_sessions(archive.folders.vault).keys() - archive.opt_outs.forgotten()
     for id in sorted(ids - {UNASSIGNED.id}) if matcher.patterns else ():
-        identity = (recording := archive.recording(id)).identity
-        if identity and (found := matcher.may_cover(identity) or entered(matcher, recording)):
+        if not (identity := (recording := archive.recording(id)).identity):
+            continue
+        found = matcher.may_cover(identity)
+        if found == UNKNOWN_FOLDER and _names_a_folder(Screen(matcher, identity), recording):
+            found = None  # Its records tell, though its label does not.
+        if found := found or entered(matcher, recording):
             yield id, found
+
+
+def _names_a_folder(screen: Screen, recording: Recording) -> bool:
+    return any(scan.folders or scan.entry for scan, _ in screen.scan_copies(copies_in(recording)))
 
 
 def reopen_stopped(archive: Archive) -> None:
