@@ -21,14 +21,29 @@ class Upgraded(Problem):
     """This process is older than the installed code. The two would rebuild each other's index."""
 
 
+class MissingToken(Problem):
+    """The person has not signed in to the destination."""
+
+
 class IndexDamaged(Exception):
     """A value in the index fails its checksum."""
 
 
-def is_damage(error: BaseException) -> bool:
-    """As opposed to a full disk or a busy database, which a rebuild of the index would not help."""
+def is_corruption(error: BaseException) -> bool:
+    """Whether the error itself says that stored bytes are wrong."""
+    if type(error) is sqlite3.OperationalError and not hasattr(error, "sqlite_errorcode"):
+        return True  # Python raises this one itself, for text that is not UTF-8.
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return isinstance(error, IndexDamaged) or code in (
+        sqlite3.SQLITE_CORRUPT,
+        sqlite3.SQLITE_NOTADB,
+    )
+
+
+def may_be_corruption(error: BaseException) -> bool:
+    """A missing table gives the same error as a wrong query. A full disk or a lock is neither."""
     if not isinstance(error, sqlite3.DatabaseError):
-        return isinstance(error, IndexDamaged)
+        return is_corruption(error)
     return getattr(error, "sqlite_errorcode", 0) & 0xFF not in _NOT_THE_CONTENT
 
 

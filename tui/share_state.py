@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.screen import Screen
 from textual.worker import Worker
@@ -14,12 +14,9 @@ from recorder.actions.workspace import Archive
 from recorder.errors import Problem
 from recorder.model import Session
 from recorder.text import as_message
-from tui.errands import Errands, off_screen
+from tui.errands import Errands
 from tui.widgets.session_header import SessionHeader
 from tui.widgets.share_bar import ShareBar, ShareStatus
-
-if TYPE_CHECKING:
-    from tui.share_flows import ShareFlows
 
 _SETTLE_SECONDS = 0.25
 """A report's title takes a pass over the whole session, so it waits for the cursor to rest."""
@@ -46,18 +43,13 @@ class ShareState:
             # Not yet a coroutine, which would warn if the window closed before it started.
             self._finding_title = self.screen.run_worker(partial(self._find_title, session))
 
-    def start(self, id: str, flow: Callable[["ShareFlows"], Awaitable[None]]) -> None:
+    def start(self, id: str, flow: Callable[[], Awaitable[None]]) -> None:
         """One thing at a time for each session, in the order that the keys were pressed."""
-
-        def flows() -> "ShareFlows":
-            from tui.share_flows import ShareFlows  # Deferred: the network's libraries.
-
-            return ShareFlows(self, id)
 
         async def in_turn() -> None:
             async with self._turns[id]:
                 try:
-                    await flow(await off_screen(flows))
+                    await flow()
                 except Problem as problem:
                     self.say(id, ShareStatus(str(problem), failed=True))
 

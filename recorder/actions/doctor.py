@@ -126,7 +126,7 @@ def _agent(archive: Archive, agent: Agent, readings: Callable[[], dict[str, Read
     fired = [d.written_ns / 1e9 for d in waiting if d.agent == agent.name]
     if last := max([*fired, *(reading.hooked_at for reading in own.values())], default=0):
         facts.append(f"the hook last fired {age(time.time() - last)}")
-    elif any(", hooked" in fact for fact in facts):
+    elif any(hook_state(archive.folders, agent, home) in ("current", "outdated") for home in homes):
         facts.append("the hook has never fired")
     strange = sum(reading.unknown + reading.unreadable for reading in own.values())
     facts += [count(len(own), "session"), f"{count(strange, 'record')} kept but not understood"]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from recorder.agents import PROGRAMS
 from recorder.capture.hook.receipts import receipts
 from recorder.capture.indexing.version import LOADED, index_version, was_upgraded
-from recorder.errors import IndexDamaged, Upgraded, cannot_write, is_damage
+from recorder.errors import IndexDamaged, Upgraded, cannot_write, is_corruption, may_be_corruption
 from recorder.files import lock_at, open_to_read
 from recorder.folders import Folders
 from recorder.settings import load_capture_config
@@ -140,7 +140,10 @@ class Archive:
         try:
             return work(self)
         except Exception as error:
-            if not is_damage(error):
+            # A rebuild would only hide a mistake in one of our own queries.
+            if not (
+                is_corruption(error) or (may_be_corruption(error) and not self.index.is_sound())
+            ):
                 raise
         self.tell(_DAMAGED)
         self.close()
@@ -165,7 +168,7 @@ class Archive:
                 return True
             self.index.close()
         except (sqlite3.DatabaseError, IndexDamaged) as error:
-            if not is_damage(error):
+            if not may_be_corruption(error):
                 raise
             if self._lock.is_locked:
                 self.tell(_DAMAGED)

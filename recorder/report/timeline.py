@@ -9,7 +9,7 @@ import msgspec
 
 from recorder import text
 from recorder.checks import Standing, Tests
-from recorder.model import Status
+from recorder.model import Status, Verb
 from recorder.report import fold
 from recorder.report.account import Chapter, ToolUse
 from recorder.report.contract import (
@@ -135,8 +135,10 @@ def _row(stretch: Sequence[ToolUse], names: Names) -> ReportStep:
     )
     title = cut(fold.folded_title(stretch, names), STEP_TITLE_UNITS)
     detail: str | None = fold.folded_detail(stretch)
-    if title.startswith(f"Read {len(stretch):,} ") and statuses == {Status.DONE}:
-        detail = None
+    read = {use.action.paths for use in stretch if use.action.verb is Verb.READ}
+    reads_each_once = len(read) == len(stretch) and all(len(paths) == 1 for paths in read)
+    if reads_each_once and statuses == {Status.DONE}:
+        detail = None  # The title has the same number.
     return ReportStep(moment(stretch[0].at), title, _STATUS.get(status, "started"), detail)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from recorder.errors import Problem
+from recorder.errors import MissingToken
 from recorder.folders import Folders
 from recorder.share import openvibe_account
 from recorder.share.connection import Connection, Later, Unauthorized
@@ -55,7 +55,7 @@ class Accounts:
             return destination.name
         if token := next(self._tokens(destination, named=named), None):
             return self._account(token)
-        raise Problem(f"There is no token for {destination.title}. {destination.sign_in}")
+        raise MissingToken(f"There is no token for {destination.title}. {destination.sign_in}")
 
     @contextmanager
     def connect(self, share: Share, *, attended: bool) -> Iterator[Connection]:

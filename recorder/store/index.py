@@ -2,11 +2,11 @@
 
 import sqlite3
 from collections.abc import Container, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from recorder.errors import Problem
+from recorder.errors import Problem, may_be_corruption
 from recorder.files import open_database, transaction
 from recorder.model import Outline, Session, Step, Turn
 from recorder.store import edits, texts
@@ -242,7 +242,16 @@ class Index:
         self._db.execute("DELETE FROM notes WHERE name = ?", (_UNSCRUBBED,))
 
     def is_sound(self) -> bool:
-        return bool(self._value("PRAGMA quick_check") == "ok")
+        """Whether it has the tables that it was made with, and SQLite finds them in order."""
+        query = "SELECT name, sql FROM sqlite_master"
+        try:
+            with closing(Index.in_memory()) as new:
+                has_schema = {*new.database.execute(query)} <= {*self._db.execute(query)}
+            return has_schema and bool(self._value("PRAGMA integrity_check") == "ok")
+        except sqlite3.DatabaseError as error:
+            if not may_be_corruption(error):
+                raise
+            return False
 
     def of(self, id: str) -> "IndexedSession":
         """For use inside `writing`."""

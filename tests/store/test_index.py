@@ -24,13 +24,8 @@ from tests.support import needs, scene
 from tests.support.claude import Transcript, red_to_green
 from tests.support.samples import NAMES, Sample
 
-DIGESTS = {
-    1: "67be24c0f0a1d4f0",
-    2: "df8f275490079a09",
-    3: "21452e16ad548c7c",
-    4: "61803094b4f6565c",
-}
-"""Of all that each version of the index held. Add a line for a new version, and change none."""
+DIGESTS = Path(__file__).with_name("index_digests.json")
+"""What this version of the index holds for each input. A new input needs no new version."""
 
 OF_CHANGES = "edits", "files", "played", "products"
 COMPRESSED = {"entries", "block", "edit", "file"}
@@ -62,32 +57,53 @@ def test_a_change_to_what_the_index_holds_comes_with_a_new_version(machine, monk
     numbers = iter(range(10**6))
     monkeypatch.setattr("uuid.uuid4", lambda: UUID(int=next(numbers)))
     machine.sync()
-    digest = hashlib.sha256()
+    digests = {}
 
-    def add():
+    def add(name):
+        nonlocal numbers
+        numbers = iter(range(10**6))
         machine.sync()
         with closing(sqlite3.connect(machine.folders.index_file)) as database:
             text = b"".join(
                 sorted(msgspec.json.encode(r, order="sorted") for r in contents(database))
             )
         # Pythons differ in the last digits of a sum.
-        digest.update(re.sub(rb"\d+\.\d+", lambda found: b"%.6f" % float(found[0]), text))
+        text = re.sub(rb"\d+\.\d+", lambda found: b"%.6f" % float(found[0]), text)
+        digests[name] = hashlib.sha256(text).hexdigest()[:16]
         for folder in (*machine.home.glob(".*"), machine.folders.vault):
             shutil.rmtree(folder)
         machine.folders.index_file.unlink()
 
-    for sample in map(Sample, NAMES):
-        machine.copy_in(sample.home)
-        sample.spool(machine)
-        add()
+    for name in NAMES:
+        machine.copy_in(Sample(name).home)
+        Sample(name).spool(machine)
+        add(name)
     scene.discount(machine)
-    runs = Transcript(machine, "Every runner")
+    add("scene")
     for line in (needs.ROOT / "tests/timeline/runners.jsonl").read_text("utf-8").splitlines():
         run = json.loads(line)
-        runs.edit("a.py").bash(run["command"], run["output"], run["exit_code"])
-    add()
-    assert DIGESTS.get(LOADED[0]) == digest.hexdigest()[:16], "Raise capture/indexing/VERSION."
-    assert list(DIGESTS) == list(range(1, LOADED[0] + 1))
+        session = Transcript(machine, "Run it").edit("a.py")
+        session.bash(run["command"], run["output"], run["exit_code"])
+        add(f"runner {hashlib.sha256(line.encode()).hexdigest()[:8]}")
+
+    known = json.loads(DIGESTS.read_text())
+    if known["version"] == LOADED[0]:
+        changed = [name for name, old in known["digests"].items() if digests.get(name, old) != old]
+        assert changed == [], "The index holds something else now. Raise capture/indexing/VERSION."
+    if known != (now := {"version": LOADED[0], "digests": digests}):
+        DIGESTS.write_text(json.dumps(now, indent=1) + "\n")
+        pytest.fail(f"{DIGESTS.name} has been brought up to date. Commit it.")
+
+
+def test_a_mistake_in_our_own_query_is_no_reason_to_rebuild(machine):
+    red_to_green(machine)
+    machine.sync()
+    with machine.archive() as archive:
+        archive.index.set_note("witness", b"")
+        for query in "SELECT colour FROM sessions", "INSERT INTO notes SELECT * FROM notes":
+            with pytest.raises(sqlite3.DatabaseError):
+                archive.mending(lambda own, query=query: own.index.database.execute(query))
+        assert archive.index.note("witness") == b""
 
 
 def test_a_changed_comment_costs_no_rebuild_and_a_new_version_does(machine):

@@ -4,6 +4,7 @@ Other screens are imported when they are opened, so that none delays the first p
 """
 
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from itertools import takewhile
 from threading import Thread
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -24,7 +25,7 @@ from recorder.errors import Problem
 from recorder.model import Session, Step
 from recorder.text import as_message, count, one_line, whereabouts
 from tui import keys
-from tui.errands import Errands
+from tui.errands import Errands, off_screen
 from tui.messages import SessionChosen, StepPointedAt
 from tui.share_state import ShareState
 from tui.widgets.filter_bar import NAMES, FilterBar, options_for
@@ -176,8 +177,16 @@ class MainScreen(Screen[None]):
         self._start(lambda flows: flows.take_back())
 
     def _start(self, flow: Callable[["ShareFlows"], Awaitable[None]]) -> None:
+        def flows_of(id: str) -> "ShareFlows":
+            from tui.share_flows import ShareFlows  # The network's libraries are slow to import.
+
+            return ShareFlows(self.sharing, id)
+
+        async def run(id: str) -> None:
+            await flow(await off_screen(partial(flows_of, id)))
+
         if session := self._sessions.selected:
-            self.sharing.start(session.id, flow)
+            self.sharing.start(session.id, partial(run, session.id))
 
     def action_shares(self) -> None:
         from tui.screens.shares import Shares

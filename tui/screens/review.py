@@ -27,7 +27,7 @@ from recorder.actions.reporting import (
 )
 from recorder.actions.sharing import Offer
 from recorder.actions.workspace import Archive
-from recorder.errors import Problem
+from recorder.errors import MissingToken, Problem
 from recorder.text import as_message
 from tui import clipboard
 from tui.errands import Errands, off_screen
@@ -178,8 +178,8 @@ class Review(Dialog[Approval]):
         try:
             self._offer = await off_screen(lambda: sharing.offer_of(folders, builder, edits, to))
         except Problem as problem:
-            needs_token = str(problem).startswith("There is no token")
-            self._say(f"{problem}{' Or press l.' * needs_token}", WRONG)
+            hint = " Or press l." if isinstance(problem, MissingToken) else ""
+            self._say(f"{problem}{hint}", WRONG)
             report = await self._without_destination(builder, edits)
             self.query_one("#report", Static).update(preview(report) if report else "")
         else:
