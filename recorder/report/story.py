@@ -87,7 +87,6 @@ def summary(account: Account, branch: str) -> str:
         failing += "; files changed after that, but no later run cleared it"
     sentences = [
         (_work(account), True),
-        (branch and f"It worked on the branch {cut(branch, _BRANCH_UNITS)}", False),
         (_requests(account), False),
         (failing, True),
         (_tests(account), True),
@@ -95,6 +94,7 @@ def summary(account: Account, branch: str) -> str:
         (_delivered(account.uses), False),
         (_loose_ends(account), True),
         (_cut_short(account), True),
+        (branch and f"It worked on the branch {cut(branch, _BRANCH_UNITS)}", True),
     ]
     whole = " ".join(f"{words}." for words, _ in sentences if words)
     needed = " ".join(f"{words}." for words, is_needed in sentences if words and is_needed)

@@ -75,7 +75,7 @@ def test_a_session_of_a_week_folds_leads_to_its_failure_and_prints_whole(machine
         assert (page.locator("details").count(), page.locator("details[open]").count()) == (24, 3)
         assert page.locator("time").last.inner_text().startswith("6d ")
         for name, words in ("First failure", "1 failed"), ("Turned green", "green again"):
-            row = page.locator(page.get_by_text(name).get_attribute("href"))
+            row = page.locator(page.get_by_role("link", name=name).get_attribute("href"))
             assert row.is_visible()
             assert words in row.inner_text()
         assert page.locator("figure rect.bad").count() == 1
