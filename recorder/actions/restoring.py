@@ -98,7 +98,7 @@ def _choose(archive: Archive, session: Session) -> _Choice:
     # What shows a file to be the session's may be the very part that is lost.
     unproven = [files[n] for n in files.keys() - own if n in losses and kind_of(losses[n]).reader]
     for copies in [*pools.values(), *unproven]:
-        if not fullest(copies):
+        if all(copy.missing for copy in copies):
             cause = f"The vault lacks {copies[-1].missing} of {copies[-1].name}"
             raise Problem(f"{cause}, so nothing was restored. {export} what is left.")
     if strangers := [one_line(name) for name in files if name not in own][:50]:

@@ -1,13 +1,12 @@
 """Chooses which copy of a file to give back. Its content decides, and not when it arrived."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import zip_longest
 from typing import NamedTuple
 
 from recorder.agents import AGENTS
 from recorder.agents.kit.stores import FileKind
-from recorder.decoding import Unreadable, is_json
+from recorder.decoding import is_json
 from recorder.store.copies import Copy, losses
 
 
@@ -61,8 +60,7 @@ def later_work(chosen: Copy, copies: list[Copy]) -> int:
 
 
 def records_of(copy: Copy) -> Iterator[bytes]:
-    with suppress(Unreadable):
-        yield from kind_of(copy).records(copy.content())
+    return kind_of(copy).readable_records(copy.content())
 
 
 def _size_of(copy: Copy) -> _Size:

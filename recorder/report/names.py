@@ -47,19 +47,13 @@ class Names:
         """Words for files that go unnamed: "a TypeScript file in src/components"."""
         if not self.may_describe(paths):
             return described([""] * len(paths))
-        folder = self.folder_of(paths)
-        return described(paths) + (f" in {folder}" if folder else "")
+        common = posixpath.commonpath([posixpath.dirname(path) for path in paths])
+        folder = self._folder(common).removesuffix(GAP).rstrip("/")
+        is_named = folder and self._is_clean(folder) and not folder.startswith(GAP)
+        return described(paths) + (f" in {folder}" if is_named else "")
 
     def may_describe(self, paths: list[str]) -> bool:
         return not (self._edits.strict or self._edits.without_files.intersection(paths))
-
-    def folder_of(self, paths: list[str]) -> str:
-        """The one that holds them all, as far as it may be named."""
-        if not self.may_describe(paths):
-            return ""
-        common = posixpath.commonpath([posixpath.dirname(path) for path in paths])
-        folder = self._folder(common).removesuffix(GAP).rstrip("/")
-        return folder if self._is_clean(folder) and not folder.startswith(GAP) else ""
 
     def project(self, account: Account) -> str:
         """A worktree whose repository is not known goes by its branch, which is no project."""

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 import msgspec
 
+from recorder.decoding import Unreadable
 from recorder.events import Event
 
 SESSION_ID = re.compile(r"\w[\w-]{0,127}", re.ASCII)
@@ -94,6 +96,11 @@ class FileKind(NamedTuple):
                         yield line
         if unfinished:
             yield b"".join(unfinished)
+
+    def readable_records(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """The records up to the place where the file cannot be unpacked any further."""
+        with suppress(Unreadable):
+            yield from self.records(pieces)
 
 
 class Store(Protocol):

@@ -21,11 +21,13 @@ from recorder.capture.retention.erasing import oldest_to_keep, tidy
 from recorder.capture.retention.exclusion import Gate
 from recorder.errors import Problem
 from recorder.folders import Folders
-from recorder.store.copies import copies_in
+from recorder.store.copies import Copy, copies_in
 from recorder.store.labels import HookLabel, Identity
 from recorder.store.merging import FileMerge, merge_hooks, merge_rows
 from recorder.store.opt_outs import OptOuts
 from recorder.store.vault import Recording, stored_sessions
+
+Files = dict[str, list[Copy]]
 
 
 class Merge:
@@ -83,8 +85,7 @@ class Merge:
 
     def _merge(self, theirs: Recording, sender: Identity | None, waiting: Hooks) -> str:
         ours = self._archive.recording(theirs.id)
-        ours.read_through()
-        theirs.read_through()
+        files, own = copies_in(theirs), copies_in(ours)
         size, identity = ours.size, ours.identity or theirs.identity or sender
         if not identity or SessionRef(identity.agent, identity.agent_session_id).id != ours.id:
             raise Problem("its log is damaged, and no longer says what session it is.")
@@ -98,12 +99,14 @@ class Merge:
             return "excluded"
         if 0 < last < self._oldest:
             return "old"
+        ours.identify(identity)
         hooks, gate = [*theirs.hooks(), *waiting], None
         if is_stray:
-            ours.identify(identity)
             merge_hooks(ours, filter(self._is_wanted_stray, hooks))
         else:
-            gate = self._add(ours, identity, theirs, hooks)
+            gate = self._exclusions.gate(ours)
+            if not self._add(ours, own, files, hooks, gate) or theirs.known_to < theirs.size:
+                self.not_whole.append(ours.id)
         if not (self._machine or theirs.lost_records) and theirs.known_to >= size:
             ours.set_lost_records(0)  # A backup of this very log, as far as it went.
         if size and ours.size > size and (now := ours.identity):
@@ -114,11 +117,11 @@ class Merge:
         return "same" if ours.size == size else "longer" if size else "new"
 
     def _add(
-        self, ours: Recording, identity: Identity, theirs: Recording, hooks: Hooks
-    ) -> Gate | None:
-        files, own, is_new = copies_in(theirs), copies_in(ours), not ours.size
-        ours.identify(identity)
-        if gate := self._exclusions.gate(ours):
+        self, ours: Recording, own: Files, files: Files, hooks: Hooks, gate: Gate | None
+    ) -> bool:
+        """Returns whether all that the other side once had is here now."""
+        is_new = not ours.size
+        if gate:
             gate.look_at_hooks(hooks)
             gate.look_at_copies(files)
         merge_hooks(ours, gate.hooks(hooks) if gate else hooks)
@@ -138,9 +141,7 @@ class Merge:
             else:
                 cut = partial(gate.part_of_row, name) if gate and gate.stop else None
                 is_complete &= merge_rows(ours, own.get(name, []), copies, cut)
-        if not is_complete or theirs.known_to < theirs.size:
-            self.not_whole.append(ours.id)
-        return gate
+        return is_complete
 
     def _is_wanted_stray(self, hook: tuple[HookLabel, bytes]) -> bool:
         is_recent = hook[0].at >= self._oldest

@@ -9,7 +9,7 @@ from recorder.agents import AGENTS
 from recorder.agents.kit.stores import Source
 from recorder.agents.kit.times import times_in
 from recorder.capture.intake.sources import fingerprint, ref_of
-from recorder.capture.retention.sieve import digest_of, records_in
+from recorder.capture.retention.sieve import digest_of
 from recorder.store.file_copy import opened
 from recorder.store.opt_outs import FileStates, OptOuts, Pause, Paused
 
@@ -51,7 +51,8 @@ def _work_between(start: float, end: float, source: Source, then: FileStates) ->
                 files += [path.name] * is_new
                 continue
             place = 0 if before <= file.size and kind.form == "lines" else before
-            for line in records_in(file, kind if kind.grows else kind._replace(unpack=None)):
+            as_written = kind if kind.grows else kind._replace(unpack=None)
+            for line in as_written.readable_records(file.pieces()):
                 place += len(line)
                 times += (own := times_in(line))
                 if is_new and not own and place > before and kind.form != "document":

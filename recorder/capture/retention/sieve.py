@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from hashlib import blake2b
 from itertools import chain, pairwise
 from typing import BinaryIO
@@ -13,7 +12,7 @@ from recorder.agents.kit.stores import FileKind
 from recorder.agents.kit.times import only_messages, times_in
 from recorder.capture.archive import Archive
 from recorder.capture.fullest import kind_of, records_of
-from recorder.decoding import Unreadable, is_json
+from recorder.decoding import is_json
 from recorder.store.copies import copies_in
 from recorder.store.file_copy import OpenFile
 from recorder.store.opt_outs import Gap, Paused
@@ -52,7 +51,7 @@ class Sieve:
         if not kind.reader:
             is_paused = own or any(name in pause.files for pause in self._pauses)
             return file.holding(b"") if is_paused else file
-        lines = records_in(file, kind)
+        lines = kind.readable_records(file.pieces())
         if kind.form == "compressed lines":
             kept = b"".join(self._kept(lines, kind, pauses))
             return file.holding(zstd.compress(kept) if kept else b"")
@@ -118,11 +117,6 @@ class _UntimedLines:
         elif not is_kept:
             for left in self._ahead.values():
                 left.discard(digest)
-
-
-def records_in(file: OpenFile, kind: FileKind) -> Iterator[bytes]:
-    with suppress(Unreadable):
-        yield from kind.records(file.pieces())
 
 
 def _key_of(record: bytes, before: bytes) -> str:
