@@ -1,6 +1,8 @@
-"""Wires the screens to the recorder."""
+"""Opens the window, and wires its screens to the recorder."""
 
 import os
+import signal
+import sys
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -12,20 +14,23 @@ from textual.notifications import Notify
 from textual.screen import Screen
 from textual.theme import Theme
 
-from recorder.actions.attention import Alert
-from recorder.actions.board import News
-from recorder.actions.live import Live
-from recorder.actions.retrying import Retried
-from recorder.actions.workspace import Folders, Homes, save_window_setting, window_config
-from recorder.errors import Problem
-from recorder.text import as_message
+from recorder.app.alerts import Alert
+from recorder.app.demo import demo_folder
+from recorder.app.inbox import News
+from recorder.app.live import Live
+from recorder.app.retry import Retried
+from recorder.ingest.archive import Homes
+from recorder.model.text import as_message
+from recorder.system.errors import Problem
+from recorder.system.folders import Folders
+from recorder.system.settings import load_config, save_setting
 from tui import keys
-from tui.alerts import Alerts
-from tui.errands import Errands, off_screen
+from tui.desktop.alerts import Alerts
 from tui.messages import Heard
 from tui.screens.main import MainScreen
 from tui.widgets.notice_bar import Notices
 from tui.widgets.welcome import Welcome
+from tui.workers import Workers, in_thread
 
 
 class Stepreel(App[None]):
@@ -38,12 +43,12 @@ class Stepreel(App[None]):
         # Otherwise Textual answers NO_COLOR with greys, which are colours too.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self._folders = folders
-        self._config = window_config(folders)
+        self._config = load_config(folders).window
         self.notices = Notices(self)
         self._alerts = Alerts(self, self.notices, self._config)
         self._live = Live(folders, self._hear, self.tell, sample_homes)
-        errands = Errands(folders, sample_homes, self.tell)
-        self._main = MainScreen(self._live, errands, is_sample=sample_homes is not None)
+        workers = Workers(folders, sample_homes, self.tell)
+        self._main = MainScreen(self._live, workers, is_sample=sample_homes is not None)
         if self.no_color:
             self.theme = "ansi-dark"
         elif self._config.theme in self.available_themes:
@@ -85,14 +90,14 @@ class Stepreel(App[None]):
     @work
     async def _follow(self) -> None:
         try:
-            await off_screen(self._live.run)
+            await in_thread(self._live.run)
         except Problem as problem:
             self.exit(return_code=1, message=Text(as_message(f"stepreel: {problem}")))
 
     @work
     async def _remember(self, theme: Theme) -> None:
         try:
-            await off_screen(lambda: save_window_setting(self._folders, "theme", theme.name))
+            await in_thread(lambda: save_setting(self._folders, "window", "theme", theme.name))
         except Problem as problem:
             self.tell(f"The theme could not be remembered. {problem}")
 
@@ -114,3 +119,23 @@ class Stepreel(App[None]):
                     hear(news)
         else:
             self._main.sharing.retried(news)
+
+
+def open_window(*, demo: bool = False) -> int:
+    """Returns the exit status."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Problem("The window needs a terminal. `stepreel --help` lists the other commands.")
+    if not demo:
+        app = Stepreel(Folders.default())
+        app.run()
+        return app.return_code or 0
+
+    # Closing the terminal must remove the folder too.
+    for name in ("SIGHUP", "SIGTERM"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    with demo_folder(Folders.default()) as sample:
+        app = Stepreel(sample.folders, sample.homes)
+        sample.start()
+        app.run()
+    return app.return_code or 0

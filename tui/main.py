@@ -3,13 +3,13 @@
 import click
 
 from recorder.cli import stepreel
-from recorder.processes import collect_garbage_seldom
+from recorder.system.processes import collect_garbage_seldom
 
 
 @click.pass_context
 def _window(context: click.Context, *, demo: bool = False) -> None:
     if context.invoked_subcommand is None:
-        from tui.launch import open_window  # Deferred: Textual takes 400 ms.
+        from tui.app import open_window  # Deferred: Textual takes 400 ms.
 
         context.exit(open_window(demo=demo))
 

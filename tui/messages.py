@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
-from recorder.actions.attention import Alert
-from recorder.actions.board import News
-from recorder.actions.retrying import Retried
-from recorder.model import Step
+from recorder.app.alerts import Alert
+from recorder.app.inbox import News
+from recorder.app.retry import Retried
+from recorder.model.steps import Step
 
 
 @dataclass

@@ -24,7 +24,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: pip install -e '.[dev]'
       - name: The whole road, and stored data
-        run: pytest tests/systems/test_anywhere.py tests/store/test_formats.py
+        run: pytest tests/system/test_anywhere.py tests/vault/test_formats.py
       # Most tests stand in for programs with shell scripts.
       - name: All tests
         if: runner.os != 'Windows'

@@ -1,49 +1,101 @@
-"""The registry. Nothing outside this package knows an agent's format.
+"""The registry of agents. Nothing outside this package knows an agent's format.
 
-Each agent is the `AGENT` of the module with its name, built from the parts in `kit`. That module
-is imported when the agent is first asked for, so a command pays only for the agents that it meets.
+Each agent is the `AGENT` of the module with its name, and is built from the parts in `kit`.
 """
 
-from collections.abc import Iterator, Mapping
-from importlib import import_module
-from typing import TYPE_CHECKING
+import ntpath
+import re
+import shlex
 
-if TYPE_CHECKING:
-    from recorder.agents.kit.agent import Agent
+from msgspec.structs import replace
 
-_PROGRAMS = (
-    "claude-code",
-    "cline",
-    "codex",
-    "copilot-cli",
-    "cursor",
-    "gemini-cli",
-    "kilo",
-    "opencode",
-    "pi",
-    "qwen-code",
+from recorder.agents import (
+    claude_code,
+    cline,
+    codex,
+    copilot_cli,
+    cursor,
+    gemini_cli,
+    harness,
+    kilo,
+    opencode,
+    pi,
+    qwen_code,
 )
+from recorder.model.sessions import Project, Session
+from recorder.model.text import shell_word
 
-
-class _Registry(Mapping[str, "Agent"]):
-    def __init__(self, *names: str) -> None:
-        self._modules = {name: f"{__name__}.{name.replace('-', '_')}" for name in names}
-
-    def __getitem__(self, name: str) -> "Agent":
-        agent: Agent = import_module(self._modules[name]).AGENT
-        return agent
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._modules
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._modules)
-
-    def __len__(self) -> int:
-        return len(self._modules)
-
-
-PROGRAMS = _Registry(*_PROGRAMS)
+PROGRAMS = {
+    agent.name: agent
+    for agent in (
+        claude_code.AGENT,
+        cline.AGENT,
+        codex.AGENT,
+        copilot_cli.AGENT,
+        cursor.AGENT,
+        gemini_cli.AGENT,
+        kilo.AGENT,
+        opencode.AGENT,
+        pi.AGENT,
+        qwen_code.AGENT,
+    )
+}
 """The agents that keep files of their own."""
+AGENTS = PROGRAMS | {harness.AGENT.name: harness.AGENT}
 
-AGENTS = _Registry(*_PROGRAMS, "harness")
+# One agent can work in another's folders, so every agent's patterns hold for every session.
+_SCRATCH = re.compile(
+    "|".join(
+        [
+            r"(?:/private)?/(?:tmp|var/folders|var/tmp|dev)/",
+            r".*\$\{?(?i:te?mp)",
+            r".*/AppData/Local/Temp/",
+            *(agent.scratch for agent in PROGRAMS.values() if agent.scratch),
+        ]
+    )
+)
+_WORKTREES = [
+    re.compile(pattern)
+    for pattern in (
+        *(agent.worktrees for agent in PROGRAMS.values() if agent.worktrees),
+        r".*/(?:\.herdr/worktrees|conductor/workspaces)/(?P<project>[^/]+)/[^/]+",
+        r".*/(?P<project>[^/.][^/]*)/\.(?:git/)?worktrees/[^/]+",
+        r".*/(?P<project>[^/.][^/]*)[._-]worktrees/[^/]+",
+    )
+]
+
+
+def agent_title(name: str) -> str:
+    return AGENTS[name].title
+
+
+def title_of(session: Session) -> str:
+    return session.title or f"{agent_title(session.agent)} session"
+
+
+def resume_command(session: Session) -> str | None:
+    """What to type in a shell to go on with the session. Agents look for it by folder."""
+    agent, folder = AGENTS[session.agent], session.project.folder
+    if not agent.resume_with:
+        return None
+    command = shlex.join([agent.program, agent.resume_with, session.agent_session_id])
+    if folder.endswith("\n"):
+        folder += "/"
+    return f"cd {shell_word(folder)} && {command}" if folder else command
+
+
+def with_worktree(project: Project) -> Project:
+    """A worktree that is gone has no link to its repository. Where it lay still tells."""
+    folder = project.folder.replace("\\", "/")
+    for pattern in _WORKTREES if "work" in folder else ():
+        if found := pattern.match(folder):
+            if len(project.root) < found.end():  # A repository around it was taken for the root.
+                return Project(project.folder, found["project"], project.folder)
+            if project.name == ntpath.basename(project.root):
+                return replace(project, name=found["project"])
+    return project
+
+
+def is_scratch(path: str) -> bool:
+    """Whether it is in a temporary folder, or among an agent's own plans and notes."""
+    return bool(_SCRATCH.match(path.replace("\\", "/")))

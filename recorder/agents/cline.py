@@ -16,8 +16,8 @@ from recorder.agents.kit.hooks import Hook, OwnFile, Sender
 from recorder.agents.kit.records import (
     Count,
     Duration,
+    EventPlace,
     Milliseconds,
-    Place,
     moment,
     objects_in,
     remember,
@@ -27,8 +27,7 @@ from recorder.agents.kit.records import (
 )
 from recorder.agents.kit.stores import FileKind, Reader, Source
 from recorder.agents.kit.tools import Tool, exited, invocation_of
-from recorder.decoding import Unreadable, decode
-from recorder.events import (
+from recorder.model.events import (
     Branched,
     Call,
     Ending,
@@ -43,7 +42,8 @@ from recorder.events import (
     Seen,
     Titled,
 )
-from recorder.model import End, Verb
+from recorder.model.steps import End, Verb
+from recorder.system.decoding import Unreadable, decode
 
 _TOOLS = {
     "editor": Tool(Verb.EDIT, "path"),
@@ -104,7 +104,7 @@ class _Messages(Reader):
 
     def read(self, line: bytes) -> Iterator[Event]:
         message = decode(line, _Message)
-        content, place = message.content, Place(Origin.FILE, message.ts / 1000, self.turn)
+        content, place = message.content, EventPlace(Origin.FILE, message.ts / 1000, self.turn)
         blocks = [_Use("text", content)] if isinstance(content, str) else content
         text = "\n".join(block.text for block in blocks if block.type == "text")
         if used := message.metrics:
@@ -126,7 +126,7 @@ class _Messages(Reader):
                 yield from _results(replace(call, is_error=block.is_error), block.content, place)
 
 
-def _calls(use: _Use, place: Place) -> Iterator[Call]:
+def _calls(use: _Use, place: EventPlace) -> Iterator[Call]:
     """Each of a list of commands is a step."""
     given = use.input if isinstance(use.input, dict) else {}
     if use.name == "run_commands":
@@ -142,7 +142,7 @@ def _calls(use: _Use, place: Place) -> Iterator[Call]:
     yield Call(use.id, *place, body=text_in(given), invocation=invocation)
 
 
-def _results(use: _Use, output: Any, place: Place) -> Iterator[Result]:
+def _results(use: _Use, output: Any, place: EventPlace) -> Iterator[Result]:
     with suppress(Unreadable):
         output = decode(output, object) if isinstance(output, str) else output
     answers = objects_in(output if isinstance(output, list) else [output])
@@ -181,7 +181,7 @@ class _About(Reader):
 
     def read(self, line: bytes) -> Iterator[Event]:
         about = decode(line, _Manifest)
-        place = Place(Origin.FILE, moment(about.started_at))
+        place = EventPlace(Origin.FILE, moment(about.started_at))
         title, git = text_in(about.metadata.get("title")), about.metadata.get("git")
         if not (about.prompt or "").strip().startswith(title.rstrip(".…")):
             yield Titled("", *place, body=title)
@@ -216,7 +216,7 @@ def _sender(data: bytes) -> Sender:
 
 def _read_hook(hook: Hook) -> Iterator[Event]:
     payload = decode(hook.payload, _Payload)
-    place = Place(Origin.HOOK, moment(payload.timestamp))
+    place = EventPlace(Origin.HOOK, moment(payload.timestamp))
     yield Seen("", *place, pid=hook.pid)
     if payload.parent_agent_id:
         return

@@ -12,13 +12,13 @@ from recorder.agents.kit.agent import Agent
 from recorder.agents.kit.diffs import updated
 from recorder.agents.kit.files import Files, document, lines
 from recorder.agents.kit.folders import Folder, start_of
-from recorder.agents.kit.hooks import Command, Hook, OwnFile, Sender
+from recorder.agents.kit.hooks import Hook, HookCommand, OwnFile, Sender
 from recorder.agents.kit.records import (
     NOTHING,
     Count,
+    EventPlace,
     ExitCode,
     Milliseconds,
-    Place,
     UnknownRecord,
     moment,
     remember,
@@ -28,8 +28,7 @@ from recorder.agents.kit.records import (
 )
 from recorder.agents.kit.stores import Reader, Source
 from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped
-from recorder.decoding import Unreadable, decode
-from recorder.events import (
+from recorder.model.events import (
     Arrived,
     Asked,
     Began,
@@ -48,7 +47,8 @@ from recorder.events import (
     Spawned,
     Titled,
 )
-from recorder.model import End, Verb
+from recorder.model.steps import End, Verb
+from recorder.system.decoding import Unreadable, decode
 
 _TOOLS = {
     "bash": Tool(Verb.RUN, "command"),
@@ -151,7 +151,7 @@ class _Events(Reader):
                 raise UnknownRecord
             return
         data, at = decode(record.data, _Data), moment(record.timestamp)
-        place = Place(Origin.FILE, at, self.turn, data.parent_tool_call_id or "")
+        place = EventPlace(Origin.FILE, at, self.turn, data.parent_tool_call_id or "")
         key, text = record.id or str(at), text_in(data.content)
         match record.type:
             case "session.start" | "session.resume" if data.context:
@@ -176,14 +176,14 @@ class _Events(Reader):
             case _:
                 yield from self._tool(record.type, data, place)
 
-    def _totals(self, data: _Data, place: Place) -> Iterator[Event]:
+    def _totals(self, data: _Data, place: EventPlace) -> Iterator[Event]:
         """Old files have only these. They go on across resumes, so the last replace the others."""
         if not self.has_records:
             for model, metrics in data.model_metrics.items():
                 usage, edition = usage_of(metrics.usage), int(place.at)
                 yield Reply(f"total {model}", *place, edition=edition, model=model, usage=usage)
 
-    def _tool(self, kind: str, data: _Data, place: Place) -> Iterator[Event]:
+    def _tool(self, kind: str, data: _Data, place: EventPlace) -> Iterator[Event]:
         if not (key := data.tool_call_id or data.permission_request.tool_call_id):
             return
         if kind == "tool.execution_start":
@@ -281,7 +281,7 @@ def _read_hook(hook: Hook) -> Iterator[Event]:
     """The command line's payloads have no ids and other tool names. Its transcript is live."""
     payload = decode(hook.payload, _Payload)
     at = moment(payload.timestamp) if isinstance(payload.timestamp, str) else hook.at
-    key, place = payload.tool_use_id, Place(Origin.HOOK, at)
+    key, place = payload.tool_use_id, EventPlace(Origin.HOOK, at)
     yield Seen("", *place, pid=hook.pid)
     match payload.hook_event_name:
         case "SessionStart":
@@ -300,7 +300,7 @@ def _read_hook(hook: Hook) -> Iterator[Event]:
             yield stopped(result, End.UNRECORDED) if invocation.verb is Verb.RUN else result
 
 
-def _hook_file(commands: dict[str, Command]) -> str:
+def _hook_file(commands: dict[str, HookCommand]) -> str:
     hooks = {
         event: [{"type": "command", command.language or "bash": command.shell, "timeoutSec": 5}]
         for event, command in commands.items()

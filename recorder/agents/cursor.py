@@ -25,8 +25,8 @@ from recorder.agents.kit.nested_settings import NestedSettings
 from recorder.agents.kit.records import (
     Count,
     Duration,
+    EventPlace,
     ExitCode,
-    Place,
     UnknownRecord,
     moment,
     objects_in,
@@ -38,8 +38,7 @@ from recorder.agents.kit.records import (
 )
 from recorder.agents.kit.stores import Reader, Source
 from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped
-from recorder.decoding import Unreadable, decode
-from recorder.events import (
+from recorder.model.events import (
     Arrived,
     Call,
     Ending,
@@ -52,7 +51,8 @@ from recorder.events import (
     Result,
     Seen,
 )
-from recorder.model import End, Verb
+from recorder.model.steps import End, Verb
+from recorder.system.decoding import Unreadable, decode
 
 _TOOLS = {
     "Shell": Tool(Verb.RUN, "command", folder="working_directory cwd"),
@@ -109,15 +109,15 @@ class _Transcript(Reader):
             if not self.is_hooked or hooks.keys().isdisjoint(_PROMPT_HOOKS):
                 typed, place = (
                     _TYPED.search(text),
-                    Place(Origin.FILE, min(self.at, first), self.turn),
+                    EventPlace(Origin.FILE, min(self.at, first), self.turn),
                 )
                 yield Prompt(self.turn, *place, body=typed[1] if typed else text)
                 yield untold_cost(place)
         elif not self.is_hooked:
-            place = Place(Origin.FILE, self.at or self.file.modified, self.turn)
+            place = EventPlace(Origin.FILE, self.at or self.file.modified, self.turn)
             yield from self._unhooked(record, text.replace("[REDACTED]", "").strip(), place)
 
-    def _unhooked(self, record: _Line, text: str, place: Place) -> Iterator[Event]:
+    def _unhooked(self, record: _Line, text: str, place: EventPlace) -> Iterator[Event]:
         if text:
             yield Message(f"line {self.lines}", *place, body=text)
         uses = [
@@ -142,7 +142,7 @@ def _minute_in(text: str) -> float | None:
     return None
 
 
-def _call(key: str, tool: str, given: Any, place: Place) -> tuple[Call, Result]:
+def _call(key: str, tool: str, given: Any, place: EventPlace) -> tuple[Call, Result]:
     """With the result that it has if it went well."""
     asked = invocation_of(_TOOLS, tool, given)
     fields = given if isinstance(given, dict) else {}
@@ -202,7 +202,7 @@ def _sender(data: bytes) -> Sender:
 def _read_hook(hook: Hook) -> Iterator[Event]:
     """It may come twice, through Claude Code's hooks too, so every event has a key."""
     payload = decode(hook.payload, _Payload)
-    turn, place = payload.generation_id, Place(Origin.HOOK, hook.at, payload.generation_id)
+    turn, place = payload.generation_id, EventPlace(Origin.HOOK, hook.at, payload.generation_id)
     yield Seen("", *place)  # The hook's parent may be a shell that lives no longer than it.
     match payload.hook_event_name.lower():
         case "sessionstart":
@@ -227,7 +227,7 @@ def _read_hook(hook: Hook) -> Iterator[Event]:
                 yield untold_cost(place)
 
 
-def _returned(payload: _Payload, place: Place) -> Iterator[Event]:
+def _returned(payload: _Payload, place: EventPlace) -> Iterator[Event]:
     key = " ".join(payload.tool_use_id.split())
     call, result = _call(key, payload.tool_name, payload.tool_input, place)
     output, code = payload.tool_output, None
@@ -251,6 +251,7 @@ AGENT = Agent(
     program="cursor-agent",
     resume_with="--resume",
     home=Folder("~/.cursor"),
+    worktrees=r".*/\.cursor/worktrees/(?P<project>[^/]+)/[^/]+",
     store=Files(
         lines("projects/*/agent-transcripts/{id}/{id}.jsonl", _Transcript),
         lines("projects/*/agent-transcripts/{id}.jsonl", _Transcript),

@@ -2,15 +2,16 @@
 
 from msgspec.structs import replace
 
-from recorder.agents import opencode
 from recorder.agents.kit.folders import Folder
+from recorder.agents.opencode import AGENT as OPENCODE
+from recorder.agents.opencode import STORE
 
 AGENT = replace(
-    opencode.AGENT,
+    OPENCODE,
     name="kilo",
     title="Kilo",
     program="kilo",
     home=Folder("~/.local/share", moved_by="XDG_DATA_HOME", below="kilo"),
-    store=replace(opencode.STORE, files="kilo*.db", moved_by="KILO_DB", before=None),
+    store=replace(STORE, files="kilo*.db", moved_by="KILO_DB", before=None),
     hooks=None,
 )

@@ -16,8 +16,8 @@ from recorder.agents.kit.records import (
     Count,
     Dollars,
     Duration,
+    EventPlace,
     Milliseconds,
-    Place,
     UnknownRecord,
     moment,
     objects_in,
@@ -29,8 +29,7 @@ from recorder.agents.kit.records import (
 )
 from recorder.agents.kit.stores import Reader
 from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped
-from recorder.decoding import decode
-from recorder.events import (
+from recorder.model.events import (
     Arrived,
     Asked,
     Began,
@@ -47,8 +46,9 @@ from recorder.events import (
     Seen,
     Titled,
 )
-from recorder.model import End, Verb
-from recorder.totals import Usage
+from recorder.model.steps import End, Verb
+from recorder.model.totals import Usage
+from recorder.system.decoding import decode
 
 _TOOLS = {
     "bash": Tool(Verb.RUN, "command"),
@@ -147,7 +147,10 @@ class _Session(Reader):
     def read(self, line: bytes) -> Iterator[Event]:
         entry = decode(line, _Entry)
         message, at = entry.message, moment(entry.timestamp)
-        key, place = entry.id or str(at), Place(Origin.FILE, at, self.turn, "", at < self.forked_at)
+        key, place = (
+            entry.id or str(at),
+            EventPlace(Origin.FILE, at, self.turn, "", at < self.forked_at),
+        )
         self.model = message.model or entry.model or self.model
         if used := message.usage or entry.usage:
             counts = used.input, used.output, used.cache_read, used.cache_write
@@ -171,7 +174,7 @@ class _Session(Reader):
         elif entry.type not in _QUIET and not message.role:
             raise UnknownRecord
 
-    def _reply(self, key: str, message: _Message, place: Place) -> Iterator[Event]:
+    def _reply(self, key: str, message: _Message, place: EventPlace) -> Iterator[Event]:
         if (text := texts_in(message.content)).strip():
             yield Message(f"said {key}", *place, body=text)
         for block in objects_in(message.content):
@@ -188,7 +191,7 @@ class _Session(Reader):
 def _result(
     about: _Message,
     given: _Message,
-    place: Place,
+    place: EventPlace,
     asked: Invocation | None = None,
     written: str = "",
 ) -> Result:
@@ -224,7 +227,7 @@ def _sender(payload: bytes) -> Sender:
 
 def _read_hook(hook: Hook) -> Iterator[Event]:
     payload = decode(hook.payload, _Payload)
-    event, place = payload.event, Place(Origin.HOOK, payload.at / 1000 or hook.at)
+    event, place = payload.event, EventPlace(Origin.HOOK, payload.at / 1000 or hook.at)
     key = event.tool_call_id
     yield Seen("", *place, pid=hook.pid)
     match event.type:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.agent import Agent, worktrees_in
 from recorder.agents.kit.diffs import shown
 from recorder.agents.kit.files import Files, first_value, lines
 from recorder.agents.kit.folders import Folder
@@ -15,7 +15,7 @@ from recorder.agents.kit.hooks import Hook
 from recorder.agents.kit.nested_settings import NestedSettings
 from recorder.agents.kit.records import (
     Count,
-    Place,
+    EventPlace,
     UnknownRecord,
     moment,
     remember,
@@ -24,8 +24,7 @@ from recorder.agents.kit.records import (
 )
 from recorder.agents.kit.stores import Reader
 from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped
-from recorder.decoding import decode
-from recorder.events import (
+from recorder.model.events import (
     Arrived,
     Ask,
     Began,
@@ -43,8 +42,9 @@ from recorder.events import (
     Seen,
     Titled,
 )
-from recorder.model import End, Status, Verb
-from recorder.totals import Usage
+from recorder.model.steps import End, Status, Verb
+from recorder.model.totals import Usage
+from recorder.system.decoding import decode
 
 _TOOLS = {
     "run_shell_command": Tool(Verb.RUN, "command", folder="directory"),
@@ -134,7 +134,7 @@ class _Chat(Reader):
 
     def _events(self, line: _Line) -> Iterator[Event]:
         is_copy = bool(line.forked_from) or line.session_id not in ("", self.file.session_id)
-        place = Place(Origin.FILE, moment(line.timestamp), self.turn, "", is_copy)
+        place = EventPlace(Origin.FILE, moment(line.timestamp), self.turn, "", is_copy)
         parts = line.message.parts
         text = "\n".join(part.text for part in parts if part.text and not part.thought)
         match line.type:
@@ -169,7 +169,7 @@ class _Chat(Reader):
             case _:
                 raise UnknownRecord
 
-    def _reply(self, line: _Line, text: str, place: Place) -> Iterator[Event]:
+    def _reply(self, line: _Line, text: str, place: EventPlace) -> Iterator[Event]:
         if line.usage_metadata:
             yield Reply(line.uuid, *place, model=line.model, usage=line.usage_metadata.usage())
         if text.strip():
@@ -219,7 +219,7 @@ class _Payload(msgspec.Struct):
 
 def _read_hook(hook: Hook) -> Iterator[Event]:
     payload = decode(hook.payload, _Payload)
-    key, place = payload.tool_call_id, Place(Origin.HOOK, moment(payload.timestamp))
+    key, place = payload.tool_call_id, EventPlace(Origin.HOOK, moment(payload.timestamp))
     invocation = invocation_of(_TOOLS, payload.tool_name, payload.tool_input)
     yield Seen("", *place, pid=hook.pid)
     match payload.hook_event_name:
@@ -252,6 +252,7 @@ AGENT = Agent(
     follows_chain=True,
     needs_start=False,
     home=Folder("~/.qwen", moved_by="QWEN_HOME"),
+    worktrees=worktrees_in(".qwen"),
     other_homes=(Folder("", moved_by="QWEN_RUNTIME_DIR"),),
     store=Files(lines("projects/*/chats/{id}.jsonl", _Chat)),
     start_folder=lambda source: first_value(source.home / source.files[0], "cwd"),

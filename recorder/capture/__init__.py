@@ -1,1 +1,1 @@
-"""Gets what agents do into the vault and the index."""
+"""Holds only the process that the hook starts. Installed hooks name it, so it cannot move."""

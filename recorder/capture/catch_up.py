@@ -10,6 +10,6 @@ if __name__ == "__main__":
             os.setsid()
         os.nice(10)
 
-    from recorder.capture.background import catch_up, run
+    from recorder.ingest.background import catch_up, run
 
     run(catch_up, sys.argv[1:])

@@ -4,29 +4,25 @@ from importlib import import_module
 from typing import Any
 
 import click
+from click.shell_completion import shell_complete
 
 from recorder import __version__
-from recorder.errors import EXPECTED, explain
+from recorder.model.text import as_message
+from recorder.system.errors import EXPECTED, explain
 
 _MODULES = {
     "changes": "diff blame digest",
-    "control": "forget pause resume",
-    "doctor": "doctor",
-    "giving_back": "export restore merge",
-    "hooks": "install uninstall service",
+    "export": "export restore merge",
     "hosting": "serve token hosted",
-    "record": "record",
-    "report": "report",
+    "recording": "sync watch record forget pause resume",
+    "reports": "report tail",
     "search": "search",
-    "sessions": "list show",
+    "sessions": "list show stats",
+    "setup": "install uninstall service doctor",
     "sharing": "share shares open visibility unshare login logout",
-    "stats": "stats",
     "status": "status",
-    "sync": "sync",
-    "tail": "tail",
-    "watch": "watch",
 }
-"""A command's module is imported when it is asked for, so that each starts quickly."""
+"""A command's module is imported when it is asked for, so none pays for another's libraries."""
 
 
 class _Commands(click.Group):
@@ -46,8 +42,6 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly.
         except EXPECTED as error:
-            from recorder.text import as_message  # Deferred: `--version` needs none of the model.
-
             click.echo(as_message(f"stepreel: {explain(error)}"), err=True)
             ctx.exit(1)
 
@@ -76,7 +70,5 @@ def completion(context: click.Context, shell: str) -> None:
 
     Example: eval "$(stepreel completion bash)"
     """
-    from click.shell_completion import shell_complete
-
     root = context.find_root().command
     shell_complete(root, {}, "stepreel", "_STEPREEL_COMPLETE", f"{shell}_source")

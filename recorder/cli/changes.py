@@ -3,25 +3,25 @@
 import os
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from msgspec.structs import asdict
 
-from recorder import text
-from recorder.actions import diffing, sessions
-from recorder.actions.diffing import Changed, Changes
-from recorder.actions.filters import Filter
-from recorder.actions.patches import header_of, patch_of
+from recorder.agents import agent_title, title_of
+from recorder.app import sessions
+from recorder.app.blame import Blamed, blame
+from recorder.app.digest import digest, digest_json, digest_markdown
+from recorder.changes.diff import ChangedFile, Changes, only_paths, with_own_line_ends
+from recorder.changes.patch import header_of, patch_of
 from recorder.cli import common
-from recorder.cli.common import iso, json_option, local_time, tell
-from recorder.cli.filters import filter_options
+from recorder.cli.common import filter_options, iso, json_option, local_time, tell
 from recorder.cli.sessions import session_json
-from recorder.model import Session
-from recorder.text import one_line
-
-if TYPE_CHECKING:
-    from recorder.actions.blaming import Blamed
+from recorder.index.filters import Filter
+from recorder.index.sessions import changes_of
+from recorder.model import text
+from recorder.model.sessions import Session
+from recorder.model.text import one_line
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan", "#": "yellow"}
 
@@ -37,8 +37,8 @@ def diff(session: str, paths: tuple[str, ...], turn: int | None, stat: bool, as_
 
     Example: stepreel diff last src --stat
     """
-    found, changes = common.ask(lambda a: diffing.changes_of(a, sessions.find(a, session).id, turn))
-    changes = diffing.only(changes, found, paths) if paths else changes
+    found, changes = common.ask(lambda a: changes_of(a.index, sessions.find(a, session).id, turn))
+    changes = only_paths(changes, found, paths) if paths else changes
     if as_json:
         files = [_file_json(found, file, stat) for file in changes.files]
         about = {"session": found.id, "turn": turn} | asdict(changes.net)
@@ -74,7 +74,7 @@ def _print_patch(session: Session, changes: Changes, *, with_outside: bool) -> N
         if file.is_outside and not with_outside:
             lines.append(f"# {one_line(file.diff.path)}: outside the project. Name it to see it\n")
         else:
-            lines += patch_of(diffing.with_own_line_ends(session, file.diff))
+            lines += patch_of(with_own_line_ends(session, file.diff))
     if sys.stdout.isatty():
         lines = [text.visible(line.replace("\r\n", "\n")) for line in lines]
         if not os.environ.get("NO_COLOR"):
@@ -82,8 +82,8 @@ def _print_patch(session: Session, changes: Changes, *, with_outside: bool) -> N
     click.echo("".join(lines).encode(), nl=False)
 
 
-def _file_json(session: Session, file: Changed, only_stat: bool) -> dict[str, Any]:
-    one = diffing.with_own_line_ends(session, file.diff)
+def _file_json(session: Session, file: ChangedFile, only_stat: bool) -> dict[str, Any]:
+    one = with_own_line_ends(session, file.diff)
     about = {
         "path": one.path,
         "old_path": one.old_path,
@@ -96,24 +96,22 @@ def _file_json(session: Session, file: Changed, only_stat: bool) -> dict[str, An
     if only_stat:
         return about
     hunks = [
-        {"header": header_of(stretch), "step": step and step.key}
-        for stretch in one.stretches
-        for step in [file.step_of(stretch.lines)]
+        {"header": header_of(hunk), "step": step and step.key}
+        for hunk in one.hunks
+        for step in [file.step_of(hunk.lines)]
     ]
     return about | {"hunks": hunks, "patch": "".join(patch_of(one))}
 
 
-@click.command()
+@click.command("blame")
 @click.argument("target")
 @json_option
-def blame(target: str, as_json: bool) -> None:
+def blame_command(target: str, as_json: bool) -> None:
     """Name the session behind FILE:LINE, a FILE, a commit, or the link of a pull request.
 
     It only reads from git. Example: stepreel blame src/cart.py:42
     """
-    from recorder.actions import blaming  # Deferred: `diff` starts no program.
-
-    found = common.ask(lambda archive: blaming.blame(archive, target))
+    found = common.ask(lambda archive: blame(archive.index, target))
     if as_json:
         common.print_json([session_json(one.session) | _blame_json(one) for one in found])
     elif not found:
@@ -124,8 +122,8 @@ def blame(target: str, as_json: bool) -> None:
 
 def _blame_text(one: "Blamed") -> Iterator[str]:
     session, step = one.session, one.step
-    about = sessions.agent_title(session.agent), text.whereabouts(session)
-    yield f"{session.id[:8]}  {one_line(sessions.title_of(session), 100)}"
+    about = agent_title(session.agent), text.whereabouts(session)
+    yield f"{session.id[:8]}  {one_line(title_of(session), 100)}"
     yield f"            {' · '.join(filter(None, about))}"
     if one.request:
         yield f"  Request:  {one_line(one.request)} (turn {one.turn})"
@@ -143,22 +141,20 @@ def _blame_json(one: "Blamed") -> dict[str, Any]:
     }
 
 
-@click.command()
+@click.command("digest")
 @json_option
 @filter_options
-def digest(as_json: bool, wanted: Filter) -> None:
+def digest_command(as_json: bool, wanted: Filter) -> None:
     """Print the day's work as Markdown, by project and branch. It is not redacted.
 
     Without --since or --until, it is the last day with any work.
 
     Example: stepreel digest --since yesterday
     """
-    from recorder.actions import digesting  # Deferred: as above.
-
-    made = common.ask(lambda archive: digesting.digest(archive, wanted))
+    made = common.ask(lambda archive: digest(archive.index, wanted))
     if as_json:
-        common.print_json([digesting.as_json(group, iso) for group in made.groups])
+        common.print_json([digest_json(group, iso) for group in made.groups])
     elif made.groups:
-        common.print_text(digesting.as_markdown(made))
+        common.print_text(digest_markdown(made))
     else:
         tell("No work is recorded for that.")

@@ -1,23 +1,34 @@
-"""What all commands share: how they open the data folder and speak."""
+"""What all commands share: their options, opening the data folder, and printing."""
 
+import json
 import os
+import shutil
 import sys
 from collections.abc import Callable, Container
 from contextlib import closing
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, wraps
 from itertools import starmap
-from typing import TypeVar
+from math import inf
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 import msgspec
+from rich.cells import cell_len, set_cell_size
 
-from recorder.actions import sessions
-from recorder.actions.retrying import expire_shares
-from recorder.actions.workspace import Archive, Folders, load_config, news_for_the_person
-from recorder.errors import Problem
-from recorder.model import Session
-from recorder.text import as_message
+from recorder.agents import AGENTS
+from recorder.app import sessions
+from recorder.app.retry import expire_shares
+from recorder.index.filters import Filter, period_in
+from recorder.ingest.archive import Archive
+from recorder.ingest.history import take_in_recent
+from recorder.ingest.hook.health import pending_notices
+from recorder.model.sessions import Session
+from recorder.model.text import as_message
+from recorder.system.errors import Problem
+from recorder.system.folders import Folders
+from recorder.system.settings import load_config
 
 T = TypeVar("T")
 
@@ -45,7 +56,7 @@ def open_archive(*, to_record: bool = False) -> Archive:
             need_sound_config()
         context.meta[__name__] = context.with_resource(closing(Archive(folders(), cache(tell))))
         tell_news()
-        for expired in () if context.meta[__name__].hindrance else expire_shares(folders()):
+        for expired in () if context.meta[__name__].write_error else expire_shares(folders()):
             tell(expired.outcome)
     archive: Archive = context.meta[__name__]
     return archive
@@ -53,7 +64,7 @@ def open_archive(*, to_record: bool = False) -> Archive:
 
 def tell_news() -> None:
     archive: Archive = click.get_current_context().meta[__name__]
-    for words in news_for_the_person(archive.folders):
+    for words in pending_notices(archive.folders):
         archive.tell(words)
 
 
@@ -61,10 +72,10 @@ def ask(work: Callable[[Archive], T]) -> T:
     """After taking in what live sessions have added. If the index is damaged, it runs again."""
 
     def current(archive: Archive) -> T:
-        sessions.catch_up(archive)
+        take_in_recent(archive)
         return work(archive)
 
-    return open_archive().mending(current)
+    return open_archive().retry_after_rebuild(current)
 
 
 def find(name: str) -> Session:
@@ -83,16 +94,11 @@ def print_text(text: str) -> None:
 
 def print_json(value: object) -> None:
     """In ASCII, so that no character acts on a terminal."""
-    # `json` drops its C encoder when it indents.
-    import json  # Deferred: 3 ms.
-
     print_text(msgspec.json.format(json.dumps(value), indent=2))
 
 
 def print_table(rows: list[tuple[str, ...]], figures: Container[int] = ()) -> None:
     """The first row heads it. A terminal cuts the lines at its edge, and a pipe cuts nothing."""
-    from rich.cells import cell_len, set_cell_size  # Its tables take 1 ms for each row.
-
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
     def padded(column: int, cell: str) -> str:
@@ -102,8 +108,6 @@ def print_table(rows: list[tuple[str, ...]], figures: Container[int] = ()) -> No
 
     lines = ["  ".join(starmap(padded, enumerate(row))).rstrip() for row in rows]
     if sys.stdout.isatty():
-        import shutil  # Deferred: 3 ms.
-
         edge = shutil.get_terminal_size().columns
         lines = [s if cell_len(s) <= edge else f"{set_cell_size(s, edge - 1)}…" for s in lines]
         lines[0] = lines[0] if os.environ.get("NO_COLOR") else click.style(lines[0], dim=True)
@@ -117,3 +121,58 @@ def iso(seconds: float) -> str:
 
 def local_time(seconds: float, form: str = "%Y-%m-%d %H:%M") -> str:
     return datetime.fromtimestamp(seconds, UTC).astimezone().strftime(form)
+
+
+def _period(context: click.Context, option: click.Parameter, value: str | None) -> float:
+    """--since takes a day from its start, and --until to its end."""
+    period = (-inf, inf) if value is None else period_in(value)
+    if not period:
+        raise click.BadParameter(
+            "give today, yesterday, a weekday, a date such as 2026-12-31, "
+            "or a number and m, h, d or w, such as 7d."
+        )
+    return period[option.name == "until"]
+
+
+def filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command is given them as one `Filter`, named `wanted`."""
+
+    @click.option("--agent", metavar="A", help="Only this agent's.")
+    @click.option("--project", metavar="P", help="Only this project's, by name or folder.")
+    @click.option("--branch", metavar="B", help="Only those on this branch.")
+    @click.option("--file", metavar="F", help="Only those that changed it, by name or path.")
+    @click.option("--since", metavar="WHEN", callback=_period, help="Such as 7d, today or monday.")
+    @click.option("--until", metavar="WHEN", callback=_period, help="Up to the end of that day.")
+    @click.option(
+        "--tests",
+        type=click.Choice(["failing", "failed"]),
+        help="Only where tests are failing now, or where any run failed.",
+    )
+    @wraps(command)
+    def run(
+        agent: str | None,
+        project: str | None,
+        branch: str | None,
+        file: str | None,
+        since: float,
+        until: float,
+        tests: str | None,
+        **rest: Any,
+    ) -> None:
+        if agent not in (None, *AGENTS):
+            raise click.BadParameter(f"choose from {', '.join(AGENTS)}.", param_hint="--agent")
+        if since > until:
+            raise click.BadParameter("it lies before --since.", param_hint="--until")
+        wanted = Filter(
+            agent=agent,
+            project=project,
+            folder=str(Path(project).expanduser().resolve()) if project else None,
+            branch=branch,
+            file=file,
+            start=since,
+            until=until,
+            tests=tests,
+        )
+        command(wanted=wanted, **rest)
+
+    return run

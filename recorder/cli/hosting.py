@@ -1,16 +1,27 @@
 """serve, token and hosted."""
 
+from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import click
 
-from recorder.actions import hosting
 from recorder.cli.common import folders, iso, json_option, local_time, print_json, print_text, tell
-from recorder.text import one_line
+from recorder.host import admin
+from recorder.host.database import exists
+from recorder.host.server import serve_local, serve_team
+from recorder.model.text import one_line
+from recorder.share import local_host
+from recorder.share.connection import checked_address, is_loopback
+from recorder.system.errors import Problem
+from recorder.system.folders import Folders
+from recorder.vault.migrations import open_data_folder
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 data_option = click.option("--data", type=_FOLDER, required=True, help="The host's data folder.")
+
+DEFAULT_PORT = 8750
 
 
 @click.command()
@@ -28,11 +39,11 @@ def serve(stop: bool, data: Path | None, bind: str | None, public_url: str | Non
     if stop and data:
         raise click.UsageError("--stop is for the local host. End a team's host with SIGTERM.")
     if stop:
-        tell("Stopped." if hosting.stop_local(folders()) else "The local host is not running.")
+        tell("Stopped." if stop_local(folders()) else "The local host is not running.")
     elif data:
-        hosting.run_team(data, bind or "127.0.0.1", public_url, tell)
+        run_team(data, bind or "127.0.0.1", public_url, tell)
     else:
-        hosting.run_local(folders(), tell)
+        run_local(folders(), tell)
 
 
 @click.group()
@@ -51,8 +62,8 @@ def add(name: str, data: Path) -> None:
 
     Example: stepreel token add NAME --data /srv/reports
     """
-    is_new = not hosting.exists(data)
-    click.echo(hosting.grant(data, name))
+    is_new = not exists(data)
+    click.echo(admin.grant(data, name))
     if is_new:
         tell(f"A new host is set up in {data}.")
     tell("Only its hash is stored, so it cannot be shown again.")
@@ -66,7 +77,7 @@ def revoke(name: str, data: Path) -> None:
 
     Example: stepreel token revoke NAME --data /srv/reports
     """
-    hosting.revoke(data, name)
+    admin.revoke(data, name)
     tell("Revoked.")
 
 
@@ -77,7 +88,7 @@ def list_people(data: Path) -> None:
 
     Example: stepreel token list --data /srv/reports
     """
-    for name in hosting.people(data):
+    for name in admin.people(data):
         print_text(name)
 
 
@@ -105,7 +116,7 @@ def list_reports(data: Path, as_json: bool) -> None:
             "person": one.person,
             "title": one.report.task.title,
         }
-        for one in hosting.reports(data)
+        for one in admin.reports(data)
     ]
     if as_json:
         print_json(rows)
@@ -123,5 +134,29 @@ def remove(report: str, data: Path) -> None:
 
     Example: stepreel hosted remove https://reports.example.com/s/ID --data /srv/reports
     """
-    removed = hosting.remove(data, report)
+    removed = admin.remove(data, report)
     tell(f"Erased {removed.person}'s report: {removed.report.task.title}")
+
+
+def run_local(folders: Folders, say: Callable[[str], None]) -> None:
+    open_data_folder(folders)
+    if running := local_host.running(folders):
+        say(f"The local host is already running at {running.address}.")
+    else:
+        serve_local(folders.host, lambda address: say(f"Serving at {address}"))
+
+
+def stop_local(folders: Folders) -> bool:
+    return local_host.stop(folders)
+
+
+def run_team(folder: Path, bind: str, public_url: str | None, say: Callable[[str], None]) -> None:
+    try:
+        parts = urlsplit(f"//{bind}")
+        host, port = parts.hostname or "", DEFAULT_PORT if parts.port is None else parts.port
+    except ValueError as error:
+        raise Problem("--bind takes an address and a port, such as 127.0.0.1:8750.") from error
+    if not public_url and not is_loopback(f"//{bind}"):
+        raise Problem("Links need an address that others can open. Give --public-url https://….")
+    address = checked_address(public_url) if public_url else ""
+    serve_team(folder, (host, port), address, lambda shown: say(f"Serving at {shown}"))

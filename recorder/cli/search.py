@@ -6,22 +6,23 @@ from collections.abc import Iterator
 
 import click
 
-from recorder.actions import search as searching
-from recorder.actions.filters import Filter
-from recorder.actions.search import Hit, highlighted, terms_in
-from recorder.actions.sessions import newest_first, title_of
-from recorder.actions.workspace import Archive
+from recorder.agents import title_of
 from recorder.cli import common
-from recorder.cli.common import iso, json_option, local_time, tell
-from recorder.cli.filters import filter_options
+from recorder.cli.common import filter_options, iso, json_option, local_time, tell
 from recorder.cli.sessions import session_json
-from recorder.model import Session
-from recorder.text import one_line
+from recorder.index.filters import Filter
+from recorder.index.search import Hit, highlighted, search, terms_in
+from recorder.index.sessions import session_of
+from recorder.ingest.archive import Archive
+from recorder.model.sessions import Session
+from recorder.model.text import one_line
 
 _SCREENFUL = 20
 
 
-@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.command(
+    "search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
 @click.argument("words", nargs=-1, required=True, metavar="WORDS")
 @json_option
 @click.option(
@@ -34,7 +35,7 @@ _SCREENFUL = 20
     help=f"Show the first N sessions, or all for 0. Default: {_SCREENFUL}, or all with --json.",
 )
 @filter_options
-def search(
+def search_command(
     words: tuple[str, ...], as_json: bool, matches: int, limit: int | None, wanted: Filter
 ) -> None:
     """Search the prompts, commands, answers and output of all sessions.
@@ -50,10 +51,10 @@ def search(
     def find(archive: Archive) -> list[tuple[Session, list[Hit]]]:
         hits: dict[str, list[Hit]] = {}
         one_more = limit + 1 if limit else None
-        among = None if wanted == Filter() else {s.id for s in wanted.apply(newest_first(archive))}
-        for hit in searching.search(archive, query, each=matches, sessions=one_more, among=among):
+        among = None if wanted == Filter() else wanted.ids(archive.index)
+        for hit in search(archive.index, query, each=matches, sessions=one_more, among=among):
             hits.setdefault(hit.session_id, []).append(hit)
-        sessions = filter(None, (searching.session_of(archive, id) for id in hits))
+        sessions = filter(None, (session_of(archive.index, id) for id in hits))
         return [(session, hits[session.id]) for session in sessions]
 
     found = common.ask(find)

@@ -1,4 +1,4 @@
-"""list and show."""
+"""list, show and stats."""
 
 import time
 from typing import Any
@@ -6,14 +6,19 @@ from typing import Any
 import click
 from msgspec.structs import asdict
 
-from recorder import text
-from recorder.actions import sessions
-from recorder.actions.filters import Filter
-from recorder.actions.sessions import newest_first, resume_command, title_of
+from recorder.agents import agent_title, resume_command, title_of
+from recorder.app import sessions
+from recorder.app.sessions import mark_seen, way_to_resume
 from recorder.cli import common
-from recorder.cli.common import iso, json_option, local_time, open_archive, tell
-from recorder.cli.filters import filter_options
-from recorder.model import Session, Step
+from recorder.cli.common import filter_options, iso, json_option, local_time, open_archive, tell
+from recorder.index.filters import Filter
+from recorder.index.sessions import newest_first
+from recorder.index.stats import NOTE, Sum, bar, stats
+from recorder.model import text
+from recorder.model.sessions import Session
+from recorder.model.steps import Step
+
+_BAR_WIDTH = 24
 
 
 @click.command("list")
@@ -24,7 +29,7 @@ def list_sessions(as_json: bool, wanted: Filter) -> None:
 
     Example: stepreel list --since 7d --tests failed
     """
-    sessions = wanted.apply(common.ask(newest_first))
+    sessions = common.ask(lambda archive: newest_first(archive.index, wanted))
     if as_json:
         common.print_json([session_json(session) for session in sessions])
     elif not sessions:
@@ -61,16 +66,12 @@ def show(session: str, as_json: bool) -> None:
     if as_json:
         common.print_json(session_json(found) | {"timeline": list(map(_step_json, steps))})
         return
-    from recorder.actions.board import mark_seen  # Deferred: `list` needs none of these.
-    from recorder.actions.restoring import way_to_resume
 
     resume, note = way_to_resume(open_archive(), found)
     mark_seen(open_archive().folders, found)
     lines = [
-        sessions.title_of(found),
-        " · ".join(
-            [text.shown_state(found)[1], sessions.agent_title(found.agent), *text.facts(found)]
-        ),
+        title_of(found),
+        " · ".join([text.shown_state(found)[1], agent_title(found.agent), *text.facts(found)]),
         *([" · ".join(delivered)] if (delivered := text.delivered(found)) else []),
         *([text.why_stopped(found.stop)] if found.stop else []),
         *([note] if note else []),
@@ -136,4 +137,42 @@ def _step_json(step: Step) -> dict[str, Any]:
         "tests": asdict(step.tests) if step.tests else None,
         "depth": step.depth,
         "rewound": step.rewound,
+    }
+
+
+@click.command("stats")
+@json_option
+@filter_options
+def stats_command(as_json: bool, wanted: Filter) -> None:
+    """Print cost and time by day, project, agent and model.
+
+    Example: stepreel stats --since 30d
+    """
+    found = common.ask(lambda archive: stats(archive.index, wanted))
+    if as_json:
+        groups = {
+            f"by_{group}": [{group: name} | _sum_json(part) for name, part in rows]
+            for group, rows in found.by.items()
+        }
+        common.print_json({"total": _sum_json(found.total)} | groups)
+        return
+    for group, rows in found.by.items():
+        if not rows:
+            continue
+        table: list[tuple[str, ...]] = [(group.capitalize(), "Sessions", "Worked", "Cost", "")]
+        most = max(part.priced_usd for _, part in rows)
+        for name, part in rows:
+            figures = f"{len(part.sessions):,}", text.duration(part.seconds), text.cost(part.totals)
+            table.append((name, *figures, bar(part.priced_usd, most, _BAR_WIDTH)))
+        common.print_table(table, figures=range(1, 4))
+        click.echo()
+    common.print_text(f"{found.total.line}. {NOTE}")
+
+
+def _sum_json(part: Sum) -> dict[str, Any]:
+    return {
+        "sessions": len(part.sessions),
+        "worked_seconds": round(part.seconds),
+        "cost_usd": part.totals.cost_usd,
+        "priced_usd": round(part.priced_usd, 4),
     }

@@ -6,15 +6,19 @@ from collections.abc import Callable
 
 import click
 
-from recorder.actions import login as accounts
-from recorder.actions import sharing
-from recorder.actions.reporting import NamesQuestion, ReportBuilder, Visibility, render, saved_edits
-from recorder.actions.sharing import Share, default_destination, destination_named, outcome
+from recorder.app import sharing
+from recorder.app.reports import NamesQuestion, ReportBuilder, saved_edits
 from recorder.cli import common
 from recorder.cli.common import iso, json_option, local_time, open_archive, tell, yes_option
-from recorder.cli.report import names_option, strict_option, title_option
-from recorder.errors import Problem
-from recorder.text import printable
+from recorder.cli.reports import names_option, strict_option, title_option
+from recorder.model.text import printable
+from recorder.report import render
+from recorder.report.contract import Visibility
+from recorder.share import links
+from recorder.share.destinations import destination_named
+from recorder.share.ledger import Share
+from recorder.share.login import login, logout
+from recorder.system.errors import Problem
 
 _VISIBILITY = click.Choice(["private", "unlisted", "public"], case_sensitive=False)
 
@@ -64,10 +68,10 @@ def share(
         tell(offer.draft.withheld_line)
     sent = sharing.send(archive.folders, offer, visibility)
     click.echo(sent.url)
-    if afterword := sharing.afterword(sent) if offer.destination.enforces_expiry else sent.note:
-        tell(afterword)
+    if expiry_note := links.expiry_note(sent) if offer.destination.enforces_expiry else sent.note:
+        tell(expiry_note)
     if visibility == "private":
-        caveats = sharing.caveats(archive.folders, sent)
+        caveats = links.caveats(archive.folders, sent)
         tell(f"It is private, so the link does not open. `stepreel open` shows it to you.{caveats}")
     elif reach := offer.destination.reach:
         tell(f"This link {reach}. For others, use --to gist, openvibe or a host's URL.")
@@ -80,8 +84,8 @@ def shares(as_json: bool) -> None:
 
     Example: stepreel shares
     """
-    listed = [s for s in sharing.all_shares(open_archive().folders) if not s.taken_back]
-    if sharing.is_unserved(open_archive().folders, listed):
+    listed = [s for s in links.all_shares(open_archive().folders) if not s.taken_back]
+    if links.is_unserved(open_archive().folders, listed):
         tell("The local host is not running, so its links do not open. `stepreel open` starts it.")
     if as_json:
         common.print_json(list(map(_share_json, listed)))
@@ -99,7 +103,7 @@ def shares(as_json: bool) -> None:
             "  " + " · ".join([*facts, item.session[:8], item.title]),
         ]
         if item.stage != "done":
-            lines.append(f"  {sharing.outcome(item)}")
+            lines.append(f"  {links.outcome(item)}")
         common.print_text("\n".join(lines))
 
 
@@ -112,7 +116,7 @@ def open_share(name: str) -> None:
     """
 
     archive = open_archive()
-    address = sharing.viewing_address(archive.folders, _named(name)[0])
+    address = links.viewing_address(archive.folders, _named(name)[0])
     click.echo(address)
     if not webbrowser.open(address):
         tell("No browser was found. Open that address yourself.")
@@ -145,12 +149,12 @@ def unshare(name: str) -> None:
     Example: stepreel unshare last
     """
     archive = open_archive()
-    _for_each(_named(name), lambda item: sharing.unshare(archive.folders, item))
+    _for_each(_named(name), lambda item: links.unshare(archive.folders, item))
 
 
-@click.command()
+@click.command("login")
 @click.argument("destination", metavar="[DEST]", default="openvibe")
-def login(destination: str) -> None:
+def login_command(destination: str) -> None:
     """Keep a destination's token, and make it the default. The token is read from stdin.
 
     Example: stepreel login openvibe
@@ -162,22 +166,20 @@ def login(destination: str) -> None:
             token = click.prompt("Token (hidden)", hide_input=True, err=True)
         else:
             token = sys.stdin.buffer.read(16384).decode(errors="replace")
-    for line in accounts.login(folders, place, token):
+    for line in login(folders, place, token):
         tell(line)
 
 
-@click.command()
+@click.command("logout")
 @click.argument("destination", metavar="[DEST]", required=False)
-def logout(destination: str | None) -> None:
+def logout_command(destination: str | None) -> None:
     """Remove a destination's token. Default: the default destination's.
 
     Example: stepreel logout gist
     """
     archive = open_archive()
-    default = default_destination(archive.folders)
-    for line in accounts.logout(
-        archive.folders, destination_named(destination or default.name), default
-    ):
+    default = links.default_destination(archive.folders)
+    for line in logout(archive.folders, destination_named(destination or default.name), default):
         tell(line)
 
 
@@ -202,7 +204,7 @@ def _for_each(named: list[Share], change: Callable[[Share], Share]) -> None:
     failed = False
     for item in named:
         try:
-            common.print_text(outcome(change(item)))
+            common.print_text(links.outcome(change(item)))
         except Problem as problem:
             failed = True
             tell(f"stepreel: {problem}")

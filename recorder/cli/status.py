@@ -1,10 +1,13 @@
 """status."""
 
+import json
+
 import click
 
-from recorder.actions.status import counts, trouble
-from recorder.errors import EXPECTED, Problem
-from recorder.folders import Folders
+from recorder.app.status import current_counts
+from recorder.ingest.hook import health
+from recorder.system.errors import EXPECTED, Problem
+from recorder.system.folders import Folders
 
 _BROKEN = "not recording"
 """A bar shows nothing of stderr."""
@@ -19,17 +22,19 @@ def status(as_json: bool) -> None:
     """
     folders = Folders.default()
     try:
-        found = counts(folders)
+        found = current_counts(folders)
     except EXPECTED:
         if not as_json:
             click.echo(_BROKEN)
         raise
-    cause = trouble(folders)
+    cause = health.trouble(folders) if health.why_broken(folders) else ""
     if as_json:
-        click.echo("{" + ", ".join(f'"{key}": {n}' for key, n in found._asdict().items()) + "}")
+        click.echo(json.dumps(found._asdict()))
     else:
-        words = f"need{'s' * (found.needs_you == 1)} you", "running", "unseen"
+        words = "needs you" if found.needs_you == 1 else "need you", "running", "unseen"
         parts = [f"{number} {word}" for number, word in zip(found, words, strict=True) if number]
-        click.echo((" · ".join([_BROKEN] * bool(cause) + parts) or "idle").encode())
+        if cause:
+            parts.insert(0, _BROKEN)
+        click.echo((" · ".join(parts) or "idle").encode())
     if cause:
         raise Problem(cause)

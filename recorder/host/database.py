@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from recorder.decoding import decode
-from recorder.errors import Problem
-from recorder.files import open_database, private_folder, transaction
 from recorder.report.contract import Report, new_id
+from recorder.system.decoding import decode
+from recorder.system.errors import Problem
+from recorder.system.files import open_database, private_folder, transaction
 
 Audience = Literal["public", "link", "people", "private"]
 

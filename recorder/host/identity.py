@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from recorder.decoding import decode
-from recorder.files import write_atomically
+from recorder.system.decoding import decode
+from recorder.system.files import write_atomically
 
 LOOPBACK = "127.0.0.1"
 PROOF_ROUTE = "/local/proof"

@@ -14,14 +14,14 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from recorder.decoding import decode
-from recorder.errors import Problem
 from recorder.host.database import Added, Audience, HostDatabase, Stored
 from recorder.host.guard import Guard, problem
 from recorder.host.screening import absurdity_in, screened
 from recorder.report.contract import MAX_BYTES, Report, Visibility, WriteRequest, new_id, recast
 from recorder.report.page import Hosting, Listed, as_html, listing, missing, past_the_list
 from recorder.report.redact.scanner import TokenScanner
+from recorder.system.decoding import decode
+from recorder.system.errors import Problem
 
 T = TypeVar("T")
 

@@ -18,13 +18,13 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 import recorder
-from recorder.errors import Problem
-from recorder.files import lock_at
 from recorder.host import identity
 from recorder.host.database import HostDatabase
 from recorder.host.limits import BoundedProtocol, FewLines
 from recorder.host.routes import application
 from recorder.report.redact.scanner import token_scanner
+from recorder.system.errors import Problem
+from recorder.system.files import lock_at
 
 Announce = Callable[[str], None]
 

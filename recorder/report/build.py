@@ -10,17 +10,17 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from recorder.checks import DELIVERY, Check, Standing
-from recorder.model import Lines, Net
+from recorder.model.checks import DELIVERY, Check, Standing
+from recorder.model.sessions import Net
+from recorder.model.steps import Lines
 from recorder.report import contract, facts, headings, story
-from recorder.report.account import Account
-from recorder.report.contract import Proof, Report, Task
+from recorder.report.contract import Proof, Report, Task, cut
 from recorder.report.edits import Edits, added_outputs, nameless, typed
+from recorder.report.input import ReportInput
 from recorder.report.names import Names
 from recorder.report.outputs import outputs
 from recorder.report.redact import Redactor
 from recorder.report.timeline import Row, counts, moment, timeline
-from recorder.report.units import cut
 
 REF_PREFIX = "stepreel-"
 
@@ -46,79 +46,81 @@ class Draft:
         return f"Withheld: {', '.join(kinds)}." if kinds else "Nothing had to be withheld."
 
 
-def names_for(account: Account, redactor: Redactor, edits: Edits, *, is_open: bool) -> Names:
-    listed = {path for use in account.uses for path in use.action.paths}
-    nets = account.net, *(chapter.net for chapter in account.chapters)
+def names_for(session: ReportInput, redactor: Redactor, edits: Edits, *, is_open: bool) -> Names:
+    listed = {path for use in session.uses for path in use.action.paths}
+    nets = session.net, *(chapter.net for chapter in session.chapters)
     unlisted = {path for net in nets for path in net} - listed
     return Names(redactor, edits, unlisted, is_open=is_open)
 
 
-def build(account: Account, redactor: Redactor, edits: Edits, *, is_open: bool = False) -> Draft:
+def build(
+    session: ReportInput, redactor: Redactor, edits: Edits, *, is_open: bool = False
+) -> Draft:
     """`is_open`: the person has said that this project's names are public."""
-    names, withheld = names_for(account, redactor, edits, is_open=is_open), Counter[str]()
+    names, withheld = names_for(session, redactor, edits, is_open=is_open), Counter[str]()
     if edits.strict:
         edits = edits.without_words()
     out, shown, told = edits.without_steps, [], []
-    for chapter in account.chapters:
+    for chapter in session.chapters:
         uses = tuple(use for use in chapter.uses if use.key not in out)
         shown.append(dataclasses.replace(chapter, uses=uses))
         uses = tuple(nameless(use) if use.key in out else use for use in chapter.uses)
         told.append(dataclasses.replace(chapter, uses=uses))
-    account = dataclasses.replace(account, chapters=tuple(told))
-    outcome, because = story.ending(account)
-    totals = account.totals
+    session = dataclasses.replace(session, chapters=tuple(told))
+    outcome, because = story.ending(session)
+    totals = session.totals
     models = dict.fromkeys(
-        id if id and redactor.redact(id) == id else _UNLISTED_MODEL for id in account.models
+        id if id and redactor.redact(id) == id else _UNLISTED_MODEL for id in session.models
     )
     title, summary, closing = (
         typed(words, redactor, withheld) for words in (edits.title, edits.summary, edits.closing)
     )
-    summary = summary or story.summary(account, names.branch(account))
+    summary = summary or story.summary(session, names.branch(session))
     summary += f" In the agent's words: “{closing}”" if closing else ""
     added = list(added_outputs(edits, redactor, withheld))
     report = Report(
         id=f"rps_{_UNSIGNED}",
         owner=f"usr_{_UNSIGNED}",
         source="node",
-        task=Task(cut(title or headings.title(account, names), contract.TITLE_UNITS), REF_PREFIX),
-        started_at=moment(account.started_at),
-        ended_at=moment(account.ended_at),
+        task=Task(cut(title or headings.title(session, names), contract.TITLE_UNITS), REF_PREFIX),
+        started_at=moment(session.started_at),
+        ended_at=moment(session.ended_at),
         worked_seconds=round(totals.worked_seconds),
         outcome=outcome,
         stopped_because=because or UNSET,
         summary=cut(summary, contract.SUMMARY_UNITS),
         timeline=[],
-        outputs=outputs(account.uses, account.net, names, added),
-        proof=Proof(counts(totals.tests), [], facts.write(_facts(account, out, []))),
+        outputs=outputs(session.uses, session.net, names, added),
+        proof=Proof(counts(totals.tests), [], facts.write(_facts(session, out, []))),
         cost_usd=totals.cost_usd,
         models=[cut(model, contract.STEP_TITLE_UNITS) for model in models][: contract.MAX_MODELS],
-        highlights=story.highlights(account),
+        highlights=story.highlights(session),
         stream=None,
         visibility="unlisted",
     )
     room = contract.MAX_BYTES - _SPARE_BYTES - len(msgspec.json.encode(report))
     rows = timeline(shown, names, room)
-    proof = replace(report.proof, review=facts.write(_facts(account, out, rows)))
+    proof = replace(report.proof, review=facts.write(_facts(session, out, rows)))
     report = replace(report, timeline=[row.step for row in rows], proof=proof)
     given = {kind: list(own) for kind, own in names.given.items()}
     return Draft(contract.recast(report, Report), withheld + redactor.withheld, given)
 
 
-def _facts(account: Account, left_out: Container[str], rows: list[Row]) -> facts.Facts:
+def _facts(session: ReportInput, left_out: Container[str], rows: list[Row]) -> facts.Facts:
     def state_of(check: Check) -> facts.State:
         if check.standing is Standing.STALE:
             return "stale" if check.changed_since else "cut off"
         return "failing" if check.standing is Standing.FAILING else "passing"
 
-    unnamed = {*DELIVERY, *(k for use in account.uses if use.key in left_out for k in use.passed)}
+    unnamed = {*DELIVERY, *(k for use in session.uses if use.key in left_out for k in use.passed)}
     checks = [
         facts.CheckFact(c.kind, "" if c.kind in unnamed else c.tool, state_of(c), c.tests)
-        for c in account.checks
+        for c in session.checks
         if c.kind not in DELIVERY or c.standing is Standing.FAILING
     ]
     checks.sort(key=lambda check: facts.STATES.index(check.state))
-    size = Lines.total([file.lines for file in account.net.values()])
-    changes = Net(len(account.net), size.added, size.removed, account.is_partial)
+    size = Lines.total([file.lines for file in session.net.values()])
+    changes = Net(len(session.net), size.added, size.removed, session.is_partial)
     placed = [(place, use) for place, row in enumerate(rows) for use in row.uses]
     places: dict[facts.Landmark, list[int]] = {
         "first failure": [place for place, use in placed if use.is_first_failure],

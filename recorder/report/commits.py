@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from recorder.report.account import ToolUse, Work
+from recorder.report.input import ToolUse, Work
 
 _PREFIXES = {
     Work.FEATURE: "feat feature",
@@ -30,7 +30,7 @@ _SAYS_LITTLE = re.compile(
 )
 
 
-class Commit(NamedTuple):
+class CommitSubject(NamedTuple):
     subject: str
     work: Work | None
     """What its prefix says."""
@@ -43,17 +43,17 @@ class Commit(NamedTuple):
         return bool(_SAYS_LITTLE.match(self.words))
 
 
-def read_subject(subject: str, size: int = 0) -> Commit:
+def read_subject(subject: str, size: int = 0) -> CommitSubject:
     if not (prefix := _PREFIX.match(subject)):
-        return Commit(subject, None, subject, size)
+        return CommitSubject(subject, None, subject, size)
     work = Work.UPGRADE if prefix[2] in ("deps", "deps-dev") else _KINDS[prefix[1].lower()]
     is_revert = prefix[1].lower() == "revert"
-    return Commit(subject, work, "Revert " * is_revert + subject[prefix.end() :], size)
+    return CommitSubject(subject, work, "Revert " * is_revert + subject[prefix.end() :], size)
 
 
-def commits_in(uses: Sequence[ToolUse]) -> list[Commit]:
+def commits_in(uses: Sequence[ToolUse]) -> list[CommitSubject]:
     """The one that tells most of the work is first."""
-    commits: dict[str, Commit] = {}
+    commits: dict[str, CommitSubject] = {}
     size = 0
     for use in uses:
         size += size_of(use)
@@ -61,7 +61,7 @@ def commits_in(uses: Sequence[ToolUse]) -> list[Commit]:
             earlier = commits[subject].size if subject in commits else 0
             commits[subject], size = read_subject(subject, earlier + size), 0
 
-    def rank(commit: Commit) -> tuple[bool, float]:
+    def rank(commit: CommitSubject) -> tuple[bool, float]:
         return commit.says_little, -(commit.size + 1) * _WEIGHTS.get(commit.work, 1)
 
     return sorted(commits.values(), key=rank)

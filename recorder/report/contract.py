@@ -2,8 +2,9 @@
 
 import secrets
 import time
+import unicodedata
 from datetime import datetime
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
@@ -34,6 +35,10 @@ Uri = Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9+.-]*:[!#-;=?-\[\]_a-z~]*
 Name = Annotated[str, Meta(min_length=1, max_length=STEP_TITLE_UNITS)]
 Line = Annotated[str, Meta(min_length=1, max_length=TITLE_UNITS)]
 Highlights = Annotated[list[Line], Meta(max_length=MAX_HIGHLIGHTS)]
+
+VISIBILITIES: tuple[Visibility, ...] = get_args(Visibility)
+
+_JOINER = "\u200d"
 
 
 class Strict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -146,3 +151,37 @@ def new_id(prefix: str) -> str:
 def make_id(prefix: str, at: float, entropy: bytes) -> str:
     number = int(at * 1000) << 80 | int.from_bytes(entropy[:10])
     return f"{prefix}_" + "".join(_CROCKFORD[number >> shift & 31] for shift in range(125, -1, -5))
+
+
+def units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+def cut(text: str, limit: int) -> str:
+    """The start of the text, with an ellipsis if some is missing."""
+    if units(text) <= limit:
+        return text
+    end = len(text.encode("utf-16-le")[: (limit - 1) * 2].decode("utf-16-le", "ignore"))
+    while end and _continues(text, end):
+        end -= 1
+    return text[:end].rstrip() + "…"
+
+
+def cut_start(text: str, limit: int) -> str:
+    """The end of the text: for a path, that is the part that tells."""
+    if units(text) <= limit:
+        return text
+    kept = text.encode("utf-16-le")[-(limit - 1) * 2 :].decode("utf-16-le", "ignore")
+    start = len(text) - len(kept)
+    while start < len(text) and _continues(text, start):
+        start += 1
+    return "…" + text[start:]
+
+
+def _continues(text: str, place: int) -> bool:
+    """Whether this code point belongs to the character before it: an accent, a tone, a flag."""
+    here = text[place]
+    if _JOINER in (here, text[place - 1]) or unicodedata.category(here).startswith("M"):
+        return True
+    letters = place - len(text[:place].rstrip("".join(map(chr, range(0x1F1E6, 0x1F200)))))
+    return "\U0001f3fb" <= here <= "\U0001f3ff" or letters % 2 == 1

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from recorder.errors import Problem
-from recorder.model import Action, Verb
-from recorder.report.account import ToolUse
+from recorder.model.steps import Action, Verb
 from recorder.report.contract import Output
+from recorder.report.input import ToolUse
 from recorder.report.redact import REDACTED, Redactor
-from recorder.report.redact.handover import hands_over
+from recorder.report.redact.mentions import mentions_credential
+from recorder.system.errors import Problem
 
 MAX_LINKS = 5
 
@@ -50,7 +50,7 @@ def links_in(text: str) -> tuple[str, ...]:
 def typed(words: str, redactor: Redactor, withheld: Counter[str]) -> str:
     """The words as a report may have them, or "" if they seem to hand over a credential."""
     line = redactor.redact_words(words)
-    if hands_over(line) and REDACTED not in line:
+    if mentions_credential(line) and REDACTED not in line:
         withheld["edit with a credential"] += 1
         return ""
     return line

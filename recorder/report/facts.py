@@ -11,8 +11,8 @@ It is one line, with no colon and no long number, since hosts' redactors would c
 import re
 from typing import Literal, NamedTuple, get_args
 
-from recorder.checks import Kind, Tests
-from recorder.model import Net
+from recorder.model.checks import Kind, Tests
+from recorder.model.sessions import Net
 from recorder.report.contract import Review
 
 State = Literal["failing", "stale", "cut off", "passing"]

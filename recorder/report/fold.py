@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from enum import IntEnum
 from itertools import groupby
 
-from recorder.checks import DELIVERY, Kind
-from recorder.model import Status, Verb
-from recorder.report.account import ToolUse
+from recorder.model.checks import DELIVERY, Kind
+from recorder.model.steps import Action, Status, Verb
+from recorder.model.text import count
 from recorder.report.headings import files_in_short
+from recorder.report.input import ToolUse
 from recorder.report.names import Names
 from recorder.report.titles import step_title
 from recorder.report.work import changed_paths
-from recorder.text import count
 
 _MILESTONES = (Verb.OPEN_PR, Verb.DEPLOY, Verb.MERGE_PR, Verb.PUBLISH, Verb.COMMIT, Verb.PUSH)
 _LOOKING = frozenset({Verb.READ, Verb.SEARCH, Verb.LIST, Verb.VIEW_CHANGES, Verb.VIEW_HISTORY})
@@ -83,7 +83,7 @@ def _first_failure_and_its_end(uses: Sequence[ToolUse]) -> list[int]:
     return [*pinned, *greens.values()]
 
 
-def stretches(uses: Sequence[ToolUse], ranks: list[Level], level: Level) -> list[list[ToolUse]]:
+def routine_runs(uses: Sequence[ToolUse], ranks: list[Level], level: Level) -> list[list[ToolUse]]:
     """Each is a row: a step that is shown, repeats of one, or all that lies between two such."""
 
     def row(place: int) -> object:
@@ -119,13 +119,14 @@ def folded_title(uses: Sequence[ToolUse], names: Names) -> str:
     if looking and not telling:
         return "Look through the code"
     # The commonest two stand for all, and a command without a name says least.
-    ranked = sorted(titles, key=lambda title: (title == "Run a command", -titles[title]))
-    if ranked == ["Run a command"] and titles[ranked[0]] > 1:
+    nameless = step_title(Action(Verb.RUN), names)
+    ranked = sorted(titles, key=lambda title: (title == nameless, -titles[title]))
+    if ranked == [nameless] and titles[nameless] > 1:
         ranked = ["Run commands"]
     if looking * 2 > len(uses):
         ranked.insert(0, "Look through the code")
     first, *others = ranked
-    if not others or others[0] == "Run a command":
+    if not others or others[0] == nameless:
         return f"{first}, and more" if others or (failed and len(told) < len(checks)) else first
     both = f"{first}, {others[0][0].lower()}{others[0][1:]}"
     return f"{both}, and more" if others[1:] else both

@@ -4,14 +4,14 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from recorder.model import Verb
-from recorder.report.account import Account, Chapter, NetLines, ToolUse, Work
+from recorder.model.steps import Verb
+from recorder.model.text import count, lines, listed
 from recorder.report.commits import commits_in, size_of
+from recorder.report.contract import cut, cut_start
 from recorder.report.file_kinds import described, is_code, is_test, kind_of
+from recorder.report.input import Chapter, NetLines, ReportInput, ToolUse, Work
 from recorder.report.names import GAP, Names
-from recorder.report.units import cut, cut_start
 from recorder.report.work import left_changed, whole_lines, work_of
-from recorder.text import count, lines, listed
 
 _SAYS_LITTLE = re.compile(
     r"\+?(?:index|main|mod|lib|page|layout|route|server|types?|utils?|__init__|models|views|skill)\.",
@@ -26,16 +26,16 @@ _BLANKS_WHAT_FOLLOWS = re.compile(
 _NAME_UNITS = 60
 
 
-def title(account: Account, names: Names) -> str:
+def title(session: ReportInput, names: Names) -> str:
     """Such as "Fix: 3 Python files and a test file", or "Fix in shop: Round the discount"."""
-    if name := names.title(account.name):
+    if name := names.title(session.name):
         return name
-    work, project = work_of(account.chapters, account.net), cut(names.project(account), _NAME_UNITS)
+    work, project = work_of(session.chapters, session.net), cut(names.project(session), _NAME_UNITS)
     lead = f"{work} in {project}" if project else str(work)
-    subject = _by_commit(account.uses, names) or _subject(work, account.uses, account.net, names)
+    subject = _by_commit(session.uses, names) or _subject(work, session.uses, session.net, names)
     if subject:
         return f"{lead}{' –' if _BLANKS_WHAT_FOLLOWS.search(lead) else ':'} {subject}"
-    return lead if project else f"{work} with {account.agent}"
+    return lead if project else f"{work} with {session.agent}"
 
 
 def heading(chapter: Chapter, first: int, total: int, names: Names) -> str:

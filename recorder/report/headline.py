@@ -3,15 +3,14 @@
 import re
 from collections import Counter
 
-from recorder.model import Project
-from recorder.paths import inside
-from recorder.prompts import is_request
-from recorder.report.contract import TITLE_UNITS
+from recorder.model.paths import inside
+from recorder.model.prompts import is_request
+from recorder.model.sessions import Project
+from recorder.model.text import printable
+from recorder.report.contract import TITLE_UNITS, cut
 from recorder.report.redact import Redactor
-from recorder.report.redact.handover import hands_over
+from recorder.report.redact.mentions import mentions_credential
 from recorder.report.redact.skeleton import visible
-from recorder.report.units import cut
-from recorder.text import printable
 
 _READ_CHARACTERS = 2000
 _GAP = "…"
@@ -79,7 +78,7 @@ def headline(opening: str, project: Project, redactor: Redactor) -> tuple[str, C
         return "", Counter({"title with a credential": 1})
     left_out: Counter[str] = Counter()
     title = _without_places(_without_code(sentence, left_out), project, left_out)
-    if hands_over(sentence) or hands_over(title):
+    if mentions_credential(sentence) or mentions_credential(title):
         return "", Counter({"title with a credential": 1})
     if _PASTED.search(title):
         lead, colon, _ = title.partition(": ")

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Container
 from itertools import groupby
 
-from recorder.report.account import Account
-from recorder.report.commits import Commit
+from recorder.report.commits import CommitSubject
 from recorder.report.edits import Edits
 from recorder.report.file_kinds import described, is_conventional, is_conventional_folder
+from recorder.report.input import ReportInput
 from recorder.report.redact import REDACTED, Redactor
-from recorder.report.redact.handover import hands_over
+from recorder.report.redact.mentions import mentions_credential
 
 GAP = "…"
 
@@ -55,15 +55,15 @@ class Names:
     def may_describe(self, paths: list[str]) -> bool:
         return not (self._edits.strict or self._edits.without_files.intersection(paths))
 
-    def project(self, account: Account) -> str:
+    def project(self, session: ReportInput) -> str:
         """A worktree whose repository is not known goes by its branch, which is no project."""
-        project, branch = account.project, account.branch
+        project, branch = session.project, session.branch
         is_branch = project.name in (branch.rpartition("/")[2], branch.replace("/", "-"))
         return "" if project.is_home or is_branch else self._name("Project", project.name)
 
-    def branch(self, account: Account) -> str:
-        is_in_project = not account.project.is_home and account.branch != "HEAD"
-        return self._name("Branch", account.branch) if is_in_project else ""
+    def branch(self, session: ReportInput) -> str:
+        is_in_project = not session.project.is_home and session.branch != "HEAD"
+        return self._name("Branch", session.branch) if is_in_project else ""
 
     def tool(self, name: str) -> str:
         return self._name("Tools", name) if _TOOL_NAME.fullmatch(name) else ""
@@ -72,14 +72,18 @@ class Names:
         """What a harness calls its session or a step."""
         return self._words("Steps", words)
 
-    def subject(self, commit: Commit) -> str:
+    def subject(self, commit: CommitSubject) -> str:
         """All of it stays out if it holds a secret, or speaks of a file that was left out."""
         whole = commit.subject
         if not self.is_open or self._redactor.holds_secret(whole, before=len(whole)):
             return ""
         stems = (posixpath.basename(path).lstrip(".") for path in self._edits.without_files)
         is_left_out = any(stem.partition(".")[0].lower() in whole.lower() for stem in stems)
-        return "" if is_left_out or hands_over(whole) else self._words("Commits", commit.words)
+        return (
+            ""
+            if is_left_out or mentions_credential(whole)
+            else self._words("Commits", commit.words)
+        )
 
     def link(self, url: str) -> str:
         """A pull request's."""
@@ -90,7 +94,7 @@ class Names:
         return self._give(kind, self._redactor.redact(name)) if self.is_open and name else ""
 
     def _words(self, kind: str, words: str) -> str:
-        if not (self.is_open and words) or hands_over(words):
+        if not (self.is_open and words) or mentions_credential(words):
             return ""
         return self._give(kind, self._redactor.redact_words(words))
 

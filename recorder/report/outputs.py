@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from recorder.model import Lines, Verb
-from recorder.report.account import NetLines, ToolUse
-from recorder.report.contract import MAX_OUTPUTS, TITLE_UNITS, Output
+from recorder.model.steps import Lines, Verb
+from recorder.model.text import count, lines
+from recorder.report.contract import MAX_OUTPUTS, TITLE_UNITS, Output, cut, cut_start
+from recorder.report.input import NetLines, ToolUse
 from recorder.report.names import Names
 from recorder.report.titles import step_title
-from recorder.report.units import cut, cut_start
 from recorder.report.work import left_changed
-from recorder.text import count, lines
 
 _MAX_OF_A_KIND = 15
 

@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from recorder import text
-from recorder.checks import Tests
+from recorder.model import text
+from recorder.model.checks import Tests
 from recorder.report import facts
 from recorder.report.contract import Output, Report, ReportStep, TestCounts
 
@@ -37,7 +37,7 @@ class Figure(NamedTuple):
     tone: Tone = "plain"
 
 
-class File(NamedTuple):
+class FileRow(NamedTuple):
     name: str
     added: int | None = None
     removed: int | None = None
@@ -50,7 +50,7 @@ class File(NamedTuple):
         return f"+{self.added:,} −{self.removed:,}{' on record' * self.is_partial}"
 
 
-class Chapter(NamedTuple):
+class PageChapter(NamedTuple):
     heading: tuple[int, ReportStep] | None
     rows: list[tuple[int, ReportStep]]
     """Each with its place in the timeline."""
@@ -138,7 +138,7 @@ def _changed(report: Report) -> Figure:
     return Figure("Changes listed", text.count(number, "file") if number else "none")
 
 
-def folders(report: Report) -> list[tuple[str, list[File]]]:
+def folders(report: Report) -> list[tuple[str, list[FileRow]]]:
     """The changed files by folder. Those of the root, and those without a name, come last."""
     placed = sorted(
         map(_placed, (o for o in report.outputs if o.kind == "file")),
@@ -147,24 +147,24 @@ def folders(report: Report) -> list[tuple[str, list[File]]]:
     return [(name, [file for _, file in own]) for name, own in groupby(placed, lambda p: p[0])]
 
 
-def _placed(output: Output) -> tuple[str, File]:
+def _placed(output: Output) -> tuple[str, FileRow]:
     described = _DESCRIBED.fullmatch(output.title)
     folder, name = (
         (described[2] or "", described[1]) if described else posixpath.split(output.title)
     )
     if not (size := _SIZE.fullmatch(output.state or "")):
-        return folder, File(name)
+        return folder, FileRow(name)
     added, removed = (int(number.replace(",", "") or 0) for number in size.group(1, 2))
-    return folder, File(name, added, removed, bool(size[3]))
+    return folder, FileRow(name, added, removed, bool(size[3]))
 
 
-def chapters(report: Report) -> list[Chapter]:
-    found: list[Chapter] = []
+def chapters(report: Report) -> list[PageChapter]:
+    found: list[PageChapter] = []
     for row in enumerate(report.timeline):
         if is_heading(row[1]):
-            found.append(Chapter(row, []))
+            found.append(PageChapter(row, []))
         else:
-            found = found or [Chapter(None, [])]
+            found = found or [PageChapter(None, [])]
             found[-1].rows.append(row)
     return found
 

@@ -7,9 +7,9 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, NamedTuple
 
+from recorder.model.text import count
 from recorder.report import overview, render
 from recorder.report.contract import Report
-from recorder.text import count
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -58,7 +58,7 @@ def as_html(report: Report, hosting: Hosting | None = None, *, badge: str = "") 
     folders, bars = overview.folders(report), _bars(chapters, landmarks.get("turned green"))
     sizes = [(f.added or 0) + (f.removed or 0) for _, own in folders for f in own]
 
-    def is_unfolded(chapter: overview.Chapter) -> bool:
+    def is_unfolded(chapter: overview.PageChapter) -> bool:
         is_linked = any(place in landmarks.values() for place, _ in chapter.rows)
         return is_linked or chapter is chapters[-1] or len(report.timeline) <= _UNFOLDED_ROWS
 
@@ -120,7 +120,7 @@ def content_policy() -> str:
     return f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
 
 
-def _bars(chapters: list[overview.Chapter], turned_green: int | None) -> list[Bar]:
+def _bars(chapters: list[overview.PageChapter], turned_green: int | None) -> list[Bar]:
     """In order and not to scale, since a night's break would hide a day's work."""
     chapters = [chapter for chapter in chapters if chapter.rows]
     slots = sum(len(chapter.rows) for chapter in chapters) + max(len(chapters) - 1, 0) / 2

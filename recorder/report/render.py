@@ -6,12 +6,10 @@ from datetime import UTC
 
 import msgspec
 
-from recorder import text
+from recorder.model import text
 from recorder.report import overview
 from recorder.report.contract import Output, Report, ReportStep
 from recorder.report.overview import figures, is_heading
-
-__all__ = ["figures", "is_heading"]
 
 SYMBOLS = {"passed": "✓", "failed": "✗", "skipped": "■", "started": "▶"}
 MARKS = {"good": "✓", "bad": "✗", "halt": "~", "plain": "·"}

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from recorder.checks import DELIVERY, Check, Kind, Standing
-from recorder.model import End, Lines, Status, Verb
-from recorder.report.account import Account, ToolUse, Work
-from recorder.report.contract import MAX_HIGHLIGHTS, SUMMARY_UNITS, Outcome
+from recorder.model.checks import DELIVERY, Check, Kind, Standing
+from recorder.model.steps import End, Lines, Status, Verb
+from recorder.model.text import CHECKS, count, counts, duration, lines, listed
+from recorder.report.contract import MAX_HIGHLIGHTS, SUMMARY_UNITS, Outcome, cut, units
+from recorder.report.input import ReportInput, ToolUse, Work
 from recorder.report.outputs import links, request_name
-from recorder.report.units import cut, units
 from recorder.report.work import work_of
-from recorder.text import CHECKS, count, counts, duration, lines, listed
 
 _BECAUSE = {
     End.API_ERROR: "The model's API returned an error",
@@ -40,25 +39,25 @@ _BRANCH_UNITS = 80
 _SO_FAR = " while it was recorded"
 
 
-def ending(account: Account) -> tuple[Outcome, str]:
+def ending(session: ReportInput) -> tuple[Outcome, str]:
     """The outcome and, unless it is `done`, why."""
-    if account.state in (Status.RUNNING, Status.NEEDS_YOU) or account.is_cut_off:
-        return "stopped", _cut_short(account)
-    if account.verdict is Standing.FAILING:
-        reasons = filter(None, [_failing(account.checks), _cut_short(account)])
+    if session.state in (Status.RUNNING, Status.NEEDS_YOU) or session.is_cut_off:
+        return "stopped", _cut_short(session)
+    if session.verdict is Standing.FAILING:
+        reasons = filter(None, [_failing(session.checks), _cut_short(session)])
         return "failed", cut(". ".join(reasons), _BECAUSE_UNITS)
-    if account.end is End.ANSWERED:
+    if session.end is End.ANSWERED:
         return "done", ""
-    return "failed" if account.end.status is Status.FAILED else "stopped", _cut_short(account)
+    return "failed" if session.end.status is Status.FAILED else "stopped", _cut_short(session)
 
 
-def _cut_short(account: Account) -> str:
-    if account.state in (Status.RUNNING, Status.NEEDS_YOU):
+def _cut_short(session: ReportInput) -> str:
+    if session.state in (Status.RUNNING, Status.NEEDS_YOU):
         return "Still running when shared"
-    if account.is_cut_off:
+    if session.is_cut_off:
         return "The recording ends before the session does"
-    because = _BECAUSE.get(account.end, "")
-    if because and (status := account.api_status):
+    because = _BECAUSE.get(session.end, "")
+    if because and (status := session.api_status):
         because += f" ({', '.join(filter(None, [f'HTTP {status}', _API_ERRORS.get(status)]))})"
     return because
 
@@ -79,21 +78,21 @@ def _failing(checks: Sequence[Check]) -> str:
     return _capital(listed(told)) if told else ""
 
 
-def summary(account: Account, branch: str) -> str:
+def summary(session: ReportInput, branch: str) -> str:
     """It stands alone, since OpenVibe's page shows no highlights. Bad news is the last to go."""
-    failing = _failing(account.checks)
-    red = [check for check in account.checks if check.standing is Standing.FAILING]
+    failing = _failing(session.checks)
+    red = [check for check in session.checks if check.standing is Standing.FAILING]
     if red and all(check.changed_since and check.kind not in DELIVERY for check in red):
         failing += "; files changed after that, but no later run cleared it"
     sentences = [
-        (_work(account), True),
-        (_requests(account), False),
+        (_work(session), True),
+        (_requests(session), False),
         (failing, True),
-        (_tests(account), True),
-        (_other_checks(account), False),
-        (_delivered(account.uses), False),
-        (_loose_ends(account), True),
-        (_cut_short(account), True),
+        (_tests(session), True),
+        (_other_checks(session), False),
+        (_delivered(session.uses), False),
+        (_loose_ends(session), True),
+        (_cut_short(session), True),
         (branch and f"It worked on the branch {cut(branch, _BRANCH_UNITS)}", True),
     ]
     whole = " ".join(f"{words}." for words, _ in sentences if words)
@@ -101,44 +100,44 @@ def summary(account: Account, branch: str) -> str:
     return whole if units(whole) <= SUMMARY_UNITS else cut(needed, SUMMARY_UNITS)
 
 
-def _work(account: Account) -> str:
-    uses = account.uses
+def _work(session: ReportInput) -> str:
+    uses = session.uses
     if not uses:
-        used = "answered without using" if ending(account)[0] == "done" else "did not use"
-        return f"{account.agent} {used} any tools"
-    worked = duration(round(account.totals.worked_seconds) or 1)
-    took = f"{account.agent} took {count(len(uses), 'step')} in {worked}"
-    changes, net = [use.action for use in uses if use.changed_files], account.net
+        used = "answered without using" if ending(session)[0] == "done" else "did not use"
+        return f"{session.agent} {used} any tools"
+    worked = duration(round(session.totals.worked_seconds) or 1)
+    took = f"{session.agent} took {count(len(uses), 'step')} in {worked}"
+    changes, net = [use.action for use in uses if use.changed_files], session.net
     if not (net or changes):
         return took
     if not net:
-        is_undone = all(action.paths for action in changes) and not account.may_lack_files
+        is_undone = all(action.paths for action in changes) and not session.may_lack_files
         return f"{took} and {'undid all its changes' if is_undone else 'changed files'}"
     files, size = count(len(net), "file"), Lines.total([file.lines for file in net.values()])
-    told = f"{took} and changed {'at least ' * account.is_partial}{files}"
+    told = f"{took} and changed {'at least ' * session.is_partial}{files}"
     if not (size.added or size.removed):
         return told
-    return f"{told} ({lines(size)}{' on record' * account.is_partial})"
+    return f"{told} ({lines(size)}{' on record' * session.is_partial})"
 
 
-def _requests(account: Account) -> str:
-    if len(account.chapters) < 2:
+def _requests(session: ReportInput) -> str:
+    if len(session.chapters) < 2:
         return ""
-    kinds = Counter(work_of([chapter], chapter.net) for chapter in account.chapters)
+    kinds = Counter(work_of([chapter], chapter.net) for chapter in session.chapters)
     vague = (Work.DISCUSSION, Work.TASK, Work.CHANGE)
     main = [work.lower() for work in kinds if work not in vague][:4]
     more = ["others"] if len(kinds) > len(main) else []
     about = f" ({listed(main + more)})" if main else ""
-    return f"There were {count(len(account.chapters), 'request')}{about}"
+    return f"There were {count(len(session.chapters), 'request')}{about}"
 
 
-def _tests(account: Account) -> str:
-    checks = [check for check in account.checks if check.kind is Kind.TESTS]
+def _tests(session: ReportInput) -> str:
+    checks = [check for check in session.checks if check.kind is Kind.TESTS]
     green = [check for check in checks if check.standing is not Standing.FAILING]
     if not checks:
-        if any(use.action.ran_tests for use in account.uses):
+        if any(use.action.ran_tests for use in session.uses):
             return "No test run gave a result that could be read"
-        return "No test run was seen" if any(d.changed_files for d in account.uses) else ""
+        return "No test run was seen" if any(d.changed_files for d in session.uses) else ""
     if not green:
         return ""
     passed = sum(check.tests.passed for check in green if check.tests)
@@ -146,33 +145,33 @@ def _tests(account: Account) -> str:
         return (
             f"Other tests passed ({', '.join(check.tool or 'another runner' for check in green)})"
         )
-    words = _red_to_green(account) or (f"{count(passed, 'test')} passed" if passed else "")
-    if passed and (first := _first_failed(account)) > passed:
+    words = _red_to_green(session) or (f"{count(passed, 'test')} passed" if passed else "")
+    if passed and (first := _first_failed(session)) > passed:
         words += f", after a run in which {first:,} failed"
     stale = [check.standing is Standing.STALE for check in green]
     since = (
         f", but files changed after {'they' if all(stale) else 'some'} ran" if any(stale) else ""
     )
-    return (words or "The tests passed") + (_SO_FAR if account.is_cut_off else since)
+    return (words or "The tests passed") + (_SO_FAR if session.is_cut_off else since)
 
 
-def _red_to_green(account: Account) -> str:
-    tests = account.totals.tests
-    if not tests or _is_failing(account, Kind.TESTS):
+def _red_to_green(session: ReportInput) -> str:
+    tests = session.totals.tests
+    if not tests or _is_failing(session, Kind.TESTS):
         return ""
-    first = _first_failed(account)
+    first = _first_failed(session)
     # With fewer tests than had failed, some of those are gone rather than fixed.
     if not 0 < first <= tests.passed:
         return ""
     return f"Tests went from {first:,} failing to {tests.passed:,} passing"
 
 
-def _first_failed(account: Account) -> int:
-    return next((t.failed for use in account.uses if (t := use.action.tests) and t.failed), 0)
+def _first_failed(session: ReportInput) -> int:
+    return next((t.failed for use in session.uses if (t := use.action.tests) and t.failed), 0)
 
 
-def _other_checks(account: Account) -> str:
-    checks, since = account.checks, _SO_FAR if account.is_cut_off else " before the last change"
+def _other_checks(session: ReportInput) -> str:
+    checks, since = session.checks, _SO_FAR if session.is_cut_off else " before the last change"
     kinds: dict[Standing, list[str]] = {standing: [] for standing in Standing}
     for kind in (Kind.LINT, Kind.TYPES, Kind.BUILD):
         standings = {check.standing for check in checks if check.kind is kind}
@@ -201,12 +200,12 @@ def _delivered(uses: Sequence[ToolUse]) -> str:
     return f"It {listed(done)}" if done else ""
 
 
-def _loose_ends(account: Account) -> str:
-    if account.is_cut_off:
+def _loose_ends(session: ReportInput) -> str:
+    if session.is_cut_off:
         return ""
     uncommitted = unpushed = tried = False
-    lasting = {*account.net, *(file.old_path for file in account.net.values())}
-    for use in account.uses:
+    lasting = {*session.net, *(file.old_path for file in session.net.values())}
+    for use in session.uses:
         # A change outside the project is not one to commit.
         lasts = lasting.intersection(use.action.paths) if use.action.paths else use.action.program
         uncommitted |= use.changed_files and bool(lasts)
@@ -216,28 +215,28 @@ def _loose_ends(account: Account) -> str:
             uncommitted, unpushed = False, True
         unpushed &= not (use.did(Verb.PUSH) or use.action.links)
     left = []
-    if account.open_plan_items:
-        left.append(f"{count(account.open_plan_items, 'plan item')} open")
+    if session.open_plan_items:
+        left.append(f"{count(session.open_plan_items, 'plan item')} open")
     if uncommitted:
         left.append("changes uncommitted")
     if unpushed:
         left.append("commits unpushed")
-    if account.state in (Status.RUNNING, Status.NEEDS_YOU):
+    if session.state in (Status.RUNNING, Status.NEEDS_YOU):
         return f"It has {listed(left)}" if left else ""
-    told = ["ended on a question"] if account.ended_on_question else []
+    told = ["ended on a question"] if session.ended_on_question else []
     told += [f"left {listed(left)}"] if left else []
     return f"It {', and '.join(told)}" if told else ""
 
 
-def highlights(account: Account) -> list[str]:
-    uses = account.uses
-    mended = {k for use in uses for k in use.turned_green if not _is_failing(account, k)}
-    uncounted = not (_first_failed(account) and account.totals.tests)
-    tests = _red_to_green(account) or ("Got a failing test run to pass" if uncounted else "")
+def highlights(session: ReportInput) -> list[str]:
+    uses = session.uses
+    mended = {k for use in uses for k in use.turned_green if not _is_failing(session, k)}
+    uncounted = not (_first_failed(session) and session.totals.tests)
+    tests = _red_to_green(session) or ("Got a failing test run to pass" if uncounted else "")
     earned = [tests] if tests and Kind.TESTS in mended else []
     earned += [f"Opened {request_name(link).lower()}" for link in links(uses)[:2]]
     deploys = [use.action.program for use in uses if use.did(Verb.DEPLOY)]
-    if not _is_failing(account, Kind.DEPLOY):
+    if not _is_failing(session, Kind.DEPLOY):
         earned += [f"Deployed with {program}" for program in deploys[-1:] if program]
     earned += [f"Recovered from {trouble}" for kind, trouble in _TROUBLES.items() if kind in mended]
     for verb, trouble in _OTHER_TROUBLES.items():
@@ -245,13 +244,13 @@ def highlights(account: Account) -> list[str]:
         alike = [use.status for use in tries if use.action.program == tries[-1].action.program]
         if Status.FAILED in alike and alike[-1] is Status.DONE:
             earned.append(f"Recovered from {trouble}")
-    if account.api_errors and ending(account)[0] == "done":
+    if session.api_errors and ending(session)[0] == "done":
         earned.append("Went on to finish after an API error")
     return earned[:MAX_HIGHLIGHTS]
 
 
-def _is_failing(account: Account, kind: Kind) -> bool:
-    return any(c.kind is kind and c.standing is Standing.FAILING for c in account.checks)
+def _is_failing(session: ReportInput, kind: Kind) -> bool:
+    return any(c.kind is kind and c.standing is Standing.FAILING for c in session.checks)
 
 
 def _capital(words: str) -> str:

@@ -7,23 +7,23 @@ from typing import NamedTuple
 
 import msgspec
 
-from recorder import text
-from recorder.checks import Standing, Tests
-from recorder.model import Status, Verb
+from recorder.model import text
+from recorder.model.checks import Standing, Tests
+from recorder.model.steps import Status, Verb
 from recorder.report import fold
-from recorder.report.account import Chapter, ToolUse
 from recorder.report.contract import (
     MAX_STEPS,
     STEP_TITLE_UNITS,
     ReportStep,
     StepStatus,
     TestCounts,
+    cut,
 )
 from recorder.report.fold import Level
 from recorder.report.headings import heading
+from recorder.report.input import Chapter, ToolUse
 from recorder.report.names import Names
 from recorder.report.titles import step_detail, step_title
-from recorder.report.units import cut
 
 _STATUS: dict[Status, StepStatus] = {
     Status.DONE: "passed",
@@ -67,7 +67,7 @@ def _rows(chapters: Sequence[Chapter], names: Names, floor: Level) -> Iterator[R
         number += chapter.requests
         ranks = fold.levels(chapter.uses, is_last=chapter is chapters[-1])
         for level in sorted(set(Level) - {Level.ROUTINE}, reverse=True):
-            stretches = fold.stretches(chapter.uses, ranks, level)
+            stretches = fold.routine_runs(chapter.uses, ranks, level)
             if len(stretches) <= share or level is floor:
                 break
         yield from (Row(_row(stretch, names), stretch) for stretch in stretches)

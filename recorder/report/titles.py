@@ -1,13 +1,12 @@
 """Our own words for each step, around a listed program or a name that may be shown."""
 
-from recorder.checks import DELIVERY, Kind
-from recorder.model import KINDS, Action, End, Status, Verb
-from recorder.report.account import ToolUse
+from recorder.model.checks import DELIVERY, Kind
+from recorder.model.steps import KINDS, Action, End, Status, Verb
+from recorder.model.text import CHECKS, STOPPED, count, lines, listed
 from recorder.report.commits import read_subject
-from recorder.report.contract import STEP_TITLE_UNITS
+from recorder.report.contract import STEP_TITLE_UNITS, cut_start, units
+from recorder.report.input import ToolUse
 from recorder.report.names import Names
-from recorder.report.units import cut_start, units
-from recorder.text import CHECKS, STOPPED, count, lines, listed
 
 # The title, and the one to use when a program is known.
 _TITLES: dict[Verb, tuple[str, str]] = {

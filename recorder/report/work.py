@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from itertools import takewhile
 
-from recorder.checks import Kind
-from recorder.model import Lines, Verb
-from recorder.report.account import Chapter, NetFile, NetLines, ToolUse, Work
+from recorder.model.checks import Kind
+from recorder.model.steps import Lines, Verb
 from recorder.report.commits import commits_in, size_of
 from recorder.report.file_kinds import (
     is_code,
@@ -16,6 +15,7 @@ from recorder.report.file_kinds import (
     is_test,
     lists_dependencies,
 )
+from recorder.report.input import Chapter, NetFile, NetLines, ToolUse, Work
 
 _CUES = {
     Work.TESTS: r"(?:add|write|create|more|missing)(?: \w+){0,3} (?:tests?|coverage)|test coverage",

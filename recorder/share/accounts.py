@@ -7,13 +7,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from recorder.errors import MissingToken
-from recorder.folders import Folders
 from recorder.share import openvibe_account
 from recorder.share.connection import Connection, Later, Unauthorized
 from recorder.share.destinations import Destination, destination_named, token_in
 from recorder.share.keychain import Keychain
 from recorder.share.ledger import Ledger, Share
+from recorder.system.errors import MissingToken
+from recorder.system.folders import Folders
 
 _VARIABLE = "STEPREEL_TOKEN"
 

@@ -4,8 +4,8 @@ import ipaddress
 from typing import Literal, NamedTuple, Protocol
 from urllib.parse import urlsplit
 
-from recorder.errors import Problem
 from recorder.report.contract import Report, Visibility
+from recorder.system.errors import Problem
 
 ADDRESSES = {
     "openvibe": "https://openvibe.report",

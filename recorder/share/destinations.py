@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
-from recorder.folders import Folders
 from recorder.report.contract import Visibility
 from recorder.share import gist, local_host, openvibe_account
 from recorder.share.connection import ADDRESSES, Connection, checked_address
 from recorder.share.http import Client
 from recorder.share.keychain import well_formed_token
 from recorder.share.report_host import ReportHost
+from recorder.system.folders import Folders
 
 TokenSource = Callable[[], str | None]
 

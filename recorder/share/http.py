@@ -11,10 +11,10 @@ import msgspec
 from socksio import SOCKSError
 
 from recorder import __version__
-from recorder.decoding import decode
+from recorder.model.text import one_line
 from recorder.share.connection import Later, Refused, Unauthorized
 from recorder.share.network import authorities, proxy_for
-from recorder.text import one_line
+from recorder.system.decoding import decode
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ _SECONDARY_LIMIT_SECONDS = 60
 _LINK = re.compile(r"https?://[!-~]{1,500}")
 
 
-class Reply(NamedTuple):
+class HttpReply(NamedTuple):
     status: int
     headers: httpx.Headers
     body: bytes
@@ -70,7 +70,7 @@ class Client:
 
     def ask(
         self, method: str, route: str, body: object = None, *, or_else: tuple[int, ...] = ()
-    ) -> Reply:
+    ) -> HttpReply:
         """A reply that is a success, or has one of the statuses in `or_else`."""
         time.sleep(max(self._next_at - time.monotonic(), 0))
         self._next_at = time.monotonic() + self._pause
@@ -79,7 +79,7 @@ class Client:
             raise self._failure(method, reply)
         return reply
 
-    def read(self, reply: Reply, kind: type[T]) -> T:
+    def read(self, reply: HttpReply, kind: type[T]) -> T:
         try:
             return decode(reply.body, kind, strict=True)
         except ValueError as error:
@@ -96,7 +96,7 @@ class Client:
             raise Refused(f"{self.name} answered with a link that is not one.", maybe_done=True)
         return url
 
-    def _exchange(self, method: str, route: str, body: object) -> Reply:
+    def _exchange(self, method: str, route: str, body: object) -> HttpReply:
         content = None if body is None else msgspec.json.encode(body)
         headers = {"Content-Type": "application/json"} if content else {}
         deadline = time.monotonic() + 3 * TIMEOUT_SECONDS
@@ -107,7 +107,7 @@ class Client:
                     data += piece
                     if len(data) > _MAX_REPLY_BYTES or time.monotonic() > deadline:
                         raise Refused(f"{self.name} sent a reply without end.", maybe_done=True)
-                return Reply(response.status_code, response.headers, bytes(data))
+                return HttpReply(response.status_code, response.headers, bytes(data))
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, SOCKSError) as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 remedy = "Add its authority to the system's, or name it in SSL_CERT_FILE."
@@ -118,7 +118,7 @@ class Client:
         except httpx.HTTPError as error:
             raise Later(f"The connection to {self.name} broke.", maybe_done=True) from error
 
-    def _failure(self, method: str, reply: Reply) -> Refused | Later:
+    def _failure(self, method: str, reply: HttpReply) -> Refused | Later:
         status, name = reply.status, self.name
         wait = _wait(reply.headers)
         if status in (403, 429) and b"secondary rate limit" in reply.body.lower():
@@ -145,7 +145,7 @@ class Client:
             f"{name} {messages.get(status, f'refused (HTTP {status}){self._said(reply)}')}"
         )
 
-    def _said(self, reply: Reply) -> str:
+    def _said(self, reply: HttpReply) -> str:
         with suppress(ValueError):
             answer = decode(reply.body, dict[str, Any], strict=True)
             if said := answer.get("detail") or answer.get("error") or answer.get("message"):

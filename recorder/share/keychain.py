@@ -10,10 +10,10 @@ from typing import TypeVar
 
 import msgspec
 
-from recorder.decoding import decode
-from recorder.errors import Problem
-from recorder.files import write_atomically
 from recorder.share.connection import Later
+from recorder.system.decoding import decode
+from recorder.system.errors import Problem
+from recorder.system.files import write_atomically
 
 T = TypeVar("T")
 

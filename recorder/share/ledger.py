@@ -8,10 +8,10 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from recorder.decoding import decode
-from recorder.errors import is_out_of_room
-from recorder.files import open_database, open_to_read
 from recorder.report.contract import Report, Visibility, new_id
+from recorder.system.decoding import decode
+from recorder.system.errors import is_out_of_room
+from recorder.system.files import open_database, open_to_read
 
 T = TypeVar("T")
 

@@ -5,12 +5,12 @@ import secrets
 import time
 from contextlib import closing
 
-from recorder.errors import Problem
-from recorder.folders import Folders
 from recorder.host.identity import PROOF_ROUTE, STOP_ROUTE, LocalIdentity, load_identity
-from recorder.processes import start_detached
 from recorder.share.connection import Later
 from recorder.share.http import Client
+from recorder.system.errors import Problem
+from recorder.system.folders import Folders
+from recorder.system.processes import start_detached
 
 TITLE = "the local host"
 

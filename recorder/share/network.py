@@ -7,6 +7,9 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+import certifi
+import truststore
+
 from recorder.share.connection import Later, is_loopback
 
 _SCHEMES = {"http": "http", "https": "https"} | dict.fromkeys(
@@ -42,8 +45,6 @@ def authorities(address: str) -> ssl.SSLContext:
     """The system's, the usual public ones, and any that SSL_CERT_FILE or SSL_CERT_DIR name."""
     if address.startswith("http:"):  # Loading them takes 40 ms.
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    import certifi
-    import truststore
 
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.load_verify_locations(certifi.where())

@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from recorder.decoding import decode
-from recorder.errors import Problem
+from recorder.model.text import one_line
 from recorder.share.connection import ADDRESSES
 from recorder.share.http import Client
 from recorder.share.keychain import well_formed_token
-from recorder.text import one_line
+from recorder.system.decoding import decode
+from recorder.system.errors import Problem
 
 SIGN_IN = "Run `stepreel login openvibe`."
 

@@ -8,15 +8,15 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from recorder.errors import Problem
-from recorder.files import lock_at, write_atomically
-from recorder.folders import Folders
+from recorder.model.text import listed
 from recorder.report.contract import Report, Visibility
 from recorder.share.accounts import Accounts
 from recorder.share.connection import Connection, Gone, Later, Refused, Remote
 from recorder.share.destinations import destination_named
 from recorder.share.ledger import Ledger, Share, Wanted
-from recorder.text import listed
+from recorder.system.errors import Problem
+from recorder.system.files import lock_at, write_atomically
+from recorder.system.folders import Folders
 
 FIRST_RETRY_SECONDS = 5
 LONGEST_RETRY_SECONDS = 1800

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from recorder.model.text import one_line
 from recorder.report.contract import Report, Task, Visibility, WriteRequest, recast
 from recorder.share.connection import Gone, Refused, Remote
 from recorder.share.http import Client
-from recorder.text import one_line
 
 _MINE = "/api/v1/me/session-reports"
 _AUDIENCE: dict[Visibility, str] = {"public": "public", "unlisted": "link", "private": "private"}

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
+from math import inf
 
 from msgspec.structs import replace
 
-from recorder.events import (
+from recorder.model.events import (
     Ask,
     Asked,
     Began,
@@ -19,7 +21,8 @@ from recorder.events import (
     ToolFact,
     Withdrawn,
 )
-from recorder.model import ON_FILES, Action, End, Status, Step, Verb
+from recorder.model.sessions import SILENCE_SECONDS
+from recorder.model.steps import ON_FILES, Action, End, Status, Step, Verb
 from recorder.timeline.entries import Entry, best, key_of
 
 COMMAND_NOT_FOUND = 127
@@ -210,3 +213,29 @@ def _attach(ask: Ask, calls: list[ToolCall]) -> list[ToolCall]:
     if still_open:
         still_open[0].asked = True
     return [ToolCall(key_of(ask), ask, asked=True)] if ask.action and not alike else []
+
+
+def worked_seconds(moments: list[float], calls: list[ToolCall], until: float) -> float:
+    """The time from the first moment to the last, less waits for the person and long silences.
+
+    `until` is when the turn's next segment takes over, or infinite.
+    """
+    if not moments:
+        return 0
+    last = max(moments) if until == inf else until
+    # Each change is (time, tools starting to run, tools starting to wait).
+    changes = [(moment, 0, 0) for moment in [*moments, last]]
+    for call in calls:
+        if run := call.run:
+            changes += [(run[0], 1, 0), (run[1], -1, 0)]
+        if wait := call.wait:
+            changes += [(wait[0], 0, 1), (min(wait[1], last), 0, -1)]
+    total, running, waiting = 0.0, 0, 0
+    for (start, runs, waits), (end, _, _) in pairwise(sorted(changes)):
+        if end > last:
+            break
+        running += runs
+        waiting += waits
+        if running > 0 or (waiting <= 0 and end - start < SILENCE_SECONDS):
+            total += end - start
+    return total

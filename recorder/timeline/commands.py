@@ -7,11 +7,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from recorder.model import Action, Verb
-from recorder.paths import in_shell
+from recorder.model.paths import in_shell
+from recorder.model.steps import Action, Verb
 from recorder.timeline import programs
-from recorder.timeline.shell import Simple, simple_commands
-from recorder.timeline.tasks import Task, task_named, tasks_in
+from recorder.timeline.shell import SimpleCommand, simple_commands
 
 _RANK = {verb: rank for rank, verb in enumerate(Verb)}
 _VERSIONED = re.compile(r"(python|pip)[\d.]*")
@@ -21,6 +20,61 @@ _CONTAINER_OPTIONS = "-e --env -v --volume -w --workdir -p --publish --user --ne
 _SCRIPTS = {".sh": "a shell script", ".py": "a Python script"}
 _ONLY_CHECKS = frozenset("--check --check-formatted --verify-no-changes --check-only".split())
 _MAX_WRAPPING = 8
+
+_LEADS = ("run", "run-script", "run-many", "affected", "task", "r")
+_TARGET_OPTIONS = {"nx": ("-t", "--target", "--targets"), "tox": ("-e",), "nox": ("-s", "-e")}
+_ENVIRONMENT = re.compile(r"py(?:py)?[\d.]*")
+
+
+class RunnerTask(NamedTuple):
+    verb: Verb
+    """`Verb.RUN` for one whose name does not tell."""
+    name: str
+    rest: tuple[str, ...]
+    """The other words in its name, such as `unit` in `test:unit`."""
+    is_gate: bool = False
+
+
+def tasks_in(
+    program: str, arguments: list[str], places: list[int]
+) -> tuple[list[RunnerTask], list[str]]:
+    """The tasks, and the arguments that are left. `places` are those of the operands."""
+    names, used = [], set()
+    for place, word in enumerate(arguments):
+        option, equals, value = word.partition("=")
+        if option in _TARGET_OPTIONS.get(program, ()):
+            used |= {place} if equals else {place, place + 1}
+            names += ",".join([value] if equals else arguments[place + 1 : place + 2]).split(",")
+    places = [place for place in places if place not in used]
+    if places and arguments[places[0]] == "workspace":  # Yarn's name for a package.
+        places = places[2:]
+    if places and arguments[places[0]] in _LEADS:
+        used.add(places.pop(0))
+    if not names and program not in ("tox", "nox"):
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        places = [p for p in places if p < end and not re.search(r"[=/.]", arguments[p])]
+        takes_one = program in programs.PACKAGE_MANAGERS or program in ("nx", "mise", "poe")
+        places = places[:1] if takes_one else [p for p in places if not arguments[p].isdigit()]
+        names = [arguments[place] for place in places]
+        used.update(places)
+    default = {"tox": ["test"], "nox": ["test"], "make": ["build"]}.get(program, [])
+    left = [word for place, word in enumerate(arguments) if place not in used]
+    return [task_named(name) for name in names or default], left
+
+
+def task_named(name: str) -> RunnerTask:
+    """For names such as `test:unit`, `:app:test`, `lint-all` or `testDebugUnitTest`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[:_#-]", " ", name).lower().split()
+    words = ["test" if _ENVIRONMENT.fullmatch(word) else word for word in words]
+    verb = next((programs.TASKS[word] for word in words if word in programs.TASKS), Verb.RUN)
+    rest = tuple(w for w in words if w == "e2e" or w not in programs.TASKS.keys() | programs.GATES)
+    # Saying that something was deployed takes more than the word somewhere in a name.
+    if programs.NOT_THE_TASK.intersection(words) or (verb is Verb.DEPLOY and words[0] != "deploy"):
+        return RunnerTask(Verb.RUN, name, ())
+    checks = not programs.GATES.isdisjoint(words)
+    if verb is Verb.FORMAT and "check" in words:
+        return RunnerTask(Verb.LINT, name, ("format", *rest))
+    return RunnerTask(verb, name, rest, is_gate=checks and verb is Verb.RUN and not rest)
 
 
 class Part(NamedTuple):
@@ -32,7 +86,7 @@ class Part(NamedTuple):
     tool: str = ""
     """The program and its subcommand, as our list has them."""
     arguments: tuple[str, ...] = ()
-    task: Task | None = None
+    task: RunnerTask | None = None
     may_test: bool = False
     shows_file: bool = False
 
@@ -43,7 +97,7 @@ class Command(NamedTuple):
     """A runner's summary in its output would be its own, not a log that it printed."""
     written: tuple[str, ...]
     """The files that it is known to write or edit."""
-    pieces: tuple[tuple[Simple, tuple[Part, ...]], ...]
+    pieces: tuple[tuple[SimpleCommand, tuple[Part, ...]], ...]
     """Each simple command, without its wrappers."""
 
 
@@ -69,7 +123,7 @@ def name_command(line: str) -> Command:
     return Command(action, may_test or Verb.TEST in verbs, tuple(dict.fromkeys(written)), pieces)
 
 
-def _unwrapped(simple: Simple, depth: int) -> Iterator[Simple]:
+def _unwrapped(simple: SimpleCommand, depth: int) -> Iterator[SimpleCommand]:
     name, *arguments = simple.words
     program, *subcommand = _program(name).split() or [""]
     arguments = subcommand + arguments
@@ -137,12 +191,12 @@ def _in_container(arguments: list[str]) -> list[str]:
     if start is None or not places[start + 2 :]:
         return []
     words = arguments[places[start + 2] :]
-    inner = _unwrapped(Simple(words), _MAX_WRAPPING // 2) if words[0] != "docker" else ()
+    inner = _unwrapped(SimpleCommand(words), _MAX_WRAPPING // 2) if words[0] != "docker" else ()
     checks = (Verb.TEST, Verb.LINT, Verb.TYPECHECK, Verb.BUILD)
     return words if any(part.verb in checks for s in inner for part in _parts(s)) else []
 
 
-def _parts(simple: Simple) -> Iterator[Part]:
+def _parts(simple: SimpleCommand) -> Iterator[Part]:
     name, *arguments = simple.words
     program = _program(name).partition(" ")[0]
     places = _operands(arguments, ["-f"] if program in ("docker", "make") else None)
@@ -195,7 +249,7 @@ def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[P
         yield Part(verb, name, tool, rest, may_test=may_test and verb in (Verb.RUN, Verb.BUILD))
     elif program in programs.TASK_RUNNERS:
         tasks, left = tasks_in(program, arguments, places)
-        for task in tasks or [Task(Verb.RUN, "", ())]:
+        for task in tasks or [RunnerTask(Verb.RUN, "", ())]:
             name = f"{program} test" if task.verb is Verb.TEST else program
             name = program if program in ("tox", "nox") else name
             yield Part(task.verb, name, program, tuple(left), task, may_test)

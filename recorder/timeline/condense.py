@@ -5,15 +5,17 @@ import re
 
 from msgspec.structs import replace
 
-from recorder.checks import Kind, Run, Scope
-from recorder.events import Call, Event, Invocation, Message, Prompt, Result, ToolFact
-from recorder.model import ON_FILES, Action, Lines, Project, Status, Verb
-from recorder.paths import in_shell, inside, is_scratch
-from recorder.text import one_line, without_escapes
+from recorder.agents import is_scratch
+from recorder.model.checks import Kind, Run, Scope
+from recorder.model.events import Call, Event, Invocation, Message, Prompt, Result, ToolFact
+from recorder.model.paths import in_shell, inside
+from recorder.model.sessions import Project
+from recorder.model.steps import ON_FILES, Action, Lines, Status, Verb
+from recorder.model.text import one_line, without_escapes
 from recorder.timeline.checks.runs import has_checks, read_runs
 from recorder.timeline.commands import Command, name_command
-from recorder.timeline.commits import hashes_in, subjects_of
-from recorder.timeline.runners import Counts, read_counts
+from recorder.timeline.git_output import hashes_in, subjects_of
+from recorder.timeline.runners import RunnerCounts, read_counts
 
 _PULL_REQUEST = r"https://[\w.-]+(?::\d+)?(?:/[\w.~-]+){2,8}/(?:pulls?|merge_requests)/\d{1,9}"
 _LINK_ALONE = re.compile(rf"^(?:remote:)?[ \t]*({_PULL_REQUEST})[ \t\r]*$", re.ASCII | re.MULTILINE)
@@ -83,7 +85,7 @@ def _with_runs(result: Result, invocation: Invocation, project: Project) -> Resu
     command = name_command(invocation.subject)
     if result.exit_code == _NO_MATCH and _only_searches(command):
         return replace(result, status=Status.DONE, exit_code=None)
-    counts = read_counts(result.body) if command.may_test else Counts()
+    counts = read_counts(result.body) if command.may_test else RunnerCounts()
     result = replace(result, tests=counts.tests)
     if result.status not in (Status.DONE, Status.FAILED):
         return result

@@ -5,7 +5,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from recorder.events import (
+from recorder.model.events import (
     Arrived,
     Ask,
     Branched,

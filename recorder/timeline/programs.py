@@ -1,6 +1,6 @@
 """The programs and subcommands that a report may name, and what each does."""
 
-from recorder.model import Verb
+from recorder.model.steps import Verb
 
 _TABLE = {
     Verb.OPEN_PR: "gh pr create, gh pr new, glab mr create, glab mr new, hub pull-request, "

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from recorder.checks import Tests
-from recorder.text import stretches, without_escapes
+from recorder.model.checks import Tests
+from recorder.model.text import line_batches, without_escapes
 
 MAX_LINE = 400
 """No summary line is longer. Dropping the others keeps every pattern's work bounded."""
@@ -291,26 +291,30 @@ _PREFIX = re.compile(r"[\w@/.-]+(?:[: ]test(?:[:-][\w-]+)*:|-\d+ +\|) |\[[\w:-]*
 """What turbo, pnpm, mise and docker compose put in front of each line."""
 
 
-class Counts(NamedTuple):
+class RunnerCounts(NamedTuple):
     tests: Tests | None = None
     runner: str = ""
     """The one runner that printed them."""
 
 
-def read_counts(output: str) -> Counts:
+def read_counts(output: str) -> RunnerCounts:
     """The sum of every summary in the output."""
     plain = without_escapes(output)
     runners = [runner for runner in RUNNERS if runner.cue in plain]
     if not runners:
-        return Counts()
-    text = "\n".join(["", *("\n".join(map(_bare, s.splitlines())) for s in stretches(plain))])
+        return RunnerCounts()
+    text = "\n".join(["", *("\n".join(map(_bare, s.splitlines())) for s in line_batches(plain))])
     total, names = Tests(), []
     for runner in runners:
         summaries = [found[0][1:] for found in _at_line_start(runner.summary).finditer(text)]
         if summaries and _applies(runner, text):
             total = sum(map(runner.read, summaries), total)
             names.append(runner.name)
-    return Counts(total, names[0] if len(names) == 1 else "") if total != Tests() else Counts()
+    return (
+        RunnerCounts(total, names[0] if len(names) == 1 else "")
+        if total != Tests()
+        else RunnerCounts()
+    )
 
 
 def _bare(line: str) -> str:

@@ -9,18 +9,28 @@ from math import inf
 from typing import NamedTuple, TypeVar
 from zlib import crc32
 
-from recorder.checks import Run
-from recorder.events import Ask, Call, Ending, Event, Fact, Message, Origin, Prompt, Reply, Rewound
-from recorder.model import PlanChange, Status, Step, Touch
-from recorder.timeline.calls import ToolCall, tool_calls
-from recorder.timeline.changes.history import touches_in
-from recorder.timeline.checks.standing import shortened, trail_of
+from recorder.model import Value
+from recorder.model.checks import Run
+from recorder.model.events import (
+    Ask,
+    Call,
+    Ending,
+    Event,
+    Fact,
+    Message,
+    Origin,
+    Prompt,
+    Reply,
+    Rewound,
+)
+from recorder.model.steps import PlanChange, Status, Step, Touch
+from recorder.model.totals import Totals, Usage, merged
+from recorder.timeline.calls import ToolCall, tool_calls, worked_seconds
+from recorder.timeline.checks.standing import runs_and_changes, without_repeats
 from recorder.timeline.entries import Placed, best, key_of
-from recorder.timeline.prices import Prices
+from recorder.timeline.file_history import touches_in
+from recorder.timeline.prices import Prices, cost_of
 from recorder.timeline.turns import Subtotal, best_ending, last_blocked
-from recorder.timeline.worked import worked_seconds
-from recorder.totals import Totals, Usage, merged
-from recorder.value import Value
 
 SHORTEST = 32
 ODDS = 8
@@ -32,7 +42,7 @@ REACH = 200
 F = TypeVar("F", bound=Fact)
 
 
-class Trail(Value, frozen=True):
+class SegmentEffects(Value, frozen=True):
     """What a session follows from segment to segment."""
 
     runs: tuple[Run | None, ...]
@@ -45,7 +55,7 @@ class Trail(Value, frozen=True):
 
 class Segment(NamedTuple):
     subtotal: Subtotal
-    trail: Trail
+    effects: SegmentEffects
     steps: tuple[Step, ...]
 
 
@@ -137,7 +147,7 @@ def build(
     )
     if prompt and prompt.by != "agent":
         steps.insert(0, Step(key_of(prompt), "prompt", prompt.at, prompt.label, opens_turn=True))
-    return Segment(subtotal, _trail(steps), tuple(steps))
+    return Segment(subtotal, _effects(steps), tuple(steps))
 
 
 def _doing(steps: list[Step]) -> Step | None:
@@ -171,10 +181,10 @@ def _moments(calls: list[ToolCall], facts: list[Fact | None]) -> list[float]:
     return [fact.at for fact in facts if fact]
 
 
-def _trail(steps: list[Step]) -> Trail:
+def _effects(steps: list[Step]) -> SegmentEffects:
     done = (s.action for s in steps if s.action and s.status is Status.DONE and not s.lane)
-    return Trail(
-        shortened(item for step in steps for item in trail_of(step)),
+    return SegmentEffects(
+        without_repeats(item for step in steps for item in runs_and_changes(step)),
         tuple(action.plan for action in done if action.plan),
         tuple(commit for step in steps for commit in step.commits),
         tuple(link for step in steps if step.action for link in step.action.links),
@@ -190,7 +200,7 @@ def _totals(steps: list[Step], replies: list[Reply], worked: float, prices: Pric
     for reply in replies:
         if reply.model:
             usage[reply.model] = usage.get(reply.model, Usage()) + reply.usage
-    spent = merged(map(prices.of, replies))
+    spent = merged(cost_of(reply, prices) for reply in replies)
     return Totals(
         tool_calls=sum(step.kind == "tool" for step in steps),
         worked_seconds=worked,

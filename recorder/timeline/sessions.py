@@ -3,45 +3,46 @@
 import msgspec
 from msgspec.structs import replace
 
-from recorder.events import Arrived, Branched, Left, Seen, Titled
-from recorder.model import End, Outline, Plan, PlanChange, Project, Session, Status
-from recorder.presence import SILENCE_SECONDS, Presence
-from recorder.timeline.changes.history import History, if_rewound
-from recorder.timeline.checks.standing import Tally, standing_tests
+from recorder.model.events import Arrived, Branched, Left, Seen, Titled
+from recorder.model.sessions import SILENCE_SECONDS, Presence, Project, Session, TurnSummary
+from recorder.model.steps import End, Plan, PlanChange, Status
+from recorder.timeline.checks.standing import CheckTally, standing_tests
 from recorder.timeline.entries import Entry, best
-from recorder.timeline.segments import Trail
+from recorder.timeline.file_history import History, if_rewound
+from recorder.timeline.prices import listed_id
+from recorder.timeline.segments import SegmentEffects
 from recorder.timeline.shown import lasting
-from recorder.timeline.turns import Subtotal, outline_of
+from recorder.timeline.turns import Subtotal, summarize_turn
 
 
-class Sums(msgspec.Struct, array_like=True):
+class SessionSums(msgspec.Struct, array_like=True):
     """A session up to some segment. It is stored, so that adding up can go on from there."""
 
     turns: int = 0
-    earlier: Outline | None = None
+    earlier: TurnSummary | None = None
     """The session's own turns before the current one, as one."""
     current: Subtotal | None = None
-    tally: Tally = msgspec.field(default_factory=Tally)
+    tally: CheckTally = msgspec.field(default_factory=CheckTally)
     commits: dict[str, None] = {}
     plan: Plan | None = None
     closed_items: list[str] = []
     pull_requests: dict[str, None] = {}
     history: History = msgspec.field(default_factory=History)
 
-    def add(self, subtotal: Subtotal, trail: Trail) -> None:
+    def add(self, subtotal: Subtotal, effects: SegmentEffects) -> None:
         self.current = self.current + subtotal if self.current else subtotal
-        runs = lasting(trail.runs) if self.current.rewound else trail.runs
+        runs = lasting(effects.runs) if self.current.rewound else effects.runs
         for item in runs:
             self.tally.add(item)
-        for change in trail.plan:
+        for change in effects.plan:
             self._follow(change)
-        self.commits |= dict.fromkeys(trail.commits)
-        self.pull_requests |= dict.fromkeys(trail.pull_requests)
-        for touch in if_rewound(trail.touches) if self.current.rewound else trail.touches:
+        self.commits |= dict.fromkeys(effects.commits)
+        self.pull_requests |= dict.fromkeys(effects.pull_requests)
+        for touch in if_rewound(effects.touches) if self.current.rewound else effects.touches:
             self.history.add(touch)
 
-    def end_turn(self) -> Outline | None:
-        outline = outline_of(self.current) if self.current else None
+    def end_turn(self) -> TurnSummary | None:
+        outline = summarize_turn(self.current) if self.current else None
         self.current = None
         if outline and not outline.inherited:
             self.turns += 1
@@ -50,11 +51,11 @@ class Sums(msgspec.Struct, array_like=True):
         return outline
 
     def session(
-        self, names: tuple[str, str, str], project: Project, facts: Entry
+        self, facts: Entry, *, id: str, agent: str, agent_session_id: str, project: Project
     ) -> Session | None:
-        """As if its agent were alive, or None while nothing has happened. Its turns must be ended.
+        """As if its agent were alive, or None while nothing has happened.
 
-        `names` are our id, the agent, and the agent's id. `facts` are those of the whole session.
+        Its turns must have been ended. `facts` are the events about the session as a whole.
         """
         if not (whole := self.earlier):
             return None
@@ -62,7 +63,9 @@ class Sums(msgspec.Struct, array_like=True):
         state, checks = _state(whole, presence.since), self.tally.checks()
         title, branch = best(facts, Titled), best(facts, Branched)
         return Session(
-            *names,
+            id=id,
+            agent=agent,
+            agent_session_id=agent_session_id,
             project=project,
             title=title.label if title and title.label else whole.prompt,
             started_at=whole.started_at,
@@ -84,6 +87,7 @@ class Sums(msgspec.Struct, array_like=True):
             plan=self.plan,
             doing=whole.doing if state.is_open else None,
             pull_requests=tuple(self.pull_requests),
+            listed_models=tuple(map(listed_id, whole.totals.models)),
         )
 
     def _follow(self, change: PlanChange) -> None:
@@ -95,7 +99,7 @@ class Sums(msgspec.Struct, array_like=True):
         self.plan = Plan(done, total)
 
 
-def _joined(earlier: Outline, last: Outline) -> Outline:
+def _joined(earlier: TurnSummary, last: TurnSummary) -> TurnSummary:
     """Two turns as one, which stands as the last does. The first of the best prompts names it."""
     named = earlier if earlier.naming >= last.naming else last
     return replace(
@@ -109,7 +113,7 @@ def _joined(earlier: Outline, last: Outline) -> Outline:
     )
 
 
-def _state(whole: Outline, since: float) -> Status:
+def _state(whole: TurnSummary, since: float) -> Status:
     if (whole.needs_you_at or -1) >= since:
         return Status.NEEDS_YOU
     if whole.is_open and whole.ended_at >= since:

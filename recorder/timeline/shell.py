@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
 
-from recorder.paths import in_shell
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
 
-if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
+from recorder.model.paths import in_shell
 
 MAX_PARSED_BYTES = 64 * 1024
 """Longer command lines are named by their start. Past this it is a file's text, not commands."""
@@ -18,7 +17,7 @@ _WRITING = (">", ">>", ">|", "&>", "&>>")
 
 
 @dataclass
-class Simple:
+class SimpleCommand:
     words: list[str]
     folder: str = ""
     """Where the line's own `cd`s have led by then."""
@@ -33,17 +32,13 @@ class Simple:
 
 @cache
 def _parser() -> "Parser":
-    # Deferred: a sync with nothing new never names a command.
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
-
     return Parser(Language(tree_sitter_bash.language()))
 
 
-def simple_commands(line: str, folder: str = "") -> list[Simple]:
+def simple_commands(line: str, folder: str = "") -> list[SimpleCommand]:
     """In order. Heredocs, quoted text and function bodies hold no commands."""
-    commands: list[Simple] = []
-    last = Simple([])
+    commands: list[SimpleCommand] = []
+    last = SimpleCommand([])
     root = _parser().parse(line.encode()[:MAX_PARSED_BYTES]).root_node
     pending: list[tuple[Node | str, bool]] = [(root, False)]
     while pending:
@@ -54,12 +49,12 @@ def simple_commands(line: str, folder: str = "") -> list[Simple]:
         kind = node.type
         if kind == "command" and (name := node.child_by_field_name("name")):
             words = [*map(_word, [name, *node.children_by_field_name("argument")])]
-            commands.append(Simple(words, folder, is_substituted=is_substituted))
+            commands.append(SimpleCommand(words, folder, is_substituted=is_substituted))
             last = last if is_substituted else commands[-1]
             if words[0] in ("cd", "pushd") and words[1:]:
                 folder = in_shell(folder, words[-1])
         elif kind in ("test_command", "declaration_command") and not is_substituted:
-            commands.append(last := Simple(["test" if kind == "test_command" else "export"]))
+            commands.append(last := SimpleCommand(["test" if kind == "test_command" else "export"]))
         elif kind in _JOINERS and not is_substituted:
             last.then = _JOINERS[kind]
         elif kind == "file_redirect" and not is_substituted:

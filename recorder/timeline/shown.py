@@ -7,19 +7,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from recorder.checks import DELIVERY, Run, Standing
-from recorder.model import OPEN, End, Outline, Session, Status, Step, Stop, Turn, Verb
-from recorder.text import count
+from recorder.model.checks import DELIVERY, Run, Standing
+from recorder.model.sessions import Session, Stop, Turn, TurnSummary
+from recorder.model.steps import OPEN, End, Status, Step, Verb
+from recorder.model.text import count
 
 R = TypeVar("R", Run, Run | None)
-
-
-def as_of_now(session: Session) -> Session:
-    """The session with its true state: an agent that is gone is not running."""
-    is_waiting = session.state is Status.NEEDS_YOU
-    if not session.state.is_open or session.presence.is_alive(is_waiting=is_waiting):
-        return session
-    return replace(session, state=session.end.status, asks=None, doing=None)
 
 
 def cut_off(session: Session, stop: Stop) -> Session:
@@ -38,7 +31,7 @@ def cut_off(session: Session, stop: Stop) -> Session:
         api_status=None,
         asks=None,
         doing=None,
-        presence=session.presence._replace(left=True),
+        presence=replace(session.presence, left=True),
         net=replace(session.net, partial=True),
         checks=checks,
         verdict=Standing.STALE if session.verdict is Standing.PASSING else session.verdict,
@@ -71,7 +64,7 @@ def lasting(runs: Iterable[R]) -> tuple[R, ...]:
     return tuple(run for run in runs if not run or (run.kind in DELIVERY and run.passed))
 
 
-def _settled(step: Step, session: Session, turn: Outline, going: bool) -> Step:
+def _settled(step: Step, session: Session, turn: TurnSummary, going: bool) -> Step:
     """An open step is over with its turn, or with its agent if it can outlive the turn."""
     outlives = step.status is Status.WAITING or step.lane
     if session.state.is_open and step.at >= session.presence.since and (going or outlives):

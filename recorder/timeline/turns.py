@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from recorder.events import Ending, Origin, Prompt
-from recorder.model import End, Naming, Outline, Step
-from recorder.prompts import is_request
+from recorder.model import Value
+from recorder.model.events import Ending, Origin, Prompt
+from recorder.model.prompts import is_request
+from recorder.model.sessions import Naming, TurnSummary
+from recorder.model.steps import End, Step
+from recorder.model.totals import Totals
 from recorder.timeline.calls import QUESTIONS
 from recorder.timeline.entries import key_of
-from recorder.totals import Totals
-from recorder.value import Value
 
 _ENDINGS = {
     End.API_ERROR: "The model's API returned an error",
@@ -80,10 +81,12 @@ def last_blocked(steps: Iterable[Step]) -> tuple[Step, ...]:
     return tuple({bool(step.lane): step for step in steps}.values())
 
 
-def outline_of(turn: Subtotal) -> Outline | None:
+def summarize_turn(turn: Subtotal) -> TurnSummary | None:
     """None for a turn in which nothing happened."""
     if turn.inherits and not turn.is_own:
-        return Outline(turn.first_at, turn.first_at, Totals(), End.ANSWERED, False, inherited=True)
+        return TurnSummary(
+            turn.first_at, turn.first_at, Totals(), End.ANSWERED, False, inherited=True
+        )
     prompt, totals, ending = turn.prompt, turn.totals, best_ending(turn.endings)
     if not (turn.has_steps or totals.spent or (prompt and prompt.by != "agent")):
         return None
@@ -95,7 +98,7 @@ def outline_of(turn: Subtotal) -> Outline | None:
         totals = replace(totals, test_runs=0, tests_failed=False)
     blocked = [step for step in turn.blocked if step.lane or not ending]
     asking = max(blocked, key=lambda step: step.at, default=None)
-    return Outline(
+    return TurnSummary(
         started_at=min(turn.started_at, ending.at) if ending else turn.started_at,
         ended_at=max(turn.ended_at, ending.at) if ending else turn.ended_at,
         totals=totals,

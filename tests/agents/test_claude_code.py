@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from recorder import model
-from recorder.totals import Usage
+from recorder.model import checks
+from recorder.model.totals import Usage
 from tests.support.claude import Transcript, red_to_green
 
 BASH = {"tool_name": "Bash", "tool_input": {"command": "pytest"}}
@@ -102,7 +102,7 @@ def test_a_summary_at_the_end_of_spilled_output_is_found_even_if_it_comes_late(m
     spilled.write_text("." * 50_000 + "\n4 failed, 9 passed in 2.00s\n")
     machine.sync()
     assert [(step.status, step.tests) for step in machine.tools()] == [
-        ("failed", model.Tests(9, 4))
+        ("failed", checks.Tests(9, 4))
     ]
 
 
@@ -114,7 +114,7 @@ def test_a_background_test_run_gets_its_result_from_a_later_turn(machine):
     output = "<status>completed</status><exit_code>0</exit_code><output>\n7 passed in 9s\n</output>"
     session.prompt("And?").tool("TaskOutput", {"task_id": "b1"}, output).answer()
     machine.sync()
-    assert (machine.tools()[0].status, machine.tools()[0].tests) == ("done", model.Tests(7, 0))
+    assert (machine.tools()[0].status, machine.tools()[0].tests) == ("done", checks.Tests(7, 0))
     assert machine.timeline()[0].state == "done"
 
 

@@ -7,12 +7,12 @@ from itertools import pairwise
 import pytest
 from msgspec.structs import asdict
 
-from recorder.actions.inspecting import detail_of
 from recorder.agents import AGENTS, PROGRAMS
-from recorder.capture.indexing.replay import Progress, Replay
-from recorder.events import Result
-from recorder.store.index import delete_index
-from recorder.totals import Usage
+from recorder.index.database import delete_index
+from recorder.index.replay import ReaderCheckpoint, Replay
+from recorder.index.sessions import detail_of
+from recorder.model.events import Result
+from recorder.model.totals import Usage
 from tests.support.samples import NAMES, Sample
 
 STATUS = {"ok": "done", "failed": "failed", "denied": "stopped", "interrupted": "stopped"}
@@ -174,10 +174,10 @@ def test_an_edit_is_a_change_to_one_file_in_one_form(machine, name):
     machine.sync()
     session, steps = machine.timeline()
     with machine.archive() as archive:
-        replay = Replay(archive.recording(session.id), AGENTS[session.agent], Progress())
+        replay = Replay(archive.recording(session.id), AGENTS[session.agent], ReaderCheckpoint())
         results = [e for *_, events in replay.further() for e in events if isinstance(e, Result)]
         [edit] = [step for step in steps if step.action and step.action.changes]
-        shown = detail_of(archive, session.id, edit)["diff"]
+        shown = detail_of(archive.index, session.id, edit)["diff"]
     [[change]] = {result.changes for result in results if result.changes}
     [hunk] = change.hunks
     assert (change.path.rpartition("/")[2], change.kind) == ("cart.py", "update")

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from recorder.agents.claude_code import forks
-from recorder.model import Project
+from recorder.model.sessions import Project
 from tests.support.claude import Transcript
 from tests.support.samples import sample_home
 

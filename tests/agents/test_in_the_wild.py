@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from recorder.agents.codex.scripts import calls_in
-from recorder.zstd import zstd
+from recorder.system.zstd import zstd
 from tests.support.claude import Transcript
 from tests.support.samples import sample_home
 

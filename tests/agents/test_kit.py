@@ -12,13 +12,13 @@ from recorder.agents.kit.agent import Agent
 from recorder.agents.kit.diffs import hunks_in, whole_file
 from recorder.agents.kit.files import Files, lines
 from recorder.agents.kit.hooks import OwnFile, plugin
-from recorder.capture.hook import spool
-from recorder.capture.hook.install import hook_state, install, uninstall
-from recorder.capture.hook.script import script_path
-from recorder.decoding import Unreadable, decode
-from recorder.errors import Problem
-from recorder.events import NO_NEWLINE, FileChange, Hunk
-from recorder.store.format import open_data_folder
+from recorder.ingest import spool
+from recorder.ingest.hook.agent_settings import hook_state, install, uninstall
+from recorder.ingest.hook.script import script_path
+from recorder.model.events import NO_NEWLINE, FileChange, RecordedHunk
+from recorder.system.decoding import Unreadable, decode
+from recorder.system.errors import Problem
+from recorder.vault.migrations import open_data_folder
 from tests.support import needs
 from tests.support.machine import wait_until
 
@@ -102,10 +102,15 @@ def test_a_link_is_followed_to_a_project_but_not_inside_it(tmp_path):
 
 def test_a_diff_keeps_its_line_numbers_line_ends_and_look_alike_lines():
     diff = "--- a\n+++ b\n@@ -3,2 +3 @@ def f():\n--- x\r\n y\n@@ -9 +8,2 @@\n+@@ z" + NO_NEWLINE
-    assert hunks_in(diff) == (Hunk("--- x\r\n y", 3, 3), Hunk("+@@ z" + NO_NEWLINE, 9, 8))
-    assert whole_file("a", "add", "x\r\n\fy").hunks == (Hunk("+x\r\n+\fy" + NO_NEWLINE, 0, 1),)
+    assert hunks_in(diff) == (
+        RecordedHunk("--- x\r\n y", 3, 3),
+        RecordedHunk("+@@ z" + NO_NEWLINE, 9, 8),
+    )
+    assert whole_file("a", "add", "x\r\n\fy").hunks == (
+        RecordedHunk("+x\r\n+\fy" + NO_NEWLINE, 0, 1),
+    )
     assert whole_file("a", "delete", "x\n") == FileChange(
-        "a", "delete", (Hunk("-x", 1, 0),), "x\n", after=""
+        "a", "delete", (RecordedHunk("-x", 1, 0),), "x\n", after=""
     )
     assert whole_file("a", "add", "") == FileChange("a", "add", (), "", after="")
 
@@ -117,9 +122,14 @@ def test_a_codex_patch_gives_one_change_for_each_file():
         "*** End Patch\n"
     )
     assert list(changes_in_patch(patch, "/shop")) == [
-        FileChange("/shop/new.py", "add", (Hunk("+a"),), ""),
+        FileChange("/shop/new.py", "add", (RecordedHunk("+a"),), ""),
         FileChange("/shop/old.py", "delete"),
-        FileChange("/shop/x.py", "update", (Hunk("-b\n+c"), Hunk("+d")), moved_to="/shop/y.py"),
+        FileChange(
+            "/shop/x.py",
+            "update",
+            (RecordedHunk("-b\n+c"), RecordedHunk("+d")),
+            moved_to="/shop/y.py",
+        ),
     ]
 
 

@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 from recorder.agents.opencode import AGENT
-from recorder.store import log
-from recorder.store.index import delete_index
+from recorder.index.database import delete_index
+from recorder.vault import log
 from tests.support.repeats import repeated
 
 TURNS = 80

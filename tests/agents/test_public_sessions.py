@@ -6,7 +6,7 @@ import time
 import pytest
 from msgspec.structs import asdict
 
-from recorder.model import Status
+from recorder.model.steps import Status
 from tests.support.needs import shared
 
 # It ran on 2026-08-17 at $5, $0.50 and $30. The label has the prices that began on 2026-08-21.

@@ -16,12 +16,12 @@ from collections import defaultdict
 from contextlib import chdir, closing
 from pathlib import Path
 
-from recorder.actions.blaming import blame
-from recorder.actions.blaming.git import Repository
-from recorder.capture.archive import Archive
-from recorder.capture.intake.history import import_history
-from recorder.errors import Problem
-from recorder.folders import Folders
+from recorder.app.blame import blame
+from recorder.changes.git import Repository
+from recorder.ingest.archive import Archive
+from recorder.ingest.history import import_history
+from recorder.system.errors import Problem
+from recorder.system.folders import Folders
 from tests.benchmarks.published import BRANCH, agents_id, lay_out
 
 

@@ -7,7 +7,7 @@ import statistics
 import sys
 import time
 
-from recorder.store.index import delete_index
+from recorder.index.database import delete_index
 from tests.benchmarks.blame import answers
 from tests.benchmarks.measuring import STEPREEL, Cost, cost, medians, peak_of_all, row
 from tests.benchmarks.published import lay_out

@@ -12,9 +12,9 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from recorder.actions import sessions
-from recorder.actions.reporting import ReportBuilder
-from recorder.model import Verb
+from recorder.app.reports import ReportBuilder
+from recorder.index.sessions import newest_first
+from recorder.model.steps import Verb
 from recorder.report.commits import commits_in
 from recorder.report.edits import Edits
 from recorder.report.file_kinds import is_code
@@ -41,7 +41,7 @@ def measure(machine, show_titles):
     shares, titles = defaultdict(list), defaultdict(list)
     machine.sync()
     with machine.archive() as archive:
-        for session in sessions.newest_first(archive):
+        for session in newest_first(archive.index):
             builder = ReportBuilder(archive, session.id, with_names=True)
             report, steps = builder.draft(Edits()).report, builder.steps
             calls = [step for step in steps if step.action]

@@ -34,7 +34,7 @@ def _settle(machine, screen):
     """Until the history is in, and the header has its title from the redactor."""
     screen.shows("Report title")
     screen.rest(5)
-    wait_until(lambda: screen.rest(0.2) or not machine.processes("recorder.actions.prepare"))
+    wait_until(lambda: screen.rest(0.2) or not machine.processes("recorder.app.background"))
 
 
 def _delays(machine, screen, session, go_on):

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from recorder.actions.diffing import changes_of
-from recorder.actions.patches import patch_of
-from recorder.model import Net
+from recorder.changes.patch import patch_of
+from recorder.index.sessions import changes_of
+from recorder.model.sessions import Net
 from tests.support.claude import Transcript
 from tests.support.editing import Editor, files_of, git, hunks_of, repository
 from tests.support.samples import NAMES, Sample, sample_home
@@ -25,7 +25,7 @@ def shop(machine):
 def patch(machine, id):
     machine.sync()
     with machine.archive() as archive:
-        session, changes = changes_of(archive, machine.timeline(id)[0].id)
+        session, changes = changes_of(archive.index, machine.timeline(id)[0].id)
     assert session.net == changes.net
     return "".join(line for file in changes.files for line in patch_of(file.diff)), session.net
 
@@ -95,7 +95,9 @@ def test_a_file_with_many_edits_adds_up_step_by_step_as_it_does_at_once(machine,
         if number > 28 and chance.random() < 0.5:
             assert patch(machine, session.id)[1].files == 1
     with machine.archive() as archive:
-        assert archive.index.database.execute("SELECT path FROM played").fetchall() == [("a.txt",)]
+        assert archive.index.database.execute("SELECT path FROM file_states").fetchall() == [
+            ("a.txt",)
+        ]
 
 
 def test_many_edits_are_one_change_and_undone_or_failed_ones_are_none(machine, shop):

@@ -10,7 +10,7 @@ import pytest
 import tui.main  # noqa: F401  It adds `demo`.
 from recorder import __version__
 from recorder.cli import stepreel
-from recorder.settings import Config
+from recorder.system.settings import Config
 from tests.support import needs
 
 NAMED = {name: stepreel.get_command(None, name) for name in stepreel.list_commands(None)}

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from recorder.capture.intake.history import import_history
+from recorder.ingest.history import import_history
 from tests.support.claude import LONG_AGO, Transcript, red_to_green
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from recorder.actions.reporting import FORMATS, save_edits
+from recorder.app.reports import FORMATS, save_edits
 from recorder.report.edits import Edits
 from tests.support.claude import Transcript
 

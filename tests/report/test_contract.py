@@ -7,21 +7,31 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recorder import checks, model
-from recorder.report.account import Account, Chapter, NetFile, ToolUse
+from recorder.model import checks
+from recorder.model.sessions import Project
+from recorder.model.steps import Action, End, Lines, Status, Verb
+from recorder.model.totals import Totals, Usage
 from recorder.report.build import build, signed
-from recorder.report.contract import MAX_BYTES, Report, WriteRequest, new_id, recast
+from recorder.report.contract import (
+    MAX_BYTES,
+    Report,
+    WriteRequest,
+    cut,
+    cut_start,
+    new_id,
+    recast,
+    units,
+)
 from recorder.report.edits import Edits
+from recorder.report.input import Chapter, NetFile, ReportInput, ToolUse
 from recorder.report.page import as_html
 from recorder.report.redact import Redactor
 from recorder.report.render import as_markdown
-from recorder.report.units import cut, cut_start, units
 from recorder.report.work import changed_paths
-from recorder.totals import Totals, Usage
 from tests.support.needs import shared
 
 FORMS = {"session": Report, "session-write-request": WriteRequest}
-DONE, FAILED = model.Status.DONE, model.Status.FAILED
+DONE, FAILED = Status.DONE, Status.FAILED
 
 
 def validator(name):
@@ -70,23 +80,23 @@ def test_our_types_and_the_schema_agree_on_every_small_change(name):
 def account(uses, requests=1, **changes):
     fields = {
         "agent": "Claude Code",
-        "project": model.Project("/work/shop", "shop", "/work/shop"),
+        "project": Project("/work/shop", "shop", "/work/shop"),
         "started_at": 1e9,
         "ended_at": 2e9,
         "state": DONE,
-        "end": model.End.ANSWERED,
+        "end": End.ANSWERED,
         "api_status": None,
         "api_errors": 0,
-        "totals": model.Totals(),
+        "totals": Totals(),
     }
     size = -(-len(uses) // requests)
     parts = (tuple(uses[number * size :][:size]) for number in range(requests))
     chapters = tuple(Chapter(1e9, part, net=net_of(part)) for part in parts)
-    return Account(chapters=chapters, net=net_of(uses), **fields | changes)
+    return ReportInput(chapters=chapters, net=net_of(uses), **fields | changes)
 
 
 def net_of(uses):
-    return {path: NetFile(path, model.Lines(2, 1), True) for path in changed_paths(uses)}
+    return {path: NetFile(path, Lines(2, 1), True) for path in changed_paths(uses)}
 
 
 def check_limits(report):
@@ -109,26 +119,26 @@ def check_limits(report):
 texts = st.text(st.characters(), max_size=30) | st.sampled_from(["", " ", "😀" * 300, "名/" * 200])
 numbers = st.integers(0, 10**9)
 actions = st.builds(
-    model.Action,
-    verb=st.sampled_from(model.Verb),
+    Action,
+    verb=st.sampled_from(Verb),
     program=st.sampled_from(["", "git", "pytest"]),
     paths=st.lists(texts.map("a{}.py".format), max_size=3).map(tuple),
     tool=texts,
-    also=st.lists(st.sampled_from(model.Verb), max_size=2).map(tuple),
+    also=st.lists(st.sampled_from(Verb), max_size=2).map(tuple),
     ran_tests=st.booleans(),
     tests=st.none() | st.builds(checks.Tests, numbers, numbers),
     exit_code=st.none() | st.integers(-1, 255),
-    lines=st.none() | st.builds(model.Lines, numbers, numbers),
+    lines=st.none() | st.builds(Lines, numbers, numbers),
     links=st.lists(numbers.map("https://git.example.com/a/b/pull/{}".format), max_size=2).map(
         tuple
     ),
-    stopped=st.none() | st.sampled_from(model.End),
+    stopped=st.none() | st.sampled_from(End),
 )
 kinds = st.lists(st.sampled_from(checks.Kind), max_size=2).map(tuple)
 uses = st.builds(
     ToolUse,
     st.floats(1, 3e10),
-    st.sampled_from(model.Status),
+    st.sampled_from(Status),
     actions,
     changed_files=st.booleans(),
     passed=kinds,
@@ -146,15 +156,15 @@ uses = st.builds(
     title=texts,
     name=texts,
     models=st.lists(texts, max_size=25),
-    state=st.sampled_from(model.Status),
-    end=st.sampled_from([end for end in model.End if end != "unrecorded"]),  # Only a step's.
+    state=st.sampled_from(Status),
+    end=st.sampled_from([end for end in End if end != "unrecorded"]),  # Only a step's.
     strict=st.booleans(),
 )
 def test_any_session_gives_a_valid_report_within_the_limits(
     scanner, uses, repeats, requests, is_open, title, name, models, state, end, strict
 ):
     totals = Totals(usage=tuple((name, Usage()) for name in models))
-    project = model.Project("/p", name, "/p")
+    project = Project("/p", name, "/p")
     story = account(
         uses * repeats,
         requests,
@@ -176,22 +186,22 @@ def test_any_session_gives_a_valid_report_within_the_limits(
 def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_the_end(
     scanner, word
 ):
-    verbs = [model.Verb.READ] * 9 + [model.Verb.EDIT]
+    verbs = [Verb.READ] * 9 + [Verb.EDIT]
     many = [
         ToolUse(
             1e9 + n,
             DONE,
-            model.Action(verbs[n % 10], paths=(f"{word * 80}/{n}.py",)),
+            Action(verbs[n % 10], paths=(f"{word * 80}/{n}.py",)),
             "",
             n % 10 == 9,
         )
         for n in range(50_000)
     ]
-    many[777] = ToolUse(1e9 + 777, FAILED, model.Action(model.Verb.SEARCH))
+    many[777] = ToolUse(1e9 + 777, FAILED, Action(Verb.SEARCH))
     for n in range(1000, 40_000, 50):
-        run = model.Action(model.Verb.TEST, "pytest", ran_tests=True, tests=checks.Tests(n, 0))
+        run = Action(Verb.TEST, "pytest", ran_tests=True, tests=checks.Tests(n, 0))
         many[n] = ToolUse(1e9 + n, DONE, run, passed=(checks.Kind.TESTS,))
-    many[-1] = ToolUse(1e9 + 49_999, FAILED, model.Action(model.Verb.LIST))
+    many[-1] = ToolUse(1e9 + 49_999, FAILED, Action(Verb.LIST))
     report = build(account(many), Redactor(scanner), Edits(), is_open=True).report
     check_limits(report)
     shown = {step.at.timestamp() - 1e9: step for step in report.timeline}
@@ -203,8 +213,8 @@ def test_fifty_thousand_steps_fold_and_keep_the_first_failure_the_last_run_and_t
 
 
 def test_more_requests_than_rows_share_headings_and_keep_the_first_failure(scanner):
-    edit = ToolUse(1e9, DONE, model.Action(model.Verb.EDIT, paths=("a.py",)), changed_files=True)
-    red = ToolUse(1e9, FAILED, model.Action(model.Verb.TEST, "pytest"), failed=(checks.Kind.TESTS,))
+    edit = ToolUse(1e9, DONE, Action(Verb.EDIT, paths=("a.py",)), changed_files=True)
+    red = ToolUse(1e9, FAILED, Action(Verb.TEST, "pytest"), failed=(checks.Kind.TESTS,))
     uses = [edit] * 701 + [red] + [edit] * 298
     report = build(account(uses, 500), Redactor(scanner), Edits()).report
     check_limits(report)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from recorder.actions.reporting import FORMATS
+from recorder.app.reports import FORMATS
 from tests.support.claude import LONG_AGO, Transcript, red_to_green
 
 KNOWN = (

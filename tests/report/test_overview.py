@@ -5,17 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from recorder.actions.reporting import save_edits
-from recorder.checks import DELIVERY, Kind, Standing
-from recorder.checks import Tests as Tally
-from recorder.model import Net
+from recorder.app.reports import save_edits
+from recorder.model.checks import DELIVERY, Kind, Standing
+from recorder.model.checks import Tests as Tally
+from recorder.model.sessions import Net
+from recorder.model.text import CHECKS
 from recorder.report import facts, overview
 from recorder.report.contract import Proof
 from recorder.report.contract import TestCounts as Counts
 from recorder.report.edits import Edits
 from recorder.report.page import as_html
 from recorder.report.redact import Redactor
-from recorder.text import CHECKS
 from tests.support import needs
 from tests.support.claude import Transcript, red_to_green
 

@@ -7,7 +7,7 @@ import time
 import jsonschema_rs
 import pytest
 
-from recorder.actions import sharing
+from recorder.app import sharing
 from recorder.share import connection, destinations, outbox
 from tests.support.claude import Transcript
 from tests.support.machine import wait_until

@@ -12,11 +12,12 @@ from pathlib import Path
 
 import psutil
 
-from recorder.actions import sessions
-from recorder.actions.reporting import ReportBuilder, saved_edits
-from recorder.capture.archive import Archive
-from recorder.capture.intake.history import import_history
-from recorder.folders import Folders
+from recorder.app import sessions
+from recorder.app.reports import ReportBuilder, saved_edits
+from recorder.index.sessions import newest_first, with_steps
+from recorder.ingest.archive import Archive
+from recorder.ingest.history import import_history
+from recorder.system.folders import Folders
 from recorder.timeline.shown import nested
 from tests.support import needs
 
@@ -97,7 +98,7 @@ class Machine:
             place = {"env": environment, "cwd": cwd or self.home}
             done = subprocess.run(command, input=stdin, timeout=120, **place, **options)
         if arguments[:1] == ("install",):  # Its import would race with the rest of the test.
-            wait_until(lambda: not self.processes("prepare history"))
+            wait_until(lambda: not self.processes("background history"))
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         return done
@@ -127,11 +128,11 @@ class Machine:
 
     def sessions(self):
         with self.archive() as archive:
-            return sessions.newest_first(archive)
+            return newest_first(archive.index)
 
     def timeline(self, name="last"):
         with self.archive() as archive:
-            session, steps = sessions.with_steps(archive, sessions.find(archive, name).id)
+            session, steps = with_steps(archive.index, sessions.find(archive, name).id)
         return session, nested(steps)
 
     def tools(self, name="last"):

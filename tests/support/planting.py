@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from recorder.model import Project
+from recorder.model.sessions import Project
 from recorder.report.headline import headline
 from recorder.report.redact import Redactor
 from recorder.report.redact.harvest import secrets_in

@@ -4,7 +4,7 @@ import json
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
-from recorder.settings import save_setting
+from recorder.system.settings import save_setting
 from tests.support.claude import LONG_AGO, Transcript
 from tests.support.editing import hunks_of
 from tests.support.window import no_longer_sees, sees, window

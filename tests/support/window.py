@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 from rich.cells import cell_len
 
-from recorder.settings import load_config, save_setting
+from recorder.system.settings import load_config, save_setting
 from tui.app import Stepreel
 
 

@@ -6,21 +6,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recorder.actions.reporting import ReportBuilder
-from recorder.actions.search import search
-from recorder.capture.indexing.update import update_index
-from recorder.checks import Kind
-from recorder.decoding import decode
-from recorder.model import Verb
+from recorder.app.reports import ReportBuilder
+from recorder.index.search import search
+from recorder.index.update import update_index
+from recorder.model.checks import Kind
+from recorder.model.steps import Verb
+from recorder.model.text import one_line, printable
 from recorder.report.contract import Report
 from recorder.report.edits import Edits
 from recorder.report.redact.harvest import secrets_in
 from recorder.report.render import as_json
-from recorder.store.labels import Chunk, HookLabel
-from recorder.text import one_line, printable
-from recorder.timeline.checks.signs import Signs
+from recorder.system.decoding import decode
+from recorder.timeline.checks.signs import OutputSigns
 from recorder.timeline.commands import name_command
 from recorder.timeline.runners import read_counts
+from recorder.vault.labels import Chunk, HookLabel
 from tests.support.samples import NAMES, Sample
 
 SAMPLES = [
@@ -119,7 +119,7 @@ def test_no_pattern_runs_away_on_a_long_repeat(piece):
     """A pattern that takes quadratic time would take hours. pytest's timeout ends that."""
     text = piece * (400_000 // len(piece)) + "!"
     assert read_counts(text).tests is None
-    assert not Signs(text).passed(Kind.PUSH)
+    assert not OutputSigns(text).passed(Kind.PUSH)
     assert name_command(text).action.verb is Verb.RUN
     assert len(one_line(text)) <= 300
     assert "\x1b" not in printable(text)
@@ -131,9 +131,9 @@ def test_any_characters_are_a_valid_query(machine):
 
     @given(st.text() | st.text('"*():^-+ \\aNEARO\x00\udc80'))
     def check(query):
-        for hit in search(archive, query, each=1):
+        for hit in search(archive.index, query, each=1):
             assert hit.session_id == machine.sessions()[0].id
 
     with machine.archive() as archive:
-        assert len(list(search(archive, '"cart" ', each=1))) == 1
+        assert len(list(search(archive.index, '"cart" ', each=1))) == 1
         check()

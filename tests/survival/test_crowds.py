@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from filelock import FileLock
 
-from recorder.store.labels import HookLabel
+from recorder.vault.labels import HookLabel
 from tests.support.claude import Transcript
 from tests.support.machine import wait_until
 from tests.support.terminal import Terminal

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import recorder
-from recorder.model import Status
-from recorder.store.vault import MAX_LINE_BYTES
-from recorder.zstd import zstd
+from recorder.model.steps import Status
+from recorder.system.zstd import zstd
+from recorder.vault.recording import MAX_LINE_BYTES
 from tests.support import needs
 from tests.support.claude import Transcript, red_to_green
 from tests.support.machine import wait_until
@@ -138,8 +138,10 @@ def test_watch_ends_when_an_upgrade_has_rebuilt_the_index(machine):
     machine.environment["PYTHONPATH"] = str(copy.parent)
     red_to_green(machine)
     with machine.start("watch", "--quiet") as watch:
-        wait_until(lambda: machine.json("list", "--json") and not machine.processes("prepare"))
-        (copy / "capture/indexing/VERSION").write_text("1000")
+        wait_until(
+            lambda: machine.json("list", "--json") and not machine.processes("app.background")
+        )
+        (copy / "index/VERSION").write_text("1000")
         assert len(machine.json("list", "--json")) == 1
         assert watch.wait(60) == 1
         assert "upgraded" in watch.stderr.read()

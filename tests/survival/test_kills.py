@@ -7,14 +7,12 @@ import signal
 
 import pytest
 
-from recorder.actions import sharing
-from recorder.actions.search import search
-from recorder.capture.intake.loop import MANY
-from recorder.store.index import delete_index
-from tests.store.test_formats import FORMATS
+from recorder.index.database import delete_index
+from recorder.index.search import search
+from recorder.share.links import all_shares
 from tests.support.claude import Transcript, red_to_green
 from tests.support.forking import killer
-from tests.support.machine import wait_until
+from tests.vault.test_formats import FORMATS
 
 pytestmark = pytest.mark.slow
 
@@ -28,12 +26,12 @@ def everything(machine):
             session.id: sorted(record.data for _, record in archive.recording(session.id).records())
             for session in machine.sessions()
         }
-        hits = sorted(search(archive, "needle", each=99), key=repr)
+        hits = sorted(search(archive.index, "needle", each=99), key=repr)
     stored = {id: [data for data in pieces if data] for id, pieces in stored.items()}
     return [machine.timeline(id) for id in stored], stored, hits
 
 
-@pytest.mark.parametrize(("sessions", "share"), [(6, 0.8), (MANY + 4, 0.2)])
+@pytest.mark.parametrize(("sessions", "share"), [(6, 0.8), (20, 0.2)])
 def test_sync_that_is_killed_again_and_again_ends_as_an_undisturbed_one(machine, sessions, share):
     moments, payloads = random.Random(1), []
     for number in range(sessions):
@@ -46,22 +44,20 @@ def test_sync_that_is_killed_again_and_again_ends_as_an_undisturbed_one(machine,
     def start_afresh():
         shutil.rmtree(machine.folders.vault, ignore_errors=True)
         delete_index(machine.folders.index_file)
-        for payload, at in payloads[: 12 if sessions < MANY else 4]:
+        for payload, at in payloads[:12]:
             machine.spool(payload, at=at)
 
     with killer(machine) as run:
         start_afresh()
         _, takes = run(None, "sync")
         undisturbed, kills = everything(machine), 0
-        reach = 0.6 if sessions < MANY else 1  # Helpers answer late.
         while kills < KILLS * share:
             start_afresh()
             for _ in range(4):
-                kills += run(moments.uniform(0, takes * reach), "sync")[0] == KILLED
+                kills += run(moments.uniform(0, takes * 0.6), "sync")[0] == KILLED
             assert run(None, "sync")[0] == 0
             assert everything(machine) == undisturbed
             assert list(machine.folders.spool.iterdir()) == []
-    wait_until(lambda: not machine.processes("indexing.helper"))
 
 
 def test_a_migration_or_a_merge_that_is_killed_loses_and_doubles_nothing(machine):
@@ -129,4 +125,4 @@ def test_a_share_that_is_killed_50_times_makes_one_private_report_each(machine, 
             assert run(None, *command)[0] == 0
             assert [r["audience"] for r in openvibe.reports.values()] == ["private"] * rounds
     assert "public" not in openvibe.audiences
-    assert [share.stage for share in sharing.all_shares(machine.folders)] == ["done"] * rounds
+    assert [share.stage for share in all_shares(machine.folders)] == ["done"] * rounds

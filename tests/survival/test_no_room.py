@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from recorder.store.index import delete_index
+from recorder.index.database import delete_index
 from tests.support import needs
 from tests.support.claude import Transcript, red_to_green
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recorder import checks, text
-from recorder.timeline.checks.standing import Tally, shortened
+from recorder.model import checks, text
+from recorder.timeline.checks.standing import CheckTally, without_repeats
 from tests.support.claude import Transcript
 
 EDIT = None
@@ -232,11 +232,11 @@ runs = st.builds(
 
 @given(st.lists(st.none() | runs, max_size=20))
 def test_a_shortened_trail_gives_the_same_checks(trail):
-    assert checks_after(shortened(trail)) == checks_after(trail)
+    assert checks_after(without_repeats(trail)) == checks_after(trail)
 
 
 def checks_after(trail):
-    tally = Tally()
+    tally = CheckTally()
     for item in trail:
         tally.add(item)
     return set(tally.checks())

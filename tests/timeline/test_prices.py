@@ -1,17 +1,13 @@
-import subprocess
-import sys
-from contextlib import suppress
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime
 
 import genai_prices
 import pytest
-from genai_prices.data_snapshot import get_snapshot
 
-from recorder import text
-from recorder.events import Origin, Reply
-from recorder.store.index import Index
-from recorder.timeline.prices import Prices
-from recorder.totals import Usage
+from recorder.model import text
+from recorder.model.events import Origin, Reply
+from recorder.model.totals import Usage
+from recorder.system.settings import Price
+from recorder.timeline.prices import cost_of
 from tests.support.claude import LONG_AGO, Transcript
 
 
@@ -20,7 +16,7 @@ from tests.support.claude import LONG_AGO, Transcript
     "name", ["claude-sonnet-4-5-20250929", "claude-opus-4-8", "claude-haiku-5-5"]
 )
 @pytest.mark.parametrize("speed", ["standard", "fast"])
-def test_our_sum_equals_the_librarys_in_every_tier(machine, name, cached, speed):
+def test_each_kind_of_token_reaches_the_price_list_in_every_tier(machine, name, cached, speed):
     usage = {
         "input_tokens": 7,
         "output_tokens": 900,
@@ -74,39 +70,24 @@ def test_peak_hours_cost_what_the_library_says(machine, hour):
     assert machine.timeline()[0].totals.priced_usd == pytest.approx(float(listed.total_price))
 
 
-def test_every_listed_model_costs_what_the_library_says_around_each_change_of_price():
-    notes, changed = Index.in_memory(), set()
-    for model in (model for seller in get_snapshot().providers for model in seller.models):
-        conditions = [p.constraint for p in model.prices] if isinstance(model.prices, list) else []
-        for start in filter(None, (getattr(c, "start_date", None) for c in conditions)):
-            for seconds in (-1, 0, 50_000):
-                at = datetime.combine(start, time(), UTC) + timedelta(seconds=seconds)
-                tokens = genai_prices.Usage(input_tokens=1000, output_tokens=100)
-                reply = Reply(
-                    "", Origin.FILE, at.timestamp(), model=model.id, usage=Usage(1000, 100)
-                )
-                if "/" in model.id or (spent := Prices({}, notes).of(reply)).partial:
-                    continue
-                with suppress(LookupError):  # We also know the models that only OpenRouter lists.
-                    listed = genai_prices.calc_price(tokens, model.id, genai_request_timestamp=at)
-                    assert spent.usd == pytest.approx(float(listed.total_price)), (model.id, at)
-                    changed.add(model.id)
-    assert len(changed) > 5
-
-
-def test_a_model_that_was_priced_once_needs_no_library_on_a_later_day(machine):
-    session = Transcript(machine, "Go").answer()
-    machine.sync()
-    session.at += 3 * 86400
-    session.prompt("More").answer()
-    command = [sys.executable, "-X", "importtime", "-m", "recorder.cli", "sync"]
-    imports = subprocess.run(command, env=machine.environment, capture_output=True, check=True)
-    assert b"genai_prices" not in imports.stderr
-    assert machine.timeline()[0].totals.priced_usd == pytest.approx(0.009)
-
-
 def test_a_tier_without_a_known_price_makes_the_cost_a_lower_bound(machine):
     usage = {"input_tokens": 1000, "output_tokens": 100, "service_tier": "new-tier"}
     Transcript(machine, "Go").answer(usage=usage)
     assert machine.report().cost_usd is None
     assert text.cost(machine.timeline()[0].totals) == "at least $0.0045"
+
+
+@pytest.mark.parametrize(
+    ("rates", "usd"),
+    [
+        ({}, 2 + 10 + 2 + 2 + 2),
+        ({"cache_read": 0.5}, 2 + 10 + 0.5 + 2 + 2),
+        ({"cache_write": 3}, 2 + 10 + 2 + 3 + 3),
+        ({"cache_write_1h": 5}, 2 + 10 + 2 + 2 + 5),
+        ({"cache_read": 0, "cache_write": 3, "cache_write_1h": 5}, 2 + 10 + 0 + 3 + 5),
+    ],
+)
+def test_a_cache_price_that_the_config_lacks_is_the_next_plainer_one(rates, usd):
+    usage = Usage(*[1_000_000] * 5, web_searches=4)
+    reply = Reply("", Origin.FILE, LONG_AGO, model="house-model", usage=usage)
+    assert cost_of(reply, {"house-model": Price(input=2, output=10, **rates)}).usd == usd

@@ -1,7 +1,7 @@
 import pytest
 from textual.events import Paste
 
-from recorder.settings import load_config
+from recorder.system.settings import load_config
 from tests.support.claude import red_to_green
 from tests.support.window import in_event_loop, sees, until, window
 

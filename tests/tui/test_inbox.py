@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from recorder.system.processes import local_pid
 from tests.support import needs
 from tests.support.claude import Transcript, red_to_green
 from tests.support.machine import wait_until
@@ -112,7 +113,7 @@ def test_status_creates_nothing_and_loads_little(machine):
         text=True,
     )
     assert done.stdout.startswith("1 needs you")
-    assert "msgspec" not in done.stderr
+    assert "recorder.agents" not in done.stderr
 
 
 @pytest.mark.parametrize("options", [["--mount-proc"], []])
@@ -125,7 +126,7 @@ def test_an_agent_in_a_container_is_not_taken_for_dead(machine, monkeypatch, opt
     subprocess.run(inside, input=json.dumps(session.hook("PermissionRequest", **COMMAND)).encode())
     assert machine.json("status", "--json")["needs_you"] == 1
     [found] = machine.sessions()
-    assert (bool(found.presence.pid), found.presence.own_pid) == (True, None)
+    assert (bool(found.presence.pid), local_pid(found.presence)) == (True, None)
     now, up = time.time(), time.clock_gettime(time.CLOCK_BOOTTIME)
     for hours, state in (2, "needs_you"), (30, "stopped"):
         monkeypatch.setattr(time, "time", lambda hours=hours: now + hours * 3600)

@@ -7,7 +7,7 @@ import threading
 import httpx
 import pytest
 
-from recorder.actions import sharing
+from recorder.share.links import all_shares
 from tests.support import needs, scene
 from tests.support.claude import LONG_AGO, Transcript, red_to_green
 from tests.support.servers import html
@@ -65,10 +65,10 @@ async def test_review_shows_the_report_first_and_offers_each_visibility(machine,
         for key in keys:
             await pilot.press(key)
         await sees(pilot, f'"visibility": "{visibility}"')
-        assert sharing.all_shares(machine.folders) == []
+        assert all_shares(machine.folders) == []
         await pilot.press("enter")
         await sees(pilot, f"{visibility.capitalize()}. Copied")
-    assert sharing.all_shares(machine.folders)[0].standing == visibility
+    assert all_shares(machine.folders)[0].standing == visibility
 
 
 @in_event_loop
@@ -215,7 +215,7 @@ async def test_strict_is_remembered_and_a_destination_without_a_token_cannot_be_
         await sees(pilot, "stepreel login", "Fix: a file")
         await pilot.press("enter", "escape")
         await sees(pilot, "Report title: Fix: a file")
-    assert sharing.all_shares(machine.folders) == []
+    assert all_shares(machine.folders) == []
     assert machine.report().task.title == "Fix: a file (+1 −1 lines)"
 
 
@@ -260,7 +260,7 @@ async def test_four_keys_send_a_colleague_the_session_whose_tests_broke(machine,
         await sees(pilot, "Anyone with the link")
         await pilot.press("enter")
         await sees(pilot, "Copied")
-        [share] = sharing.all_shares(machine.folders)
+        [share] = all_shares(machine.folders)
         assert (share.session, share.url) == (broke.id, pilot.app.clipboard)
 
 
@@ -277,7 +277,7 @@ async def test_the_first_share_of_a_project_asks_about_its_names(machine, asks_w
             await pilot.press("s")
             await sees(pilot, "May the names of shop", "Fix in shop: cart.py", "kept out")
             assert ("This machine only" in screen_text(pilot.app)) == asks_where
-            assert sharing.all_shares(machine.folders) == []
+            assert all_shares(machine.folders) == []
             await pilot.press(*answer)
             await sees(pilot, result)
         link = pilot.app.clipboard

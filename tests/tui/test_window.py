@@ -3,7 +3,7 @@
 import os
 import time
 
-from recorder.settings import load_config
+from recorder.system.settings import load_config
 from tests.support import scene
 from tests.support.claude import LONG_AGO, Transcript, red_to_green
 from tests.support.window import (

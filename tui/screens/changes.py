@@ -8,16 +8,17 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
 
-from recorder import text
-from recorder.actions import diffing
-from recorder.actions.board import News
-from recorder.actions.reaching import editing
-from recorder.errors import EXPECTED, Problem, explain
-from recorder.model import Step
-from tui.errands import Errands
+from recorder.app.inbox import News
+from recorder.changes.diff import place_of, turns_in
+from recorder.index.sessions import changes_of
+from recorder.model import text
+from recorder.model.steps import Step
+from recorder.system.desktop import editor_command
+from recorder.system.errors import EXPECTED, Problem, explain
+from tui.desktop.terminal import run_in_terminal
 from tui.screens.dialog import Dialog
-from tui.terminal import run_in_terminal
 from tui.widgets.diff_rows import DiffRows, FileRows, Moved
+from tui.workers import Workers
 
 
 class ChangesScreen(Dialog[Step]):
@@ -38,12 +39,12 @@ class ChangesScreen(Dialog[Step]):
     AUTO_FOCUS = "#diff"
     heading = "Changes"
 
-    def __init__(self, errands: Errands, news: News, step: Step | None) -> None:
+    def __init__(self, workers: Workers, news: News, step: Step | None) -> None:
         super().__init__()
-        self._errands, self._news = errands, news
+        self._workers, self._news = workers, news
         self._session = news.selected
         self._turn: int | None = None
-        turns = diffing.turns_in(news.steps)
+        turns = turns_in(news.steps)
         self._cursors_turn = next(
             (n for n, turn in enumerate(turns, 1) if step in turn), len(turns)
         )
@@ -65,9 +66,9 @@ class ChangesScreen(Dialog[Step]):
     async def _load(self) -> None:
         if not (session := self._session):
             return
-        turn, turns = self._turn, diffing.turns_in(self._news.steps)
+        turn, turns = self._turn, turns_in(self._news.steps)
         try:
-            _, changes = await self._errands.run(lambda a: diffing.changes_of(a, session.id, turn))
+            _, changes = await self._workers.run(lambda a: changes_of(a.index, session.id, turn))
         except Problem as problem:
             self.notify(str(problem), severity="error")
             return
@@ -104,7 +105,7 @@ class ChangesScreen(Dialog[Step]):
         self._load()
 
     def action_turn(self, direction: int) -> None:
-        if turns := len(diffing.turns_in(self._news.steps)):
+        if turns := len(turns_in(self._news.steps)):
             before = self._turn or (0 if direction > 0 else turns + 1)
             self._turn = self._cursors_turn = max(min(before + direction, turns), 1)
             self._load()
@@ -121,7 +122,7 @@ class ChangesScreen(Dialog[Step]):
             row = next((r for r in below if r.line and r.line.sign != " "), row)
         words = row.line.text if row.line and row.line.sign != "-" else "\0"
         try:
-            file = diffing.place_of(self._session, row.file.diff)
-            run_in_terminal(self.app, editing(file, row.number or 1, words))
+            file = place_of(self._session, row.file.diff)
+            run_in_terminal(self.app, editor_command(file, row.number or 1, words))
         except EXPECTED as error:
             self.notify(explain(error), severity="error")

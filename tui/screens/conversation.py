@@ -6,16 +6,16 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from recorder.actions.board import News
-from recorder.actions.inspecting import said_in
-from recorder.actions.sessions import title_of
-from recorder.errors import Problem
-from recorder.model import Step
-from recorder.text import one_line, printable
-from tui import clipboard
-from tui.errands import Errands
+from recorder.agents import title_of
+from recorder.app.inbox import News
+from recorder.index.sessions import said_in
+from recorder.model.steps import Step
+from recorder.model.text import one_line, printable
+from recorder.system.errors import Problem
+from tui.desktop import clipboard
 from tui.screens.dialog import Dialog
-from tui.widgets.reader import SAID, Reader
+from tui.widgets.conversation_view import SAID, ConversationView
+from tui.workers import Workers
 
 
 class Conversation(Dialog[Step]):
@@ -31,13 +31,13 @@ class Conversation(Dialog[Step]):
     ]
     AUTO_FOCUS = "Reader"
 
-    def __init__(self, errands: Errands, news: News, step: Step | None) -> None:
+    def __init__(self, workers: Workers, news: News, step: Step | None) -> None:
         """Without a step to open at, it follows the end."""
         super().__init__()
-        self._errands, self._news, self._opens_at = errands, news, step
+        self._workers, self._news, self._opens_at = workers, news, step
         self._session_id = news.selected.id if news.selected else ""
         self._said: dict[str, str] = {}
-        self._reader = Reader()
+        self._reader = ConversationView()
         self.heading = one_line(title_of(news.selected), 100) if news.selected else ""
 
     def contents(self) -> ComposeResult:
@@ -61,7 +61,9 @@ class Conversation(Dialog[Step]):
         said = [step for step in steps if step.kind in SAID and not step.lane]
         wanted = [step for step in said if step.key not in self._said or step is said[-1]]
         try:
-            self._said |= await self._errands.run(lambda a: said_in(a, self._session_id, wanted))
+            self._said |= await self._workers.run(
+                lambda a: said_in(a.index, self._session_id, wanted)
+            )
         except Problem as problem:
             self.notify(str(problem), severity="error")
         self._reader.show(steps, self._said)

@@ -10,8 +10,8 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from recorder.actions.board import News
-from tui.widgets.key_bar import KeyBar
+from recorder.app.inbox import News
+from tui.widgets.links import KeyBar
 from tui.widgets.notice_bar import NoticeBar
 
 T = TypeVar("T")

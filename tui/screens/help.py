@@ -8,11 +8,11 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from recorder import text
-from recorder.model import Status
+from recorder.model import text
+from recorder.model.steps import Status
 from tui.keys import KEYS, shown
 from tui.screens.dialog import Dialog
-from tui.tones import MUTED
+from tui.widgets.colors import MUTED
 from tui.widgets.shape_strip import LOOKS
 
 _BASICS = "Arrows and h j k l move.  g G go to the ends.  Ctrl-P has themes.  q quits."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
@@ -11,20 +11,20 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Static
 
-from recorder import text
-from recorder.actions.inspecting import Part, detail_of
-from recorder.actions.search import terms_in
-from recorder.actions.workspace import Archive
-from recorder.errors import Problem
-from recorder.model import Step, Verb
-from tui import clipboard
-from tui.errands import Errands
+from recorder.app.reports import ReportBuilder, saved_edits
+from recorder.index.search import terms_in
+from recorder.index.sessions import detail_of
+from recorder.index.texts import Part
+from recorder.ingest.archive import Archive
+from recorder.model import text
+from recorder.model.steps import Step, Verb
+from recorder.report import render
+from recorder.system.errors import Problem
+from tui.desktop import clipboard
 from tui.screens.dialog import Dialog
-from tui.tones import complaint
+from tui.widgets.colors import complaint
 from tui.widgets.detail_view import DetailView, Section, language_of
-
-if TYPE_CHECKING:
-    from recorder.actions.reporting import ReportBuilder
+from tui.workers import Workers
 
 _NOT_IN_REPORT = {
     "prompt": "Prompts are left out, unless you take the first request as the title.",
@@ -46,10 +46,10 @@ class Inspector(Dialog[Step]):
     heading = "Private: this stays on this machine"
 
     def __init__(
-        self, errands: Errands, session_id: str, steps: Sequence[Step], step: Step, searched: str
+        self, workers: Workers, session_id: str, steps: Sequence[Step], step: Step, searched: str
     ) -> None:
         super().__init__()
-        self._errands = errands
+        self._workers = workers
         self._session_id = session_id
         self._steps, self._step, self._first = steps, step, step
         self._parts: dict[Part, str] = {}
@@ -87,10 +87,12 @@ class Inspector(Dialog[Step]):
         beside = self.query_one("#report-line", Static)
         beside.update("…")
         try:
-            self._parts = await self._errands.run(lambda a: detail_of(a, self._session_id, step))
+            self._parts = await self._workers.run(
+                lambda a: detail_of(a.index, self._session_id, step)
+            )
             self._sections = self._as_sections()
             self.query_one(DetailView).show(self._sections, self._terms)
-            beside.update(Content(await self._errands.run(partial(self._report_line, step))))
+            beside.update(Content(await self._workers.run(partial(self._report_line, step))))
         except Problem as problem:
             beside.update(complaint(problem))
 
@@ -111,9 +113,6 @@ class Inspector(Dialog[Step]):
         return sections or [Section("Nothing more was recorded", step.label)]
 
     def _report_line(self, step: Step, archive: Archive) -> str:
-        # Deferred: the step's own text shows first.
-        from recorder.actions.reporting import ReportBuilder, render, saved_edits
-
         edits = saved_edits(archive.folders, self._session_id)
         if not step.action:
             return _NOT_IN_REPORT.get(step.kind, "This is no step of a report.")

@@ -1,11 +1,10 @@
 """Sessions on the left, the live timeline on the right, and sharing below.
 
-Other screens are imported when they are opened, so that none delays the first paint.
+The sharing screens are imported when they are opened, since the network's libraries are slow.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from itertools import takewhile
 from threading import Thread
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -17,30 +16,41 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Static
 
-from recorder.actions.board import News, mark_seen
-from recorder.actions.filters import Filter
-from recorder.actions.live import Live
-from recorder.actions.sessions import agent_title
-from recorder.errors import Problem
-from recorder.model import Session, Step
-from recorder.text import as_message, count, one_line, whereabouts
+from recorder.agents import agent_title
+from recorder.app.inbox import News
+from recorder.app.live import Live
+from recorder.app.sessions import mark_seen
+from recorder.index.filters import Filter
+from recorder.index.search import Hit
+from recorder.model.sessions import Session
+from recorder.model.steps import Step
+from recorder.model.text import as_message, count, one_line, whereabouts
+from recorder.system.errors import Problem
 from tui import keys
-from tui.errands import Errands, off_screen
+from tui.desktop import resume
 from tui.messages import SessionChosen, StepPointedAt
-from tui.share_state import ShareState
+from tui.screens.changes import ChangesScreen
+from tui.screens.conversation import Conversation
+from tui.screens.help import Help
+from tui.screens.inspector import Inspector
+from tui.screens.picker import Picker
+from tui.screens.search import Search
+from tui.screens.stats import StatsScreen
+from tui.sharing.share_bar import ShareBar
+from tui.sharing.state import ShareState
 from tui.widgets.filter_bar import NAMES, FilterBar, options_for
-from tui.widgets.key_bar import KeyBar
+from tui.widgets.links import KeyBar
 from tui.widgets.notice_bar import NoticeBar
 from tui.widgets.session_header import SessionHeader
 from tui.widgets.session_list import SessionList
 from tui.widgets.shape_strip import ShapeStrip
-from tui.widgets.share_bar import ShareBar
 from tui.widgets.timeline import Timeline
 from tui.widgets.welcome import Welcome
+from tui.workers import Workers, in_thread
 
 if TYPE_CHECKING:
-    from recorder.actions.search import Hit
-    from tui.share_flows import ShareFlows
+    from tui.sharing.flows import ShareFlows
+
 
 _SAMPLE = "SAMPLE SESSIONS: made up, and played through the real hook. Nothing is kept."
 _GLANCE_SECONDS = 0.5
@@ -51,15 +61,15 @@ class MainScreen(Screen[None]):
     AUTO_FOCUS = "#sessions"
     BINDINGS: ClassVar[list[BindingType]] = [*keys.ALL, Binding("x", "decline", show=False)]
 
-    def __init__(self, live: Live, errands: Errands, *, is_sample: bool) -> None:
+    def __init__(self, live: Live, workers: Workers, *, is_sample: bool) -> None:
         super().__init__()
-        self.sharing = ShareState(self, errands)
+        self.sharing = ShareState(self, workers)
         self._live = live
-        self._errands = errands
+        self._workers = workers
         self._is_sample = is_sample
-        self._news = live.glimpse()
+        self._news = live.first_paint()
         self._filter = Filter()
-        self._filtered: tuple[Sequence[Session], Filter] | None = None
+        self._listed: tuple[Sequence[Session], Filter] | None = None
         self._labels: dict[str, tuple[str, str]] = {}
         self._query = self._banner = ""
         self._is_settling = True
@@ -70,7 +80,7 @@ class MainScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield Static(id="banner", markup=False)
-        yield Welcome(self._errands, is_sample=self._is_sample)
+        yield Welcome(self._workers, is_sample=self._is_sample)
         with Horizontal(id="panes"):
             with Vertical(id="list"):
                 yield FilterBar()
@@ -104,17 +114,15 @@ class MainScreen(Screen[None]):
             banner.update(as_message(words))
 
     def _show_sessions(self) -> None:
-        every = self._news.sessions
-        if (
-            not self._filtered
-            or self._filtered[0] is not every
-            or self._filtered[1] != self._filter
-        ):
-            self._filtered = every, self._filter
-            shown = self._filter.apply(every)
-            if shown is not every:  # Those that need the person are first, and are never hidden.
-                shown = [*takewhile(lambda s: s.asks, every), *(s for s in shown if not s.asks)]
-            self._sessions.show(shown, self._news.unseen, at_top=self._is_settling)
+        news, every = self._news, self._news.sessions
+        is_filtered = self._filter != Filter()
+        if is_filtered and news.filtered_by != self._filter:  # The index has yet to answer.
+            return
+        if not self._listed or self._listed[0] is not every or self._listed[1] != self._filter:
+            self._listed, shown = (every, self._filter), every
+            if is_filtered:  # Those that need the person are never hidden.
+                shown = [s for s in every if s.asks or s.id in news.matching]
+            self._sessions.show(shown, news.unseen, at_top=self._is_settling)
             self.query_one(FilterBar).show(self._filter)
         if not self._news.is_whole:
             return
@@ -155,7 +163,7 @@ class MainScreen(Screen[None]):
 
     def _mark_seen(self) -> None:
         if (session := self._sessions.selected) and session.id in self._news.unseen:
-            Thread(target=mark_seen, args=[self._errands.folders, session]).start()
+            Thread(target=mark_seen, args=[self._workers.folders, session]).start()
 
     @on(SessionChosen)
     def _select(self, message: SessionChosen) -> None:
@@ -178,29 +186,31 @@ class MainScreen(Screen[None]):
 
     def _start(self, flow: Callable[["ShareFlows"], Awaitable[None]]) -> None:
         def flows_of(id: str) -> "ShareFlows":
-            from tui.share_flows import ShareFlows  # The network's libraries are slow to import.
+            from tui.sharing.flows import ShareFlows  # The network's libraries are slow to import.
 
             return ShareFlows(self.sharing, id)
 
         async def run(id: str) -> None:
-            await flow(await off_screen(partial(flows_of, id)))
+            await flow(await in_thread(partial(flows_of, id)))
 
         if session := self._sessions.selected:
             self.sharing.start(session.id, partial(run, session.id))
 
     def action_shares(self) -> None:
-        from tui.screens.shares import Shares
+        from tui.sharing.shares import Shares
 
-        self.app.push_screen(Shares(self._errands.folders), self.sharing.links_were_changed)
+        self.app.push_screen(Shares(self._workers.folders), self.sharing.links_were_changed)
 
-    def action_filter(self, field: str) -> None:
-        from tui.screens.picker import Picker
-
+    async def action_filter(self, field: str) -> None:
         if field == "tests":
             following = {None: "failed", "failed": "failing"}.get(self._filter.tests)
             self._set_filter(self._filter._replace(tests=following))
             return
-        options = options_for(field, self._filter, self._news.sessions)
+        try:
+            options = await self._workers.run(lambda a: options_for(a.index, field, self._filter))
+        except Problem as problem:
+            self.notify(str(problem), timeout=10)
+            return
         start = next((n for n, option in enumerate(options) if option.value == self._filter), 0)
         self.app.push_screen(Picker(f"Filter by {NAMES[field]}", options, start), self._set_filter)
 
@@ -210,11 +220,10 @@ class MainScreen(Screen[None]):
     def _set_filter(self, wanted: Filter | None) -> None:
         if wanted is not None:
             self._filter = wanted
+            self._live.set_filter(wanted)
             self.show(self._news)
 
     async def action_search(self) -> None:
-        from tui.screens.search import Search
-
         def land(hit: "Hit | None") -> None:
             self._query = search.words
             if hit:
@@ -222,15 +231,13 @@ class MainScreen(Screen[None]):
                 self._choose(hit.session_id)
 
         selected = self._sessions.selected
-        search = Search(self._errands, self._query, selected.id if selected else None)
+        search = Search(self._workers, self._query, selected.id if selected else None)
         await self.app.push_screen(search, land)
 
     def action_inspect(self) -> None:
-        from tui.screens.inspector import Inspector
-
         if (step := self._timeline.selected) and (id := self._timeline.session_id):
             self._timeline.focus()
-            inspector = Inspector(self._errands, id, self._timeline.steps, step, self._query)
+            inspector = Inspector(self._workers, id, self._timeline.steps, step, self._query)
             self.app.push_screen(inspector, self._land_on)
 
     def action_fold(self) -> None:
@@ -252,40 +259,32 @@ class MainScreen(Screen[None]):
         self._sessions.focus()
 
     def action_changes(self) -> None:
-        from tui.screens.changes import ChangesScreen
-
         if self._timeline.session_id:
-            screen = ChangesScreen(self._errands, self._news, self._timeline.selected)
+            screen = ChangesScreen(self._workers, self._news, self._timeline.selected)
             self.app.push_screen(screen, self._land_on)
 
     def action_conversation(self) -> None:
-        from tui.screens.conversation import Conversation
-
         if self._timeline.session_id:
             at = None if self._timeline.following else self._timeline.selected
-            self.app.push_screen(Conversation(self._errands, self._news, at), self._land_on)
+            self.app.push_screen(Conversation(self._workers, self._news, at), self._land_on)
 
     def _land_on(self, step: Step | None) -> None:
         if step:
             self._timeline.land(step.key, step.at)
 
     def action_reach(self) -> None:
-        from tui import resuming
-
         if self._is_sample:
             self.notify("The demo's agents are made up. With yours, this goes to its terminal.")
         else:
-            self._for_selected(resuming.reach)
+            self._for_selected(resume.reach)
 
     def action_copy_resume(self) -> None:
-        from tui import resuming
+        self._for_selected(resume.copy_command)
 
-        self._for_selected(resuming.copy_command)
-
-    def _for_selected(self, flow: Callable[[App[Any], Errands, Session], Awaitable[None]]) -> None:
+    def _for_selected(self, flow: Callable[[App[Any], Workers, Session], Awaitable[None]]) -> None:
         async def run(session: Session) -> None:
             try:
-                await flow(self.app, self._errands, session)
+                await flow(self.app, self._workers, session)
             except Problem as problem:
                 self.notify(str(problem), timeout=10)
 
@@ -293,9 +292,7 @@ class MainScreen(Screen[None]):
             self.run_worker(run(session))
 
     def action_stats(self) -> None:
-        from tui.screens.stats import StatsScreen
-
-        self.app.push_screen(StatsScreen(self._errands, self._filter), self._choose)
+        self.app.push_screen(StatsScreen(self._workers, self._filter), self._choose)
 
     def _choose(self, id: str | None) -> None:
         if id:
@@ -310,8 +307,6 @@ class MainScreen(Screen[None]):
         self.query_one(Welcome).decline()
 
     def action_help(self) -> None:
-        from tui.screens.help import Help
-
         self.app.push_screen(Help())
 
 

@@ -13,15 +13,16 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from recorder import text
-from recorder.actions.search import Hit, highlighted, qualified, search, session_of, terms_in
-from recorder.actions.sessions import title_of
-from recorder.actions.workspace import Archive
-from recorder.errors import Problem
-from recorder.model import Session
-from tui.errands import Errands
+from recorder.agents import title_of
+from recorder.index.search import Hit, highlighted, qualified, search, terms_in
+from recorder.index.sessions import session_of
+from recorder.ingest.archive import Archive
+from recorder.model import text
+from recorder.model.sessions import Session
+from recorder.system.errors import Problem
 from tui.screens.dialog import Dialog
 from tui.widgets.rows import Rows, Sides
+from tui.workers import Workers
 
 _MOST = 100
 _OF_ONE_SESSION = 5
@@ -70,10 +71,10 @@ class Search(Dialog[Hit]):
     AUTO_FOCUS = "Input"
     heading = "Search all sessions"
 
-    def __init__(self, errands: Errands, words: str, session_id: str | None) -> None:
+    def __init__(self, workers: Workers, words: str, session_id: str | None) -> None:
         super().__init__()
         self.words = words
-        self._errands = errands
+        self._workers = workers
         self._session_id = session_id
         self._within: str | None = None
         self._answered: object = None
@@ -99,25 +100,25 @@ class Search(Dialog[Hit]):
 
         def find(archive: Archive, most: int) -> Found:
             each = _MOST if within else _OF_ONE_SESSION
-            plain, sessions = qualified(archive, words)
+            plain, sessions = qualified(archive.index, words)
             if sessions is not None and not plain:
                 return [
                     (s, Hit(s.id, "", "title", s.ended_at, title_of(s))) for s in sessions[:most]
                 ]
             among = {within} if within else None if sessions is None else {s.id for s in sessions}
             hits = search(
-                archive, plain, each=each, among=among, is_stale=lambda: self._asked != asked
+                archive.index, plain, each=each, among=among, is_stale=lambda: self._asked != asked
             )
-            pairs = ((session_of(archive, hit.session_id), hit) for hit in islice(hits, most))
+            pairs = ((session_of(archive.index, hit.session_id), hit) for hit in islice(hits, most))
             return [(session, hit) for session, hit in pairs if session]
 
         hits, in_view = self.query_one(Hits), self.size.height // Hits.ROW_HEIGHT
         try:
-            found = await self._errands.run(partial(find, most=in_view))
+            found = await self._workers.run(partial(find, most=in_view))
             self._show(asked, found)
             if len(found) == in_view:  # The rest can wait until the typing stops.
                 await asyncio.sleep(_PAUSE_SECONDS)
-                found = await self._errands.run(partial(find, most=_MOST))
+                found = await self._workers.run(partial(find, most=_MOST))
                 hits.extend(found)
             said = _summary(found, is_narrowed=bool(within)) if words.strip() else ""
             self.query_one("#dialog").border_subtitle = said

@@ -12,20 +12,20 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
-from recorder import text
-from recorder.actions.filters import Filter
-from recorder.actions.sessions import title_of
-from recorder.actions.stats import GROUPS, NOTE, Stats, Sum, bar, stats
-from recorder.errors import Problem
-from tui.errands import Errands
+from recorder.agents import title_of
+from recorder.index.filters import Filter
+from recorder.index.stats import GROUPS, NOTE, Stats, Sum, bar, stats
+from recorder.model import text
+from recorder.system.errors import Problem
 from tui.messages import Picked
 from tui.screens.dialog import Dialog
 from tui.screens.picker import Picker
-from tui.tones import complaint
+from tui.widgets.colors import complaint
 from tui.widgets.day_chart import DayChart
 from tui.widgets.filter_bar import in_words
 from tui.widgets.options import Choice, Option
 from tui.widgets.rows import Rows, Sides
+from tui.workers import Workers
 
 _MEASURES: dict[str, tuple[Callable[[Sum], float], Callable[[float], str]]] = {
     "cost": (attrgetter("priced_usd"), text.dollars),
@@ -33,7 +33,7 @@ _MEASURES: dict[str, tuple[Callable[[Sum], float], Callable[[float], str]]] = {
 }
 
 
-class Sums(Rows):
+class SumRows(Rows):
     OPENS_WITH = "open"
 
     _rows: Sequence[tuple[str, Sum]] = ()
@@ -73,9 +73,9 @@ class StatsScreen(Dialog[str]):
     ]
     heading = "Cost and time"
 
-    def __init__(self, errands: Errands, wanted: Filter) -> None:
+    def __init__(self, workers: Workers, wanted: Filter) -> None:
         super().__init__()
-        self._errands = errands
+        self._workers = workers
         self._wanted = wanted
         self._stats: Stats | None = None
         self._is_sorted = False
@@ -86,14 +86,16 @@ class StatsScreen(Dialog[str]):
         with Horizontal(id="grouping"):
             yield Choice("By", GROUPS, "group")
             yield Choice("Bars", list(_MEASURES), "measure")
-        yield Sums()
+        yield SumRows()
         yield Static(NOTE, id="note")
 
     @work
     async def on_mount(self) -> None:
         total = self.query_one("#total", Static)
         try:
-            self._stats = await self._errands.run(lambda archive: stats(archive, self._wanted))
+            self._stats = await self._workers.run(
+                lambda archive: stats(archive.index, self._wanted)
+            )
         except Problem as problem:
             total.update(complaint(problem))
             return
@@ -114,7 +116,7 @@ class StatsScreen(Dialog[str]):
                 rows = sorted(rows, key=lambda row: -measure(row[1]))
             elif group != "day":
                 rows = sorted(rows, key=lambda row: row[0].casefold())
-            self.query_one(Sums).show(rows, measure)
+            self.query_one(SumRows).show(rows, measure)
 
     def action_sort(self) -> None:
         """Days are in order, and the others the dearest first. This turns that round."""
@@ -123,7 +125,7 @@ class StatsScreen(Dialog[str]):
 
     @work
     async def action_open(self) -> None:
-        if not (self._stats and (row := self.query_one(Sums).selected)):
+        if not (self._stats and (row := self.query_one(SumRows).selected)):
             return
         (name, part), known = row, self._stats.sessions
         options = [

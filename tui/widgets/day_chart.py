@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from textual.content import Content
 from textual.widget import Widget
 
-from tui.tones import MUTED
+from tui.widgets.colors import MUTED
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _LEAST_DAYS = 14

@@ -15,9 +15,10 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from recorder.actions.search import fold, highlighted, place_of
-from recorder.text import printable
-from tui.tones import MUTED
+from recorder.index.search import highlighted, place_of
+from recorder.index.texts import fold
+from recorder.model.text import printable
+from tui.widgets.colors import MUTED
 
 _WRAPPED_CHARACTERS = 100_000
 """Wrapping needs a pass over every line, so a longer text scrolls sideways instead."""

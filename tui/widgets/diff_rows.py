@@ -8,9 +8,10 @@ from rich.cells import chop_cells
 from textual.highlight import highlight
 from textual.message import Message
 
-from recorder import text
-from recorder.actions.diffing import Changed, Line, Stretch
-from recorder.model import Status
+from recorder.changes.diff import ChangedFile
+from recorder.changes.weave import Hunk, Line
+from recorder.model import text
+from recorder.model.steps import Status
 from tui.widgets.detail_view import language_of
 from tui.widgets.rows import Piece, Rows, Sides
 
@@ -25,8 +26,8 @@ class Moved(Message):
 
 
 class DiffRow(NamedTuple):
-    file: Changed
-    stretch: Stretch | None = None
+    file: ChangedFile
+    hunk: Hunk | None = None
     """None on the file's heading."""
     line: Line | None = None
     """None on the hunk's heading."""
@@ -40,11 +41,11 @@ class DiffRow(NamedTuple):
         """The lines that it stands for."""
         if self.line and self.line.sign != " ":
             return [self.line]
-        stretches = [self.stretch] if self.stretch else self.file.diff.stretches
-        return [line for stretch in stretches for line in stretch.lines if line.sign != " "]
+        hunks = [self.hunk] if self.hunk else self.file.diff.hunks
+        return [line for hunk in hunks for line in hunk.lines if line.sign != " "]
 
 
-def _size(file: Changed) -> list[Piece]:
+def _size(file: ChangedFile) -> list[Piece]:
     lines = file.diff.lines
     if not file.diff.has_content:
         return [("?", "muted")]
@@ -53,7 +54,7 @@ def _size(file: Changed) -> list[Piece]:
 
 
 class FileRows(Rows):
-    files: Sequence[Changed] = ()
+    files: Sequence[ChangedFile] = ()
 
     def cursor_moved(self) -> None:
         self.post_message(Moved())
@@ -67,14 +68,14 @@ class DiffRows(Rows):
     OPENS_WITH = "land"
 
     rows: Sequence[DiffRow] = ()
-    _files: Sequence[Changed] = ()
+    _files: Sequence[ChangedFile] = ()
     _width = 0
 
     @property
     def selected(self) -> DiffRow | None:
         return self.rows[self.cursor] if self.rows else None
 
-    def show(self, files: Sequence[Changed]) -> None:
+    def show(self, files: Sequence[ChangedFile]) -> None:
         """The cursor keeps its place in its file."""
         path = self.selected.file.diff.path if self.selected else ""
         below = self.cursor - self._start_of(path)
@@ -94,7 +95,7 @@ class DiffRows(Rows):
     def go_to_hunk(self, direction: int) -> None:
         rows = range(self.cursor + direction, len(self.rows) if direction > 0 else -1, direction)
         self._to_the_top(
-            next((n for n in rows if self.rows[n].stretch and not self.rows[n].line), self.cursor)
+            next((n for n in rows if self.rows[n].hunk and not self.rows[n].line), self.cursor)
         )
         self.cursor_moved()
 
@@ -110,13 +111,13 @@ class DiffRows(Rows):
         self.post_message(Moved())
 
     def ground(self, row: int) -> str:
-        _, stretch, line, *_ = self.rows[row]
-        return _GROUNDS.get(line.sign, "") if line else "" if stretch else "on $foreground 9%"
+        _, hunk, line, *_ = self.rows[row]
+        return _GROUNDS.get(line.sign, "") if line else "" if hunk else "on $foreground 9%"
 
     def line(self, row: int, number: int) -> Sides:
         own = self.rows[row]
         diff = own.file.diff
-        if not own.stretch:
+        if not own.hunk:
             notes = [f"from {diff.old_path}" if diff.kind == "renamed" else diff.kind]
             notes += ["partial" if diff.has_content else "content not on record"] * diff.partial
             notes += ["outside the project"] * own.file.is_outside
@@ -130,17 +131,17 @@ class DiffRows(Rows):
         return [*margin, *_coloured(own.words, _language(diff.path))], []
 
 
-def _rows(file: Changed, width: int) -> Iterator[DiffRow]:
+def _rows(file: ChangedFile, width: int) -> Iterator[DiffRow]:
     yield DiffRow(file)
-    for stretch in file.diff.stretches:
-        number = None if stretch.new_start is None else stretch.new_start + 1
-        yield DiffRow(file, stretch, None, number)
-        for line in stretch.lines:
+    for hunk in file.diff.hunks:
+        number = None if hunk.new_start is None else hunk.new_start + 1
+        yield DiffRow(file, hunk, None, number)
+        for line in hunk.lines:
             words = text.visible(line.text.rstrip("\r\n")).expandtabs(4)
             for place, piece in enumerate(
                 chop_cells(words, width) if len(words) * 2 > width else [words]
             ):
-                yield DiffRow(file, stretch, line, number, piece, bool(place))
+                yield DiffRow(file, hunk, line, number, piece, bool(place))
             number = number and number + (line.sign != "-")
 
 

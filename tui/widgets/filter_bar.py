@@ -1,15 +1,12 @@
 """The filters above the sessions, and what each can be set to."""
 
-from collections import Counter
-from collections.abc import Sequence
-
 from textual.content import Content
 
-from recorder.actions.filters import Filter
-from recorder.actions.sessions import agent_title
-from recorder.model import Session
-from recorder.text import one_line
-from tui.tones import MUTED
+from recorder.agents import agent_title
+from recorder.index.database import Index
+from recorder.index.filters import Filter
+from recorder.model.text import one_line
+from tui.widgets.colors import MUTED
 from tui.widgets.links import Linked, link
 from tui.widgets.options import Option
 
@@ -18,21 +15,21 @@ NAMES = {"project": "project", "agent": "agent", "within": "date", "tests": "fai
 _SPANS = {3600.0: "1 hour", 86400.0: "24 hours", 7 * 86400.0: "7 days", 30 * 86400.0: "30 days"}
 
 
-def options_for(field: str, now: Filter, sessions: Sequence[Session]) -> list[Option[Filter]]:
+def options_for(index: Index, field: str, now: Filter) -> list[Option[Filter]]:
     """The filters that differ from this one in that field, with how many sessions each shows."""
     if field == "project":
         every = now._replace(project=None)
-        names = Counter(s.project.name for s in every.apply(sessions) if s.project.name)
-        found = [(now._replace(project=name), name, n) for name, n in names.most_common()]
+        found = [(now._replace(project=p), p, n) for p, n in every.count_by(index, "project")]
     elif field == "agent":
         every = now._replace(agent=None)
-        names = Counter(session.agent for session in every.apply(sessions))
-        found = [(now._replace(agent=a), agent_title(a), n) for a, n in names.most_common()]
+        found = [
+            (now._replace(agent=a), agent_title(a), n) for a, n in every.count_by(index, "agent")
+        ]
     else:
         every = now._replace(within=None)
         spans = ((now._replace(within=span), words) for span, words in _SPANS.items())
-        found = [(span, f"The last {words}", len(span.apply(sessions))) for span, words in spans]
-    found.insert(0, (every, "All", len(every.apply(sessions))))
+        found = [(span, f"The last {words}", len(span.ids(index))) for span, words in spans]
+    found.insert(0, (every, "All", len(every.ids(index))))
     return [Option(wanted, label, f"{number:,}") for wanted, label, number in found]
 
 

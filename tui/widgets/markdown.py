@@ -8,7 +8,7 @@ from rich.style import Style
 from rich.text import Text
 from rich.theme import Theme
 
-from recorder.text import printable
+from recorder.model.text import printable
 
 _PARSED_CHARACTERS = 100_000
 """A longer text is shown as it is."""

@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.notifications import Notification
 from textual.widgets import Static
 
-from recorder.text import as_message, one_line
+from recorder.model.text import as_message, one_line
 
 _SHOWN = 3
 _LOOKS = {"information": "$text-primary", "warning": "$text-warning", "error": "$text-error"}

@@ -5,9 +5,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from textual.content import Content
 
-from recorder.text import one_line
+from recorder.model.text import one_line
 from tui.messages import Picked
-from tui.tones import MUTED
+from tui.widgets.colors import MUTED
 from tui.widgets.links import Linked, link
 from tui.widgets.rows import Rows, Sides
 

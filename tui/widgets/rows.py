@@ -15,9 +15,9 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
 
-from recorder.model import Status
-from recorder.text import printable
-from tui.tones import TONES
+from recorder.model.steps import Status
+from recorder.model.text import printable
+from tui.widgets.colors import TONES
 
 Piece = tuple[str, str]
 """Text, and the name of its tone: one of TONES, a style, or nothing."""

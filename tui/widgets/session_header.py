@@ -3,10 +3,10 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from recorder import text
-from recorder.actions.sessions import title_of
-from recorder.model import Session
-from tui.tones import MUTED, TONES
+from recorder.agents import title_of
+from recorder.model import text
+from recorder.model.sessions import Session
+from tui.widgets.colors import MUTED, TONES
 
 _EMPTY = "No sessions yet. They appear here as they are imported, or as your agents work."
 _FILTERED = "No session fits the filters. Esc clears them."

@@ -4,11 +4,12 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from recorder import text
-from recorder.actions.board import Group, group_of
-from recorder.actions.sessions import agent_title, title_of
-from recorder.checks import Standing
-from recorder.model import Session, Status
+from recorder.agents import agent_title, title_of
+from recorder.app.inbox import Group, group_of
+from recorder.model import text
+from recorder.model.checks import Standing
+from recorder.model.sessions import Session
+from recorder.model.steps import Status
 from tui.messages import SessionChosen
 from tui.widgets.rows import Piece, Rows, Sides
 

@@ -8,9 +8,9 @@ from textual import events
 from textual.content import Content
 from textual.widget import Widget
 
-from recorder.model import Step
+from recorder.model.steps import Step
 from tui.messages import StepPointedAt
-from tui.shape import Cell, Mood, shape
+from tui.widgets.shape import Cell, Mood, shape
 
 LOOKS = {
     Mood.WORKING: ("▂", "$success 55%", "working"),

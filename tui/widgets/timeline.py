@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable, Sequence
 
-from recorder import text
-from recorder.model import Status, Step
+from recorder.model import text
+from recorder.model.steps import Status, Step
 from tui.widgets.rows import Piece, Rows, Sides
 
 _TONES = {"prompt": "strong", "message": "muted", "inherited": "muted"}

@@ -7,7 +7,7 @@ from pathlib import Path
 from recorder.agents.claude_code.forks import inherited_until
 from recorder.agents.claude_code.hooks import HOOKS
 from recorder.agents.claude_code.transcript import SubagentNote, Transcript
-from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.agent import Agent, scratch_in, worktrees_in
 from recorder.agents.kit.files import Files, first_value, lines
 from recorder.agents.kit.folders import Folder, entries
 
@@ -43,6 +43,8 @@ AGENT = Agent(
     follows_chain=True,
     needs_start=False,
     home=Folder("~/.claude", moved_by="CLAUDE_CONFIG_DIR"),
+    scratch=scratch_in(".claude"),
+    worktrees=worktrees_in(".claude"),
     store=Files(
         lines("projects/*/{id}.jsonl", Transcript),
         lines("projects/*/{id}/tool-results/**", None),

@@ -13,8 +13,8 @@ from pathlib import Path
 from recorder.agents.claude_code.lines import line_in
 from recorder.agents.claude_code.transcript import Transcript
 from recorder.agents.kit.folders import entries
-from recorder.agents.kit.stores import File, Source
-from recorder.decoding import Unreadable
+from recorder.agents.kit.stores import ReaderFile, Source
+from recorder.system.decoding import Unreadable
 
 _LINE_BYTES = 16 << 20
 
@@ -93,7 +93,7 @@ def _copied_until(own: str, other: str, other_inherits: float | None) -> float:
 def _records(path: str) -> Iterator[tuple[str, float]]:
     """The id and time of each message, apart from those that are marked as copies."""
     reader = Transcript()
-    reader.open(File("", os.path.basename(path).removesuffix(".jsonl")))
+    reader.open(ReaderFile("", os.path.basename(path).removesuffix(".jsonl")))
     with open(path, "rb") as file:
         for line in iter(lambda: file.readline(_LINE_BYTES), b""):
             with suppress(Unreadable):

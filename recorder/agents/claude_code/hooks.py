@@ -11,13 +11,12 @@ from typing import Any
 import msgspec
 
 from recorder.agents.claude_code import tools
-from recorder.agents.claude_code.prompts import prompt_in
+from recorder.agents.claude_code.tools import prompt_in
 from recorder.agents.kit.folders import glob
 from recorder.agents.kit.hooks import Hook, Sender, Version
 from recorder.agents.kit.nested_settings import NestedSettings
-from recorder.agents.kit.records import NOTHING, Duration, Place, seconds_of, text_in
-from recorder.decoding import Unreadable, decode
-from recorder.events import (
+from recorder.agents.kit.records import NOTHING, Duration, EventPlace, seconds_of, text_in
+from recorder.model.events import (
     Arrived,
     Ask,
     Call,
@@ -30,7 +29,8 @@ from recorder.events import (
     Seen,
     Spawned,
 )
-from recorder.model import End, Status
+from recorder.model.steps import End, Status
+from recorder.system.decoding import Unreadable, decode
 
 # Before 2.1.101, one unknown event voids the whole settings file, deny rules included.
 # WorktreeCreate, PreCompact, PostCompact and MessageDisplay are missing on purpose: even a
@@ -122,7 +122,7 @@ def _last_release(transcript: Path) -> dict[str, Version]:
 
 def _read(hook: Hook) -> Iterator[Event]:
     payload = decode(hook.payload, _Payload)
-    place = Place(Origin.HOOK, hook.at, payload.prompt_id or "", payload.agent_id or "")
+    place = EventPlace(Origin.HOOK, hook.at, payload.prompt_id or "", payload.agent_id or "")
     yield Seen("", Origin.HOOK, hook.at, pid=hook.pid)
     match payload.hook_event_name or hook.event:
         case "SessionStart" if payload.source != "compact":
@@ -152,7 +152,7 @@ def _read(hook: Hook) -> Iterator[Event]:
             yield Ending("", Origin.HOOK, place.at, place.turn, how=how)
 
 
-def _prompt(text: str, place: Place) -> Iterator[Event]:
+def _prompt(text: str, place: EventPlace) -> Iterator[Event]:
     if not (prompt := prompt_in(text, place)):
         return
     if place.turn or prompt.by != "agent":
@@ -163,7 +163,7 @@ def _prompt(text: str, place: Place) -> Iterator[Event]:
         yield Finish(call, Origin.HOOK, place.at, status=status, stopped=stopped, exit_code=code)
 
 
-def _call(use: _Use, origin: Origin, place: Place) -> Call:
+def _call(use: _Use, origin: Origin, place: EventPlace) -> Call:
     invocation = tools.invocation(use.tool_name, use.tool_input, use.cwd)
     return Call(
         use.tool_use_id,
@@ -173,7 +173,7 @@ def _call(use: _Use, origin: Origin, place: Place) -> Call:
     )
 
 
-def _returned(payload: _Payload, place: Place) -> Iterator[Event]:
+def _returned(payload: _Payload, place: EventPlace) -> Iterator[Event]:
     if "cd " in text_in(payload.tool_input):  # Then this is where it ended, not where it began.
         payload.cwd = None
     call = _call(payload, Origin.HINT, place)
@@ -198,7 +198,7 @@ def _returned(payload: _Payload, place: Place) -> Iterator[Event]:
             yield Spawned(call.key, Origin.HOOK, place.at, child=details.agent_id)
 
 
-def _batch(uses: list[_Use], place: Place) -> Iterator[Event]:
+def _batch(uses: list[_Use], place: EventPlace) -> Iterator[Event]:
     """The only word on a call with invalid input, or one that a rule denied."""
     for use in uses:
         if use.tool_use_id:

@@ -6,8 +6,8 @@ import msgspec
 
 from recorder.agents.claude_code.tools import Details
 from recorder.agents.kit.records import NOTHING, Count
-from recorder.decoding import Unreadable, decode
-from recorder.totals import Usage
+from recorder.model.totals import Usage
+from recorder.system.decoding import Unreadable, decode
 
 QUIET_TYPES = frozenset(
     "agent-name api-request api-request-blob api-request-route api-request-shape "
@@ -36,10 +36,10 @@ class _ServerTools(msgspec.Struct):
     web_search_requests: Count = None
 
 
-class Tokens(msgspec.Struct):
+class ApiTokens(msgspec.Struct):
     type: Any = None
     model: str | None = None
-    iterations: "list[Tokens] | None" = None
+    iterations: "list[ApiTokens] | None" = None
     service_tier: str | None = None
     input_tokens: Count = None
     output_tokens: Count = None
@@ -70,7 +70,7 @@ class ApiMessage(msgspec.Struct):
     id: str | None = None
     model: str | None = None
     stop_reason: str | None = None
-    usage: Tokens | None = None
+    usage: ApiTokens | None = None
 
     @property
     def blocks(self) -> list[Block]:
@@ -81,7 +81,7 @@ class ApiMessage(msgspec.Struct):
         return "\n".join([block.text for block in self.blocks if block.type == "text"])
 
 
-class Line(msgspec.Struct, rename="camel"):
+class TranscriptLine(msgspec.Struct, rename="camel"):
     type: str
     subtype: str | None = None
     uuid: str | None = None
@@ -115,16 +115,16 @@ class Line(msgspec.Struct, rename="camel"):
     parent_call: Any = msgspec.field(default=None, name="parentToolUseID")
 
 
-def line_in(data: bytes) -> Line:
+def line_in(data: bytes) -> TranscriptLine:
     try:
-        return decode(data, Line)
+        return decode(data, TranscriptLine)
     except Unreadable:
         # Other people's tools, and other types of line, use these two names for other things.
         fields = decode(data, dict[str, msgspec.Raw])
         fields.pop("toolUseResult", None)
         if bytes(fields.get("type", NOTHING)) not in (b'"user"', b'"assistant"'):
             fields.pop("message", None)
-        return decode(msgspec.json.encode(fields), Line)
+        return decode(msgspec.json.encode(fields), TranscriptLine)
 
 
 class Attachment(msgspec.Struct, rename="camel"):
@@ -133,7 +133,7 @@ class Attachment(msgspec.Struct, rename="camel"):
     command_mode: Any = None
 
 
-class Progress(msgspec.Struct, rename="camel"):
+class ProgressNote(msgspec.Struct, rename="camel"):
     type: Any = None
     agent_id: Any = None
     message: msgspec.Raw = NOTHING

@@ -1,4 +1,4 @@
-"""Claude Code's tools and their results, which read the same in hooks and transcripts."""
+"""Claude Code's tools, results and prompts, which read the same in hooks and transcripts."""
 
 import re
 from contextlib import suppress
@@ -8,11 +8,12 @@ import msgspec
 from msgspec.structs import replace
 
 from recorder.agents.kit.diffs import replaced, whole_file
-from recorder.agents.kit.records import Count, objects_in, text_in
+from recorder.agents.kit.records import Count, EventPlace, objects_in, text_in
 from recorder.agents.kit.tools import Tool, invocation_of
-from recorder.decoding import Unreadable, decode
-from recorder.events import FileChange, Hunk, Invocation, Result
-from recorder.model import End, PlanChange, Status, Verb
+from recorder.model.events import FileChange, Invocation, Prompt, RecordedHunk, Result
+from recorder.model.prompts import is_request
+from recorder.model.steps import End, PlanChange, Status, Verb
+from recorder.system.decoding import Unreadable, decode
 
 _TOOLS = {
     "Bash": Tool(Verb.RUN, "command"),
@@ -66,6 +67,14 @@ _TASK_STATUS = {"completed": Status.DONE, "failed": Status.FAILED}
 _INDENT = re.compile(r"(?m)(?<=^.)(?:  )+")
 _Swap = tuple[str, str, Any]
 INTERRUPTED = "[Request interrupted by user"
+
+NOTIFICATION = "<task-notification>"
+
+_INJECTED = re.compile(r"\s*<(system-reminder|ide_\w+)>.*?</\1>", re.DOTALL)
+_TEAMMATE = re.compile(r"(?:Another Claude session sent a message:\s*)?<teammate-message[^>]*>")
+_PLAN = re.compile(r"Implement the following plan:\s+(?:#+ +)?(?:(?:\w+ )?Plan: +)?(.+)")
+# Commands such as /clear start with their name. Those that reach the model start with a message.
+_NOT_FOR_THE_MODEL = ("<command-name>", "<local-command-", "<bash-", "<user-memory-input>")
 
 
 class _Hunk(msgspec.Struct, rename="camel"):
@@ -161,7 +170,9 @@ def _changes(asked: Invocation | None, details: Details) -> tuple[FileChange, ..
         return (whole_file(path, "add", details.content),)
     if not (patch := details.structured_patch):
         return ()
-    hunks = tuple(Hunk("\n".join(hunk.lines), hunk.old_start, hunk.new_start) for hunk in patch)
+    hunks = tuple(
+        RecordedHunk("\n".join(hunk.lines), hunk.old_start, hunk.new_start) for hunk in patch
+    )
     swaps = [
         (text_in(one.get("old_string")), text_in(one.get("new_string")), one.get("replace_all"))
         for one in objects_in(details.edits)
@@ -223,3 +234,24 @@ def task_ending(text: str) -> tuple[Status, End | None, int | None] | None:
     found = re.search(r"(?:<exit_code>|exit code )(-?\d{1,9})", text[:2000])
     code = int(found[1]) if found else None
     return Status.FAILED if code else _TASK_STATUS[status], None, code or None
+
+
+def prompt_in(text: str, place: EventPlace) -> Prompt | None:
+    """The prompt that opens `place`'s turn with this text, unless it starts no turn."""
+    start = 0
+    while injected := _INJECTED.match(text, start):
+        start = injected.end()
+    text = text[start:].strip()
+    if text.startswith("<command-name>/goal<") and is_request(goal := tag(text, "command-args")):
+        return Prompt(place.turn, *place, body=goal)
+    if not text or text.startswith(_NOT_FOR_THE_MODEL):
+        return None
+    if text.startswith(NOTIFICATION):
+        return Prompt(place.turn, *place, by="agent")
+    if opening := _TEAMMATE.match(text):
+        words = text[opening.end() :].partition("</teammate-message>")[0].strip()
+        return Prompt(place.turn, *place, body=words, by="agent")
+    if text.startswith("<command-message>"):
+        text = f"{tag(text, 'command-name')} {tag(text, 'command-args')}".strip()
+    plan = _PLAN.match(text)
+    return Prompt(place.turn, *place, body=text, title=plan[1] if plan else "")

@@ -13,16 +13,22 @@ from recorder.agents.claude_code.lines import (
     ApiMessage,
     Attachment,
     Block,
-    Line,
-    Progress,
+    ProgressNote,
     SubagentMeta,
+    TranscriptLine,
     line_in,
 )
-from recorder.agents.claude_code.prompts import NOTIFICATION, prompt_in
-from recorder.agents.kit.records import Place, UnknownRecord, moment, remember, rewound, text_in
+from recorder.agents.claude_code.tools import NOTIFICATION, prompt_in
+from recorder.agents.kit.records import (
+    EventPlace,
+    UnknownRecord,
+    moment,
+    remember,
+    rewound,
+    text_in,
+)
 from recorder.agents.kit.stores import Reader
-from recorder.decoding import Unreadable, decode
-from recorder.events import (
+from recorder.model.events import (
     Began,
     Branched,
     Call,
@@ -39,7 +45,8 @@ from recorder.events import (
     Spawned,
     Titled,
 )
-from recorder.model import End, Status, Verb
+from recorder.model.steps import End, Status, Verb
+from recorder.system.decoding import Unreadable, decode
 
 _SYNTHETIC = "<synthetic>"
 
@@ -123,14 +130,14 @@ class Transcript(Reader):
                 return [Left("", Origin.FILE, self.last_at)]
         raise UnknownRecord
 
-    def _relayed(self, line: Line) -> Iterator[Event]:
+    def _relayed(self, line: TranscriptLine) -> Iterator[Event]:
         """Some versions repeat a subagent's tool calls in the main file. Its own file wins."""
-        progress = decode(line.data, Progress)
+        progress = decode(line.data, ProgressNote)
         lane = text_in(progress.agent_id) if progress.type == "agent_progress" else ""
         if not (lane and line.timestamp) or lane in map(_subagent_in, self.file.siblings):
             return
         inner, at = line_in(bytes(progress.message)), moment(line.timestamp)
-        place = Place(Origin.FILE, at, self.turn, lane, self._is_inherited(line, at))
+        place = EventPlace(Origin.FILE, at, self.turn, lane, self._is_inherited(line, at))
         inner.cwd, denied, reply = line.cwd, self.denied, self.reply
         read = self._assistant if inner.type == "assistant" else self._user
         for event in read(inner, inner.message, place) if inner.message else ():
@@ -140,13 +147,13 @@ class Transcript(Reader):
         if call := text_in(line.parent_call):
             yield Spawned(call, Origin.FILE, 0, child=lane, order=at, edition=-1)
 
-    def _is_repeat(self, line: Line) -> bool:
+    def _is_repeat(self, line: TranscriptLine) -> bool:
         if line.uuid and line.timestamp:
             is_old = self.repeats and moment(line.timestamp) <= self.last_at
             self.repeats = is_old or line.uuid in self.prompts
         return self.repeats and bool(line.uuid)
 
-    def place(self, line: Line) -> Place:
+    def place(self, line: TranscriptLine) -> EventPlace:
         at = moment(line.timestamp) if line.timestamp else self.last_at
         if line.type == "queue-operation" and not self.last_at:
             self.born_at = at
@@ -162,13 +169,15 @@ class Transcript(Reader):
         # Once the file has a turn of its own, an older time is only a clock that was set back.
         if line.type == "assistant" and not inherited:
             self.born_at = 0
-        return Place(Origin.FILE, at, self.turn, lane, inherited)
+        return EventPlace(Origin.FILE, at, self.turn, lane, inherited)
 
-    def _is_inherited(self, line: Line, at: float) -> bool:
+    def _is_inherited(self, line: TranscriptLine, at: float) -> bool:
         made_in = line.request_session_id or line.session_id or self.file.session_id
         return bool(line.forked_from or made_in != self.file.session_id or at < self.born_at)
 
-    def _user(self, line: Line, message: ApiMessage, place: Place) -> Iterator[Event]:
+    def _user(
+        self, line: TranscriptLine, message: ApiMessage, place: EventPlace
+    ) -> Iterator[Event]:
         results = [block for block in message.blocks if block.type == "tool_result"]
         for block in results:
             yield from self._result(line, block, place)
@@ -198,7 +207,9 @@ class Transcript(Reader):
             if prompt.by == "agent" and prompt.body:  # A teammate's words.
                 yield Message(f"told {key}", *place._replace(turn=key), body=prompt.body)
 
-    def _assistant(self, line: Line, message: ApiMessage, place: Place) -> Iterator[Event]:
+    def _assistant(
+        self, line: TranscriptLine, message: ApiMessage, place: EventPlace
+    ) -> Iterator[Event]:
         if line.is_api_error_message:
             yield from self._end(End.API_ERROR, place, message.text, line.api_error_status)
             return
@@ -230,7 +241,7 @@ class Transcript(Reader):
         if message.stop_reason in ("end_turn", "stop_sequence", "refusal"):
             yield from self._end(End.ANSWERED, place)
 
-    def _result(self, line: Line, block: Block, place: Place) -> Iterator[Event]:
+    def _result(self, line: TranscriptLine, block: Block, place: EventPlace) -> Iterator[Event]:
         key = block.tool_use_id
         invocation, asked = self.calls.pop(key, None), self.changes.pop(key, ())
         # After a kill, a later resume makes a result up. The call never had one.
@@ -276,7 +287,7 @@ class Transcript(Reader):
             return text
         return f"{text.partition('<persisted-output>')[0]}{whole.decode(errors='replace')}"
 
-    def _attachment(self, line: Line, place: Place) -> Iterator[Event]:
+    def _attachment(self, line: TranscriptLine, place: EventPlace) -> Iterator[Event]:
         attachment = decode(line.attachment, Attachment)
         if attachment.type == "queued_command":
             text = text_in(attachment.prompt)
@@ -284,12 +295,12 @@ class Transcript(Reader):
             if attachment.command_mode == "prompt" and not text.startswith(NOTIFICATION):
                 yield Message(line.uuid or str(place.at), *place, body=text, by_person=True)
 
-    def _task_news(self, text: str, place: Place) -> Iterable[Event]:
+    def _task_news(self, text: str, place: EventPlace) -> Iterable[Event]:
         if not text.startswith(NOTIFICATION):
             return ()
         return self._finish(tools.tag(text, "task-id"), text, place, tools.tag(text, "tool-use-id"))
 
-    def _finish(self, task: str, text: str, place: Place, call: str = "") -> Iterator[Event]:
+    def _finish(self, task: str, text: str, place: EventPlace, call: str = "") -> Iterator[Event]:
         key, invocation = self.tasks.get(task, (call, None))
         if key and (ending := tools.task_ending(text)):
             output = tools.tag(text, "output") or tools.tag(text, "stdout")
@@ -297,7 +308,7 @@ class Transcript(Reader):
             yield replace(finish, status=ending[0], stopped=ending[1], exit_code=ending[2])
 
     def _end(
-        self, how: End, place: Place, text: str = "", api_status: int | None = None
+        self, how: End, place: EventPlace, text: str = "", api_status: int | None = None
     ) -> Iterable[Event]:
         if place.lane:
             return ()

@@ -8,13 +8,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from recorder.agents.codex.hooks import HOOKS
-from recorder.agents.codex.rollout import Names, Rollout, born_at
-from recorder.agents.kit.agent import Agent
+from recorder.agents.codex.rollout import Rollout, ThreadNames, born_at
+from recorder.agents.kit.agent import Agent, scratch_in
 from recorder.agents.kit.files import Files, compressed_lines, lines
 from recorder.agents.kit.folders import Folder, entries, start_of
 from recorder.agents.kit.stores import Source
-from recorder.decoding import Unreadable, decode
-from recorder.zstd import zstd
+from recorder.system.decoding import Unreadable, decode
+from recorder.system.zstd import zstd
 
 _NAME = "rollout-*T??-??-??-{id}.jsonl"
 _HEAD_BYTES = 8192
@@ -74,6 +74,8 @@ AGENT = Agent(
     restorable=True,
     same_file=lambda name: name.rpartition("/")[2].removesuffix(".zst"),
     home=Folder("~/.codex", moved_by="CODEX_HOME"),
+    scratch=scratch_in(".codex"),
+    worktrees=r".*/\.codex/worktrees/[^/]+/(?P<project>[^/]+)",
     store=Files(
         lines(f"sessions/**/{_NAME}", Rollout),
         lines(f"archived_sessions/**/{_NAME}", Rollout),
@@ -82,7 +84,7 @@ AGENT = Agent(
         owner=_owner,
         near=_near,
         newest="sessions/**",
-        shared=lines("session_index.jsonl", Names),
+        shared=lines("session_index.jsonl", ThreadNames),
     ),
     start_folder=_start_folder,
     hooks=HOOKS,

@@ -16,10 +16,10 @@ from msgspec.structs import replace
 from recorder.agents.codex import tools
 from recorder.agents.codex.lines import Completed, Item, ResponseItem
 from recorder.agents.codex.scripts import calls_in
-from recorder.agents.kit.records import Place, remember, text_in
-from recorder.decoding import Unreadable, decode
-from recorder.events import Call, Event, FileChange, Finish, Invocation, Result, Withdrawn
-from recorder.model import End, Status, Verb
+from recorder.agents.kit.records import EventPlace, remember, text_in
+from recorder.model.events import Call, Event, FileChange, Finish, Invocation, Result, Withdrawn
+from recorder.model.steps import End, Status, Verb
+from recorder.system.decoding import Unreadable, decode
 
 _SCRIPT = "exec"
 _SCRIPT_HEADER = re.compile(
@@ -48,7 +48,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
     """The scripts that are running, and whether an item has come from each."""
     denied: bool = False
 
-    def requested(self, item: ResponseItem, kind: str, place: Place) -> Iterator[Event]:
+    def requested(self, item: ResponseItem, kind: str, place: EventPlace) -> Iterator[Event]:
         key = item.call_id or f"{kind} {place.at}"
         if kind == "custom_tool_call" and item.name == _SCRIPT:
             yield from self._script(key, text_in(item.input), place)
@@ -65,14 +65,14 @@ class Calls(msgspec.Struct, omit_defaults=True):
             name = f"{server.removesuffix('__')}__{item.name}" if server else item.name or "shell"
             yield self._call(key, name, given, place)
 
-    def returned(self, item: ResponseItem, place: Place) -> Iterator[Event]:
+    def returned(self, item: ResponseItem, place: EventPlace) -> Iterator[Event]:
         key, text = item.call_id or "", text_in(item.output)
         if key in self.scripts:
             yield from self._script_over(key, text, place)
         elif (call := self.open.get(key)) and not call.answered:
             yield from self._answer(key, Result(key, *place, body=text))
 
-    def completed(self, record: Completed, place: Place) -> Iterator[Event]:
+    def completed(self, record: Completed, place: EventPlace) -> Iterator[Event]:
         item = record.item
         result = self._result(item, place)
         self.denied = result.stopped is End.DENIED
@@ -90,7 +90,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
         yield Call(item.id, *start, body=body, order=started_at, invocation=result.invocation)
         yield result
 
-    def _call(self, key: str, name: str, given: Any, place: Place, script: str = "") -> Call:
+    def _call(self, key: str, name: str, given: Any, place: EventPlace, script: str = "") -> Call:
         invocation, body = tools.invocation(name, given, self.folder), text_in(given)
         call = _Open(invocation, place.at, script)
         if invocation.tool == tools.PATCH:
@@ -100,7 +100,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
         remember(self.open, key, call)
         return Call(key, *place, body=body, invocation=invocation, provisional=bool(script))
 
-    def _script(self, script: str, code: str, place: Place) -> Iterator[Event]:
+    def _script(self, script: str, code: str, place: EventPlace) -> Iterator[Event]:
         remember(self.scripts, script, False)
         for number, (name, given) in enumerate(calls_in(code)):
             call = self._call(f"{script} {number}", name, given, place, script)
@@ -108,7 +108,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
             if not _is_computed(call.invocation):
                 yield call
 
-    def _script_over(self, script: str, text: str, place: Place) -> Iterator[Event]:
+    def _script_over(self, script: str, text: str, place: EventPlace) -> Iterator[Event]:
         had_items = self.scripts.pop(script)
         header = _SCRIPT_HEADER.match(text)
         how, text = (header[1], text[header.end() :]) if header else ("", text)
@@ -166,7 +166,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
         ]
         return min(alike)[-1] if alike else None
 
-    def _result(self, item: Item, place: Place) -> Result:
+    def _result(self, item: Item, place: EventPlace) -> Result:
         if item.type == "FileChange":
             kinds = {path: str(change.get("type")) for path, change in item.changes.items()}
             invocation, output = tools.changing(kinds), f"{item.stdout or ''}{item.stderr or ''}"

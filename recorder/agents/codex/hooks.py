@@ -9,10 +9,21 @@ from recorder.agents.codex import tools
 from recorder.agents.codex.rollout import typed
 from recorder.agents.kit.hooks import Hook
 from recorder.agents.kit.nested_settings import NestedSettings
-from recorder.agents.kit.records import Place, text_in
-from recorder.decoding import decode
-from recorder.events import Arrived, Ask, Call, Ending, Event, Left, Origin, Prompt, Result, Seen
-from recorder.model import End
+from recorder.agents.kit.records import EventPlace, text_in
+from recorder.model.events import (
+    Arrived,
+    Ask,
+    Call,
+    Ending,
+    Event,
+    Left,
+    Origin,
+    Prompt,
+    Result,
+    Seen,
+)
+from recorder.model.steps import End
+from recorder.system.decoding import decode
 
 _CATCH_UP_ON = ("SessionStart", "Stop", "Interrupt", "SessionEnd")
 _EVENTS = (*_CATCH_UP_ON, "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse")
@@ -39,7 +50,7 @@ class _Payload(msgspec.Struct):
 def _read(hook: Hook) -> Iterator[Event]:
     payload = decode(hook.payload, _Payload)
     lane = payload.agent_id or ""
-    place = Place(Origin.HOOK, hook.at, "" if lane else payload.turn_id or "", lane)
+    place = EventPlace(Origin.HOOK, hook.at, "" if lane else payload.turn_id or "", lane)
     key, given = payload.tool_use_id, payload.tool_input
     # A hook does not say in which folder a command runs, so it names no file that is read.
     folder = payload.cwd if payload.tool_name == tools.PATCH else ""

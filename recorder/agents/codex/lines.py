@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from recorder.agents.kit.records import NOTHING, Count, ExitCode, Milliseconds
-from recorder.totals import Usage
+from recorder.model.totals import Usage
 
 QUIET_TYPES = frozenset(
     "additional_tools agent_reasoning agent_reasoning_raw_content compacted compaction "
@@ -17,14 +17,14 @@ QUIET_TYPES = frozenset(
 """Known, and not part of the timeline or on record in another line."""
 
 
-class Line(msgspec.Struct):
+class RolloutLine(msgspec.Struct):
     type: str
     timestamp: str
     ordinal: Count = None
     payload: msgspec.Raw = NOTHING
 
 
-class Kind(msgspec.Struct):
+class LineKind(msgspec.Struct):
     type: str = ""
 
 
@@ -61,12 +61,12 @@ class Meta(msgspec.Struct):
     subagent_history_start_ordinal: Count = None
 
 
-class Context(msgspec.Struct):
+class TurnContext(msgspec.Struct):
     model: str = ""
     cwd: str = ""
 
 
-class Tokens(msgspec.Struct):
+class ThreadTokens(msgspec.Struct):
     input_tokens: Count = None
     cached_input_tokens: Count = None
     cache_write_input_tokens: Count = None
@@ -80,14 +80,14 @@ class Tokens(msgspec.Struct):
 
 
 class UsageRecord(msgspec.Struct):
-    usage: Tokens
+    usage: ThreadTokens
     response_id: str | None = None
     model: str | None = None
 
 
 class _Counts(msgspec.Struct):
-    total_token_usage: Tokens
-    last_token_usage: Tokens
+    total_token_usage: ThreadTokens
+    last_token_usage: ThreadTokens
 
 
 class TokenCount(msgspec.Struct):

@@ -10,10 +10,9 @@ import msgspec
 
 from recorder.agents.codex import lines
 from recorder.agents.codex.calls import Calls
-from recorder.agents.kit.records import Place, UnknownRecord, moment, remember, text_in
+from recorder.agents.kit.records import EventPlace, UnknownRecord, moment, remember, text_in
 from recorder.agents.kit.stores import Reader
-from recorder.decoding import decode
-from recorder.events import (
+from recorder.model.events import (
     Branched,
     Ending,
     Event,
@@ -25,7 +24,8 @@ from recorder.events import (
     Spawned,
     Titled,
 )
-from recorder.model import End
+from recorder.model.steps import End
+from recorder.system.decoding import decode
 
 _REQUESTS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
@@ -48,7 +48,7 @@ def typed(text: str) -> str:
     return text[request.end() if request else 0 :].strip() or "(an attachment)"
 
 
-class Names(Reader):
+class ThreadNames(Reader):
     def read(self, line: bytes) -> Iterable[Event]:
         name = decode(line, lines.Renamed)
         at = moment(name.updated_at) if name.updated_at else 1
@@ -84,10 +84,10 @@ class Rollout(Reader):
         return "" if self._thread == self.file.session_id else self._thread
 
     def read(self, line: bytes) -> Iterable[Event]:
-        record = decode(line, lines.Line)
+        record = decode(line, lines.RolloutLine)
         kind = record.type
         if kind in ("event_msg", "response_item"):
-            kind = decode(record.payload, lines.Kind).type
+            kind = decode(record.payload, lines.LineKind).type
         between_agents = kind == "agent_message" and record.type == "response_item"
         replayed = record.ordinal is not None and record.ordinal < self.own_from
         if kind in lines.QUIET_TYPES or between_agents or replayed:
@@ -95,11 +95,11 @@ class Rollout(Reader):
         at = moment(record.timestamp)
         if self.replaying and not self.turn_id and at > self.born_at + _REPLAY_SECONDS:
             self.replaying = False
-        place = Place(Origin.FILE, at, self.turn, self._lane, self.replaying)
+        place = EventPlace(Origin.FILE, at, self.turn, self._lane, self.replaying)
         events = list(self._events(kind, record.payload, place))
         return () if self._lane and place.inherited else events
 
-    def _events(self, kind: str, payload: msgspec.Raw, place: Place) -> Iterator[Event]:
+    def _events(self, kind: str, payload: msgspec.Raw, place: EventPlace) -> Iterator[Event]:
         match kind:
             case "session_meta":
                 self._meet(meta := decode(payload, lines.Meta), place.at)
@@ -108,7 +108,7 @@ class Rollout(Reader):
                 if (base := meta.history_base) and base.thread_id == self._thread:
                     yield from self._reverted(base.end_ordinal_exclusive or 0, place)
             case "turn_context":
-                context = decode(payload, lines.Context)
+                context = decode(payload, lines.TurnContext)
                 self.model, self.calls.folder = context.model, context.cwd or self.calls.folder
             case "thread_name_updated":
                 yield Titled("", *place, body=decode(payload, lines.Renamed).thread_name or "")
@@ -150,7 +150,7 @@ class Rollout(Reader):
         elif meta.id != self._thread and not self.worked:
             self.replaying = True
 
-    def _reverted(self, end: int, place: Place) -> Iterator[Event]:
+    def _reverted(self, end: int, place: EventPlace) -> Iterator[Event]:
         """This file goes on from that ordinal of the thread's earlier files."""
         own = posixpath.basename(self.file.name)
         for name in self.file.siblings:
@@ -159,7 +159,7 @@ class Rollout(Reader):
                     if int(ordinal) >= end:
                         yield Rewound(turn.decode(), *place)
 
-    def _thread_event(self, event: lines.ThreadEvent, place: Place) -> Iterator[Event]:
+    def _thread_event(self, event: lines.ThreadEvent, place: EventPlace) -> Iterator[Event]:
         if event.thread_settings:
             self.tier = event.thread_settings.service_tier or ""
         if event.goal and event.goal.objective not in ("", self.goal):
@@ -175,7 +175,7 @@ class Rollout(Reader):
         self.in_turn = True
         self.calls.turn_began()
 
-    def _prompt(self, text: str, place: Place) -> Iterator[Event]:
+    def _prompt(self, text: str, place: EventPlace) -> Iterator[Event]:
         if self._lane:
             return
         key = self.turn_id or f"prompt {place.at}"
@@ -186,14 +186,14 @@ class Rollout(Reader):
             remember(self.prompts, key, None)
             yield Prompt(key, *place._replace(turn=key), body=typed(text))
 
-    def _said(self, text: str, place: Place) -> Iterator[Event]:
+    def _said(self, text: str, place: EventPlace) -> Iterator[Event]:
         if text.strip():
             self.worked = True
             # By its words: a migrated copy of the file gives the same message a new id.
             key = f"said {self._lane} {place.turn} {zlib.crc32(text.encode())}"
             yield Message(key, *place, body=text)
 
-    def _item(self, record: lines.Completed, place: Place) -> Iterable[Event]:
+    def _item(self, record: lines.Completed, place: EventPlace) -> Iterable[Event]:
         item = record.item
         match item.type:
             case "UserMessage":
@@ -208,7 +208,7 @@ class Rollout(Reader):
                 return [Spawned(item.id, *place, child=item.agent_thread_id)]
         return ()
 
-    def _counted(self, payload: msgspec.Raw, place: Place) -> Iterator[Event]:
+    def _counted(self, payload: msgspec.Raw, place: EventPlace) -> Iterator[Event]:
         """It repeats, so only a changed total is news."""
         if not self.has_records and (info := decode(payload, lines.TokenCount).info):
             total = f"{self._thread} {msgspec.structs.astuple(info.total_token_usage)}"
@@ -219,7 +219,7 @@ class Rollout(Reader):
                 )
             self.total = total
 
-    def _end(self, kind: str, event: lines.TurnEvent, place: Place) -> Iterator[Event]:
+    def _end(self, kind: str, event: lines.TurnEvent, place: EventPlace) -> Iterator[Event]:
         self.in_turn = False
         if self._lane or not self.worked:
             return

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from recorder.agents.kit.diffs import hunks_in, whole_file
 from recorder.agents.kit.records import Duration, ExitCode, text_in
 from recorder.agents.kit.tools import Tool, invocation_of
-from recorder.decoding import Unreadable, decode
-from recorder.events import FileChange, Invocation, Result
-from recorder.model import End, Status, Verb
+from recorder.model.events import FileChange, Invocation, Result
+from recorder.model.steps import End, Status, Verb
+from recorder.system.decoding import Unreadable, decode
 
 PATCH = "apply_patch"
 POLL = "write_stdin"

@@ -7,11 +7,11 @@ from pathlib import PurePosixPath
 
 from recorder.agents.gemini_cli.chat import RESTATING, Chat, records_in
 from recorder.agents.gemini_cli.hooks import HOOKS
-from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.agent import Agent, scratch_in
 from recorder.agents.kit.files import Files, document, lines
 from recorder.agents.kit.folders import Folder, start_of
 from recorder.agents.kit.stores import Source
-from recorder.decoding import Unreadable, decode
+from recorder.system.decoding import Unreadable, decode
 
 
 def _start_folder(source: Source) -> str:
@@ -42,6 +42,7 @@ AGENT = Agent(
     resume_with="--resume",
     restorable=True,
     home=Folder("~", moved_by="GEMINI_CLI_HOME", below=".gemini"),
+    scratch=scratch_in(".gemini"),
     other_homes=(Folder("~/.cache/.gemini"),),  # Under its macOS sandbox.
     store=Files(
         lines("tmp/*/chats/*.jsonl", Chat, RESTATING),

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from recorder.agents.gemini_cli.tools import TOOLS, outcome, typed
 from recorder.agents.kit.records import (
     Count,
-    Place,
+    EventPlace,
     UnknownRecord,
     moment,
     objects_in,
@@ -26,8 +26,7 @@ from recorder.agents.kit.records import (
 )
 from recorder.agents.kit.stores import Reader
 from recorder.agents.kit.tools import invocation_of, stopped
-from recorder.decoding import decode
-from recorder.events import (
+from recorder.model.events import (
     Call,
     Ending,
     Event,
@@ -39,8 +38,9 @@ from recorder.events import (
     Spawned,
     Titled,
 )
-from recorder.model import End
-from recorder.totals import Usage
+from recorder.model.steps import End
+from recorder.model.totals import Usage
+from recorder.system.decoding import decode
 
 _CHANGES = ("$patch", "sessionId")
 RESTATING = (b'{"$set":{"messages"', b'{"$patch"')
@@ -111,7 +111,7 @@ class Chat(Reader):
                 events.append(Titled("", Origin.FILE, at, "", self._lane, body=changes.summary))
             return events
         if "$rewindTo" in fields:
-            place = Place(Origin.FILE, self.turn_at)
+            place = EventPlace(Origin.FILE, self.turn_at)
             return rewound(self.turns, decode(fields["$rewindTo"], str), place)
         if "id" in fields:
             return self._message(decode(line, _Message))
@@ -123,7 +123,7 @@ class Chat(Reader):
         at = moment(message.timestamp)
         # An old message that is written again is placed by its time.
         turn = self.turn if at >= self.turn_at and not self._lane else ""
-        place = Place(Origin.FILE, at, turn, self._lane)
+        place = EventPlace(Origin.FILE, at, turn, self._lane)
         text = texts_in(message.display_content or message.content)
         match message.type:
             case "user":
@@ -143,7 +143,7 @@ class Chat(Reader):
             case _:
                 raise UnknownRecord
 
-    def _reply(self, message: _Message, text: str, place: Place) -> Iterator[Event]:
+    def _reply(self, message: _Message, text: str, place: EventPlace) -> Iterator[Event]:
         if message.tokens:
             model = message.model or "unknown"
             yield Reply(message.id, *place, model=model, usage=message.tokens.usage())

@@ -8,10 +8,9 @@ import msgspec
 from recorder.agents.gemini_cli.tools import TOOLS, outcome, typed
 from recorder.agents.kit.hooks import Hook
 from recorder.agents.kit.nested_settings import NestedSettings
-from recorder.agents.kit.records import Place, moment, text_in
+from recorder.agents.kit.records import EventPlace, moment, text_in
 from recorder.agents.kit.tools import invocation_of
-from recorder.decoding import decode
-from recorder.events import (
+from recorder.model.events import (
     Arrived,
     Ask,
     Call,
@@ -23,6 +22,7 @@ from recorder.events import (
     Result,
     Seen,
 )
+from recorder.system.decoding import decode
 
 _CATCH_UP_ON = ("SessionStart", "AfterAgent", "SessionEnd")
 
@@ -45,7 +45,7 @@ class _Payload(msgspec.Struct):
 
 def _read(hook: Hook) -> Iterator[Event]:
     payload = decode(hook.payload, _Payload)
-    place = Place(Origin.HOOK, moment(payload.timestamp) if payload.timestamp else hook.at)
+    place = EventPlace(Origin.HOOK, moment(payload.timestamp) if payload.timestamp else hook.at)
     invocation = invocation_of(TOOLS, payload.tool_name, payload.tool_input)
     yield Seen("", *place, pid=hook.pid)
     match payload.hook_event_name or hook.event:

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from recorder.agents.kit.diffs import shown
 from recorder.agents.kit.tools import Tool
-from recorder.events import Result
-from recorder.model import Status, Verb
+from recorder.model.events import Result
+from recorder.model.steps import Status, Verb
 
 TOOLS = {
     "run_shell_command": Tool(Verb.RUN, "command", folder="dir_path"),

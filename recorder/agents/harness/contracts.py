@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
-from recorder.decoding import decode
-from recorder.errors import Problem
-from recorder.model import Status
+from recorder.model.steps import Status
+from recorder.system.decoding import decode
+from recorder.system.errors import Problem
 
 MAX_LINE_BYTES = 64 * 1024
 """Far more than either contract can fill."""

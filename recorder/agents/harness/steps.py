@@ -6,13 +6,13 @@ from math import inf
 import msgspec
 
 from recorder.agents.harness.contracts import STREAM_STATUS, AgentStep, StreamStep, parse
-from recorder.agents.kit.records import Place, remember
+from recorder.agents.kit.records import EventPlace, remember
 from recorder.agents.kit.stores import Reader
-from recorder.checks import Tests
-from recorder.decoding import Unreadable
-from recorder.errors import Problem
-from recorder.events import Call, Ending, Event, Invocation, Origin, Prompt, Reply, Result
-from recorder.model import End, Status, Verb
+from recorder.model.checks import Tests
+from recorder.model.events import Call, Ending, Event, Invocation, Origin, Prompt, Reply, Result
+from recorder.model.steps import End, Status, Verb
+from recorder.system.decoding import Unreadable
+from recorder.system.errors import Problem
 
 _TURN = "turn"
 _FIRST = 1.0
@@ -60,7 +60,7 @@ class Steps(Reader):
             )
             step = self._step(f"id {sent.step_id}", sent.started_at.timestamp(), reopens=True)
         step.is_open = status.is_open
-        start = Place(Origin.FILE, step.at, _TURN)
+        start = EventPlace(Origin.FILE, step.at, _TURN)
         end = start._replace(at=max(ended_at.timestamp(), step.at))
         invocation = Invocation("", Verb.STEP, sent.title)
         if step.at < (self.first_at or inf):

@@ -1,5 +1,6 @@
 """An agent, as one value."""
 
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -33,6 +34,20 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     """It cannot open a transcript that lacks its first lines."""
     same_file: Callable[[str], str] = lambda name: name
     """What stays of a file's name when the agent moves it."""
+    scratch: str = ""
+    """A regular expression for the start of a path among its own plans and notes."""
+    worktrees: str = ""
+    """A regular expression for a worktree that it makes, with a group named `project`."""
 
     def sources(self, home: Path, only: str = "") -> Iterator[Source]:
         return (source._replace(agent=self.name) for source in self.store.sources(home, only))
+
+
+def scratch_in(folder: str) -> str:
+    """The `scratch` of an agent that keeps its plans and notes under the usual names."""
+    return rf".*/{re.escape(folder)}/(?:plans|projects|tmp|memories|todos)/"
+
+
+def worktrees_in(folder: str) -> str:
+    """The `worktrees` of an agent that makes them in this folder of the project."""
+    return rf".*/(?P<project>[^/.][^/]*)/{re.escape(folder)}/worktrees/[^/]+"

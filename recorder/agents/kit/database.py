@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from recorder.agents.kit.stores import Extract, FileKind, Reader, Source
-from recorder.errors import Problem
+from recorder.system.errors import Problem
 
 T = TypeVar("T")
 
@@ -127,9 +127,6 @@ class Database(msgspec.Struct, kw_only=True):
         # `sync` and `doctor` say what is wrong with one that cannot be read.
         return set().union(*self._ask(home, "recent", newest)[0])
 
-    def signs(self, home: Path) -> list[Path]:
-        return [home, *(Path(f"{file}{end}") for file in self._paths(home) for end in ("", "-wal"))]
-
     def last_changes(self, home: Path) -> dict[str, float]:
         """When each table that looks like one of sessions last changed, in milliseconds."""
 
@@ -148,7 +145,7 @@ class Database(msgspec.Struct, kw_only=True):
         changes = [pair for answer in self._ask(home, "times", times)[0] for pair in answer.items()]
         return dict(sorted(changes, key=lambda pair: pair[1]))
 
-    def strangers(self, home: Path) -> list[str]:
+    def unknown_files(self, home: Path) -> list[str]:
         read = {
             table.name for schema in self.schemas for table in (schema.sessions, *schema.tables)
         }

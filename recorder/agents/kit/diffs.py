@@ -6,16 +6,16 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from recorder.events import NO_NEWLINE, FileChange, Hunk
+from recorder.model.events import NO_NEWLINE, FileChange, RecordedHunk
 
 _HUNK_HEADER = re.compile(r"^@@(?: -(\d{1,9})\S* \+(\d{1,9}))?.*\n?", re.MULTILINE)
 
 
-def hunks_in(diff: Any) -> tuple[Hunk, ...]:
+def hunks_in(diff: Any) -> tuple[RecordedHunk, ...]:
     """Those of one file's unified diff. Whatever stands before the first is left out."""
     _, *parts = _HUNK_HEADER.split(diff if isinstance(diff, str) else "")
     return tuple(
-        Hunk(lines.removesuffix("\n"), int(old) if old else None, int(new) if new else None)
+        RecordedHunk(lines.removesuffix("\n"), int(old) if old else None, int(new) if new else None)
         for old, new, lines in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
     )
 
@@ -36,7 +36,9 @@ def whole_file(path: str, kind: Literal["add", "delete", "write"], content: Any)
     if not content.endswith("\n"):
         lines += NO_NEWLINE
     before, after = {"add": ("", content), "write": (None, content), "delete": (content, "")}[kind]
-    return FileChange(path, kind, (Hunk(lines, *starts),) if content else (), before, after=after)
+    return FileChange(
+        path, kind, (RecordedHunk(lines, *starts),) if content else (), before, after=after
+    )
 
 
 def replaced(path: str, old: Any, new: Any) -> tuple[FileChange, ...]:
@@ -45,7 +47,7 @@ def replaced(path: str, old: Any, new: Any) -> tuple[FileChange, ...]:
         return ()
     sides = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     diff = "\n".join(unified_diff(next(sides), next(sides), lineterm=""))
-    hunks = tuple(Hunk(hunk.lines) for hunk in hunks_in(diff))
+    hunks = tuple(RecordedHunk(hunk.lines) for hunk in hunks_in(diff))
     return (FileChange(path, "update", hunks, swap=(old, new)),) if hunks else ()
 
 

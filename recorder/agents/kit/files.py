@@ -13,10 +13,10 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from recorder.agents.kit.folders import entries, glob, regex_of, start_of
+from recorder.agents.kit.folders import glob, regex_of, start_of
 from recorder.agents.kit.stores import SESSION_ID, Extract, FileKind, Reader, Source
-from recorder.decoding import PastLimit, Unreadable, decode
-from recorder.zstd import zstd
+from recorder.system.decoding import PastLimit, Unreadable, decode
+from recorder.system.zstd import zstd
 
 MAX_DOCUMENT_BYTES = 256 << 20
 MAX_EXPANSION = 200
@@ -113,20 +113,7 @@ class Files:
         names = islice(glob(home, self._newest), _RECENT)
         return {id for name in names for id in self.sessions_of(home, home / name)}
 
-    def signs(self, home: Path) -> set[Path]:
-        if not self._newest:
-            return set()
-        newest = home / self.watched
-        while (inner := entries(newest)) and inner[0].is_dir(follow_symlinks=False):
-            newest /= inner[0].name  # It may be empty as yet.
-        names = [*islice(glob(home, self._newest), _RECENT)]
-        names += [self._shared.pattern] if self._shared else []
-        paths = (
-            up for path in (newest, *map(home.joinpath, names)) for up in (path, *path.parents)
-        )
-        return {path for path in paths if home in path.parents}
-
-    def strangers(self, home: Path) -> list[str]:
+    def unknown_files(self, home: Path) -> list[str]:
         known, others = 0.0, []
         for name in glob(home, f"{self.watched}/**"):
             with suppress(OSError):

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from recorder.text import is_well_formed
+from recorder.model.text import is_well_formed
 
 _LINKED_DEPTH = 2
 """People link the store and its project folders to other disks. No other link is followed."""

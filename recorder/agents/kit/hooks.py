@@ -9,10 +9,10 @@ import msgspec
 
 from recorder.agents.kit.folders import Folder, start_of
 from recorder.agents.kit.stores import SESSION_ID
-from recorder.decoding import decode
-from recorder.errors import Problem
-from recorder.events import Event
-from recorder.folders import SCRIPT_STEM
+from recorder.model.events import Event
+from recorder.system.decoding import decode
+from recorder.system.errors import Problem
+from recorder.system.folders import SCRIPT_STEM
 
 PID = "@PID@"
 """Stands for the agent's process id among a hook's arguments."""
@@ -44,7 +44,7 @@ class Sender(msgspec.Struct):
         return bool(SESSION_ID.fullmatch(self.session_id))
 
 
-class Command(NamedTuple):
+class HookCommand(NamedTuple):
     """The two ways to run our script for one event."""
 
     shell: str
@@ -92,7 +92,9 @@ class Hooks(msgspec.Struct, frozen=True, kw_only=True):
     def original(self, file: Path, text: str | None) -> Original:
         return Original(text is not None, [])
 
-    def added(self, file: Path, text: str | None, wanted: dict[str, Command], was: Original) -> str:
+    def added(
+        self, file: Path, text: str | None, wanted: dict[str, HookCommand], was: Original
+    ) -> str:
         """The file's text with just these hooks of ours. It is None if there is no file."""
         raise NotImplementedError
 
@@ -104,7 +106,7 @@ class Hooks(msgspec.Struct, frozen=True, kw_only=True):
 class OwnFile(Hooks, frozen=True, kw_only=True):
     """A file that holds only our hooks. With `{event}` in its name there is one for each event."""
 
-    content: Callable[[dict[str, Command]], str]
+    content: Callable[[dict[str, HookCommand]], str]
     spare_suffix: str = ""
     """For where another tool has taken the name."""
 
@@ -116,7 +118,9 @@ class OwnFile(Hooks, frozen=True, kw_only=True):
 
         return list(map(chosen, super().files(home)))
 
-    def added(self, file: Path, text: str | None, wanted: dict[str, Command], was: Original) -> str:
+    def added(
+        self, file: Path, text: str | None, wanted: dict[str, HookCommand], was: Original
+    ) -> str:
         if text and SCRIPT_STEM not in text:
             raise Problem(f"{file} is another tool's, so it was left untouched. Move it away.")
         own = {e: c for e, c in wanted.items() if "{event}" not in self.file or e == file.stem}
@@ -150,10 +154,10 @@ function record(event, payload) {
 """
 
 
-def plugin(source: str) -> Callable[[dict[str, Command]], str]:
+def plugin(source: str) -> Callable[[dict[str, HookCommand]], str]:
     """The `content` of a JavaScript module, whose source calls `record(event, payload)`."""
 
-    def content(commands: dict[str, Command]) -> str:
+    def content(commands: dict[str, HookCommand]) -> str:
         arguments = {event: command.arguments for event, command in commands.items()}
         return _PRELUDE % (json.dumps(arguments), PID) + source
 

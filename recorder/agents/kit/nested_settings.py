@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from recorder.agents.kit import json_edit
-from recorder.agents.kit.hooks import Command, Hooks, Original
-from recorder.errors import Problem
-from recorder.folders import SCRIPT_STEM
+from recorder.agents.kit.hooks import HookCommand, Hooks, Original
+from recorder.system.errors import Problem
+from recorder.system.folders import SCRIPT_STEM
 
 _PLACEHOLDER: dict[str, list[Any]] = {"hooks": []}
 """What is left of our group where removing it would move those after it."""
@@ -31,7 +31,9 @@ class NestedSettings(Hooks, frozen=True, kw_only=True):
         empty = [["hooks", event] for event, groups in (hooks or {}).items() if groups == []]
         return Original(text is not None, [["hooks"]] if hooks == {} else empty)
 
-    def added(self, file: Path, text: str | None, wanted: dict[str, Command], was: Original) -> str:
+    def added(
+        self, file: Path, text: str | None, wanted: dict[str, HookCommand], was: Original
+    ) -> str:
         text = self._checked(file, text)
         handlers = {event: self._handler(command) for event, command in wanted.items()}
         # Handlers that are right stay where they are, since the order of hooks is the person's.
@@ -49,7 +51,7 @@ class NestedSettings(Hooks, frozen=True, kw_only=True):
         text = self._without(text, routes, was)
         return text if was.existed or "".join(text.split()) != "".join(self.blank.split()) else None
 
-    def _handler(self, command: Command) -> dict[str, Any]:
+    def _handler(self, command: HookCommand) -> dict[str, Any]:
         handler = {"command": command.shell, "timeout": self.timeout}
         if self.names_shell and command.language:
             handler["shell"] = command.language

@@ -15,8 +15,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from recorder.decoding import Unreadable, decode
-from recorder.patterns import is_absolute
+from recorder.system.decoding import Unreadable, decode
+from recorder.system.patterns import is_absolute
 
 
 class Evidence(Enum):
@@ -72,7 +72,7 @@ _CHANGES_FOLDER = ("cd", "pushd", "-C", "Set-Location")
 _TAKES_A_COMMAND = re.compile(r"-l?c|-Command|/c|eval")
 
 
-class Trail:
+class FolderTracker:
     """Follows one file's records, since a relative path can depend on an earlier `cd`."""
 
     def __init__(self, start: str, root: str, home: str, folders: list[str]) -> None:

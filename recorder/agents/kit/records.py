@@ -1,14 +1,16 @@
 """What all readers need for the records that agents write."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
-from recorder.decoding import Unreadable
-from recorder.events import Origin, Reply, Rewound
-from recorder.totals import Usage
+from recorder.model.events import Origin, Reply, Rewound
+from recorder.model.totals import Usage
+from recorder.system.decoding import Unreadable, decode
 
 T = TypeVar("T")
 
@@ -26,8 +28,15 @@ Duration = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)] | None
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 ExitCode = Annotated[int, msgspec.Meta(ge=-(1 << 40), le=1 << 40)]
 
+# Quotes inside a text are escaped, so only keys match.
+_TIME = re.compile(
+    rb'"(?:timestamp|ts|time_created|time_updated|updated_at)": ?(?:"([^"]{10,40})"|(\d{13})\b)'
+)
 
-class Place(NamedTuple):
+_PLAIN = re.compile(r"version|kind|agent|startTime|lastUpdated|updated_at|\w+(?:Id|Hash)")
+
+
+class EventPlace(NamedTuple):
     """The fields that every event has after its key."""
 
     origin: Origin
@@ -77,7 +86,7 @@ def remember(known: dict[str, T], key: str, value: T) -> None:
         del known[next(iter(known))]
 
 
-def rewound(turns: dict[str, str], after: str, place: Place) -> Iterator[Rewound]:
+def rewound(turns: dict[str, str], after: str, place: EventPlace) -> Iterator[Rewound]:
     """For a prompt that follows the record `after`. `turns` has what each earlier one followed.
 
     If one of them followed the same record, the person went back to before it.
@@ -107,7 +116,7 @@ def usage_of(used: _Counted) -> Usage:
     return Usage(fresh, used.output_tokens or 0, read, written)
 
 
-def untold_cost(place: Place) -> Reply:
+def untold_cost(place: EventPlace) -> Reply:
     """For work whose tokens are recorded nowhere, so that no sum passes for whole."""
     return Reply(f"untold {place.turn}", *place, model="unknown", usage=Usage(), partial=True)
 
@@ -126,3 +135,33 @@ def texts_in(blocks: Any) -> str:
 def objects_in(value: Any) -> list[dict[str, Any]]:
     """Those of what should be a list of them."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def times_in(record: bytes) -> list[float]:
+    times = []
+    for text, milliseconds in _TIME.findall(record):
+        with suppress(Unreadable):
+            times.append(moment(text.decode("latin-1")) if text else int(milliseconds) / 1000)
+    return times
+
+
+def only_messages(document: bytes, keep: Callable[[bytes], bool]) -> bytes | None:
+    """The document with some of its messages, or None if it is no list of messages."""
+    with suppress(Unreadable, KeyError):
+        fields = decode(document, dict[str, msgspec.Raw])
+        messages = decode(fields["messages"], list[msgspec.Raw])
+        kept = [message for message in messages if keep(bytes(message))]
+        if len(kept) == len(messages):
+            return document
+        return msgspec.json.encode({**fields, "messages": kept}) if kept else None
+    return None
+
+
+def first_messages(document: bytes, number: int) -> bytes:
+    """Its first messages, with its ids and times but not its other texts. Empty without any."""
+    with suppress(Unreadable, KeyError):
+        fields = decode(document, dict[str, msgspec.Raw])
+        if kept := decode(fields["messages"], list[msgspec.Raw])[:number]:
+            plain = {name: value for name, value in fields.items() if _PLAIN.fullmatch(name)}
+            return msgspec.json.encode({**plain, "messages": kept})
+    return b""

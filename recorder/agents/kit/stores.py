@@ -1,16 +1,18 @@
 """What every kind of store gives: a session's files, and how each is read."""
 
+import os
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from hashlib import blake2b
 from io import BytesIO
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 import msgspec
 
-from recorder.decoding import Unreadable
-from recorder.events import Event
+from recorder.model.events import Event
+from recorder.system.decoding import Unreadable
 
 SESSION_ID = re.compile(r"\w[\w-]{0,127}", re.ASCII)
 """Nothing else is looked for on the disk, so a payload cannot lead us out of an agent's folder."""
@@ -39,7 +41,7 @@ class Source(NamedTuple):
     agent: str = ""
 
 
-class File(NamedTuple):
+class ReaderFile(NamedTuple):
     """The vault's copy that a reader is reading."""
 
     name: str
@@ -55,7 +57,7 @@ class File(NamedTuple):
 class Reader(msgspec.Struct, omit_defaults=True, dict=True):
     """Turns one file's lines into events. Its fields are saved, so that it can go on later."""
 
-    def open(self, file: File) -> None:
+    def open(self, file: ReaderFile) -> None:
         self.file = file
 
     def read(self, line: bytes) -> Iterable[Event]:
@@ -118,11 +120,28 @@ class Store(Protocol):
     def recent(self, home: Path) -> Iterable[str]:
         """The last few sessions, if no hook can be relied on to name them. It must be quick."""
 
-    def signs(self, home: Path) -> Iterable[Path]:
-        """The files and folders of which one changes when the `recent` sessions do."""
-
-    def strangers(self, home: Path) -> list[str]:
+    def unknown_files(self, home: Path) -> list[str]:
         """Files or tables that look like sessions, are newer than all we know, and are not read."""
 
     def kind_of(self, name: str) -> FileKind:
         """For one of a source's files."""
+
+
+class Fingerprint(NamedTuple):
+    modified: float
+    digest: str
+    """A pause stores it, so how it is made is part of the stored format."""
+
+
+def fingerprint(source: Source) -> Fingerprint:
+    """The one test of whether a session's files have changed. File events only say when to look."""
+    newest, digest = 0.0, blake2b(digest_size=8)
+    if source.extract:
+        newest = source.extract.modified
+        digest.update(source.extract.version.encode())
+    for name in source.files:
+        with suppress(OSError):
+            status = os.stat(f"{source.home}/{name}")
+            newest = max(newest, status.st_mtime)
+            digest.update(f"{name} {status.st_ino} {status.st_size} {status.st_ctime_ns}".encode())
+    return Fingerprint(newest, digest.hexdigest())

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from recorder.agents.kit.records import objects_in
-from recorder.events import Invocation, Result
-from recorder.model import ON_FILES, End, Plan, PlanChange, Status, Verb
+from recorder.model.events import Invocation, Result
+from recorder.model.steps import ON_FILES, End, Plan, PlanChange, Status, Verb
 
 _OPENS_PULL_REQUEST = re.compile(r".+_create_(?:pull|merge)_request")
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.agent import Agent, scratch_in
 from recorder.agents.kit.database import Database, Schema, Table
 from recorder.agents.kit.folders import Folder
 from recorder.agents.kit.hooks import Version
 from recorder.agents.opencode import old_files
 from recorder.agents.opencode.plugin import PLUGIN
-from recorder.agents.opencode.rows import Rows, start_folder
+from recorder.agents.opencode.rows import RowReader, start_folder
 
 # Each message comes before its parts.
 _MESSAGES = """
@@ -52,7 +52,7 @@ STORE = Database(
     files="opencode*.db",  # Some release channels have a file of their own.
     moved_by="OPENCODE_DB",
     schemas=(_FIRST, _second(_ENTRIES, unless="message"), _UPGRADED),
-    reader=Rows,
+    reader=RowReader,
     before=old_files.sources,
 )
 
@@ -71,6 +71,7 @@ AGENT = Agent(
     program="opencode",
     resume_with="--session",
     home=Folder("~/.local/share", moved_by="XDG_DATA_HOME", below="opencode"),
+    scratch=scratch_in(".opencode"),
     store=STORE,
     start_folder=start_folder,
     hooks=replace(PLUGIN, releases=_releases),

@@ -13,7 +13,7 @@ from recorder.agents.kit.database import ROWS_FILE, as_line
 from recorder.agents.kit.folders import glob, start_of
 from recorder.agents.kit.stores import SESSION_ID, Extract, Source
 from recorder.agents.opencode.tools import Times
-from recorder.decoding import Unreadable, decode
+from recorder.system.decoding import Unreadable, decode
 
 _MAX_FILE_BYTES = 64 << 20
 

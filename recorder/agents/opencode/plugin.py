@@ -10,8 +10,8 @@ import msgspec
 from recorder.agents.kit.folders import Folder
 from recorder.agents.kit.hooks import Hook, OwnFile, plugin
 from recorder.agents.kit.records import Milliseconds
-from recorder.decoding import decode
-from recorder.events import Asked, Began, Event, Origin, Seen
+from recorder.model.events import Asked, Began, Event, Origin, Seen
+from recorder.system.decoding import decode
 
 _EVENTS = ("asked", "replied", "started", "ended")
 

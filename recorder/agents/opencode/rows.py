@@ -11,8 +11,8 @@ from recorder.agents.kit.database import as_line
 from recorder.agents.kit.records import (
     Count,
     Dollars,
+    EventPlace,
     Milliseconds,
-    Place,
     UnknownRecord,
     remember,
     text_in,
@@ -21,8 +21,7 @@ from recorder.agents.kit.records import (
 from recorder.agents.kit.stores import Reader, Source
 from recorder.agents.kit.tools import exited
 from recorder.agents.opencode.tools import Times, ToolState, tool_events
-from recorder.decoding import Unreadable, decode
-from recorder.events import (
+from recorder.model.events import (
     Ending,
     Event,
     Finish,
@@ -33,8 +32,9 @@ from recorder.events import (
     Reply,
     Titled,
 )
-from recorder.model import End, Verb
-from recorder.totals import Usage
+from recorder.model.steps import End, Verb
+from recorder.model.totals import Usage
+from recorder.system.decoding import Unreadable, decode
 
 _QUIET_PARTS = frozenset(
     "agent compaction file patch reasoning retry snapshot step-finish step-start subtask".split()
@@ -160,7 +160,7 @@ def start_folder(source: Source) -> str:
     return next((decode(line, _Line).row.directory for _, line in lines), "")
 
 
-class Rows(Reader):
+class RowReader(Reader):
     born_at: float = 0
     """A fork's copies of its parent's messages are older than it."""
     messages: dict[str, _Known] = msgspec.field(default_factory=dict)
@@ -198,9 +198,9 @@ class Rows(Reader):
                 return as_line(table, fields | {"data": '{"role":"user","time":{}}'})
         return None
 
-    def _place(self, row: _Row, at: float, turn: str = "") -> Place:
+    def _place(self, row: _Row, at: float, turn: str = "") -> EventPlace:
         lane = "" if row.session_id == self.file.session_id else row.session_id
-        return Place(Origin.FILE, at, "" if lane else turn, lane, at < self.born_at)
+        return EventPlace(Origin.FILE, at, "" if lane else turn, lane, at < self.born_at)
 
     def _message(self, row: _Row, message: _Message) -> Iterator[Event]:
         began = (message.time.created or row.time_created) / 1000
@@ -267,7 +267,7 @@ class Rows(Reader):
             how = _OUTCOMES.get(entry.outcome, End.ANSWERED)
             yield Ending("", *place, body=entry.error.message if entry.error else "", how=how)
 
-    def _items(self, message: str, entry: _Entry, place: Place) -> Iterator[Event]:
+    def _items(self, message: str, entry: _Entry, place: EventPlace) -> Iterator[Event]:
         for number, item in enumerate(entry.content):
             state, key = item.state, f"{message} {item.id or number}"
             if item.type == "text" and item.text.strip():
@@ -282,7 +282,7 @@ class Rows(Reader):
                 if (shell := state.metadata.get("shellID")) and isinstance(state.input, dict):
                     remember(self.shells, str(shell), (key, text_in(state.input.get("command"))))
 
-    def _shell_news(self, entry: _Entry, place: Place) -> Iterator[Event]:
+    def _shell_news(self, entry: _Entry, place: EventPlace) -> Iterator[Event]:
         code = entry.metadata.get("exit")
         if known := self.shells.get(str(entry.metadata.get("shellID"))):
             invocation = Invocation("shell", Verb.RUN, known[1])

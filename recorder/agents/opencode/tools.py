@@ -9,10 +9,10 @@ import msgspec
 from msgspec.structs import replace
 
 from recorder.agents.kit.diffs import updated, whole_file
-from recorder.agents.kit.records import Milliseconds, Place, objects_in, text_in
+from recorder.agents.kit.records import EventPlace, Milliseconds, objects_in, text_in
 from recorder.agents.kit.tools import Tool, invocation_of, stopped
-from recorder.events import Call, Ending, Event, FileChange, Result, Spawned
-from recorder.model import End, Status, Verb
+from recorder.model.events import Call, Ending, Event, FileChange, Result, Spawned
+from recorder.model.steps import End, Status, Verb
 
 _TOOLS = {
     "bash": Tool(Verb.RUN, "command", folder="workdir"),
@@ -64,7 +64,7 @@ class ToolState(msgspec.Struct):
     time: Times = msgspec.field(default_factory=Times)
 
 
-def tool_events(key: str, tool: str, state: ToolState, place: Place) -> Iterator[Event]:
+def tool_events(key: str, tool: str, state: ToolState, place: EventPlace) -> Iterator[Event]:
     details = state.metadata
     invocation = invocation_of(_TOOLS, tool, state.input)
     files = details.get("files") if invocation.verb in (Verb.EDIT, Verb.WRITE) else None

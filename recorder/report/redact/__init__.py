@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from recorder.model.text import printable
 from recorder.report.redact import contexts, shapes
 from recorder.report.redact.personal import personal
 from recorder.report.redact.scanner import TokenScanner
 from recorder.report.redact.skeleton import skeleton, visible
-from recorder.text import printable
 
 REDACTED = "[redacted]"
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
-from recorder.errors import Problem
-from recorder.files import lock_at, private_folder
+from recorder.system.errors import Problem
+from recorder.system.files import lock_at, private_folder
 
 # Many of its rules want a space after the token, so a copy with these blanked is scanned too.
 _PUNCTUATION = re.compile(rb"[.,:;!?()\[\]{}<>/\\|*]|[\x80-\xff]")

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from recorder.checks import DELIVERY, Kind, Run
-from recorder.model import KINDS, Verb
+from recorder.model.checks import DELIVERY, Kind, Run
+from recorder.model.steps import KINDS, Verb
 from recorder.timeline.checks.scopes import scope_of
-from recorder.timeline.checks.signs import Signs
+from recorder.timeline.checks.signs import OutputSigns
 from recorder.timeline.checks.stages import Stage, judge, shows_failure, stages_of
 from recorder.timeline.commands import Command, Part, name_command
-from recorder.timeline.runners import Counts
+from recorder.timeline.runners import RunnerCounts
 
 _MAX_STAGES = 100
 _SAME_TOOL = {"ruff check": "ruff", "gotestsum": "go test", "cargo nextest": "cargo test"}
@@ -40,11 +40,11 @@ def has_checks(command: Command) -> bool:
 
 
 def read_runs(
-    command: Command, folders: tuple[str, str], output: str, counts: Counts, exit_code: int
+    command: Command, folders: tuple[str, str], output: str, counts: RunnerCounts, exit_code: int
 ) -> tuple[Run, ...]:
     """`counts` are those in the output, and `folders` the line's first and the project's."""
     folder, root = folders
-    signs, stages = Signs(output), list(stages_of(command, folder, root))[-_MAX_STAGES:]
+    signs, stages = OutputSigns(output), list(stages_of(command, folder, root))[-_MAX_STAGES:]
     for stage in stages:
         stage.parts = tuple(inner for p in stage.parts for inner in _seen_through(p, signs, counts))
     if counts.tests and not any(Kind.TESTS in stage.kinds for stage in stages):
@@ -65,7 +65,7 @@ def read_runs(
     return tuple(runs)
 
 
-def _passed_in_hooks(signs: Signs, root: str) -> Iterator[Run]:
+def _passed_in_hooks(signs: OutputSigns, root: str) -> Iterator[Run]:
     """Git would have stopped if a check in one of its hooks had failed."""
     for part in _echoed(signs):
         if kind := KINDS.get(part.verb):
@@ -73,7 +73,7 @@ def _passed_in_hooks(signs: Signs, root: str) -> Iterator[Run]:
             yield Run(kind, tool, True, scope_of(kind, part, root, root), implied=True)
 
 
-def _echoed(signs: Signs, task: str = "") -> list[Part]:
+def _echoed(signs: OutputSigns, task: str = "") -> list[Part]:
     """What a task runner says that it ran."""
     return [
         part
@@ -84,7 +84,7 @@ def _echoed(signs: Signs, task: str = "") -> list[Part]:
     ]
 
 
-def _seen_through(part: Part, signs: Signs, counts: Counts) -> Iterator[Part]:
+def _seen_through(part: Part, signs: OutputSigns, counts: RunnerCounts) -> Iterator[Part]:
     """A task, as the checks that its runner says that it ran."""
     if not part.task or not (part.verb in KINDS or part.task.is_gate or part.verb is Verb.FORMAT):
         yield part
@@ -107,9 +107,11 @@ def _seen_through(part: Part, signs: Signs, counts: Counts) -> Iterator[Part]:
         yield part._replace(program=alike[0].tool if len(alike) == 1 else part.tool)
 
 
-def _runs(stage: Stage, signs: Signs, counts: Counts | None, root: str) -> Iterator[Run]:
+def _runs(
+    stage: Stage, signs: OutputSigns, counts: RunnerCounts | None, root: str
+) -> Iterator[Run]:
     passed = bool(stage.passed)
-    shown = [k for k in stage.kinds if shows_failure(k, signs, counts or Counts())]
+    shown = [k for k in stage.kinds if shows_failure(k, signs, counts or RunnerCounts())]
     for part in stage.parts:
         kind = Kind.LINT if part.verb is Verb.FORMAT else KINDS.get(part.verb)
         if not kind or (part.verb is Verb.FORMAT and not passed):

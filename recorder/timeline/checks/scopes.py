@@ -4,7 +4,7 @@ import posixpath
 import re
 from functools import lru_cache
 
-from recorder.checks import Kind, Scope
+from recorder.model.checks import Kind, Scope
 from recorder.timeline.commands import Part
 
 _FILTERS = frozenset(

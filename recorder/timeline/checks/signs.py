@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from recorder.checks import DELIVERY, Kind
-from recorder.text import stretches
+from recorder.model.checks import DELIVERY, Kind
+from recorder.model.text import line_batches
 
 _COMPILER = (
     r"error(?:\[E\d+\])?: could not compile|error\[E\d+\]|== Compilation error in file"
@@ -99,13 +99,13 @@ _KEPT_LINES = 300
 _KEPT_COLUMNS = 300
 
 
-class Signs:
+class OutputSigns:
     """A tool says what it will do at the start, and how it went at the end. The rest is skipped."""
 
     def __init__(self, output: str) -> None:
         lines: list[str] = []
-        for stretch in stretches(output):
-            lines += stretch.splitlines()
+        for batch in line_batches(output):
+            lines += batch.splitlines()
             lines[_KEPT_LINES:-_KEPT_LINES] = []
         text = "\n".join(line[:_KEPT_COLUMNS].strip() for line in lines)
         # Task runners may put a label before each line.

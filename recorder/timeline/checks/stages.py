@@ -4,12 +4,12 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from recorder.checks import DELIVERY, Kind
-from recorder.model import KINDS, Verb
-from recorder.timeline.checks.signs import Signs
+from recorder.model.checks import DELIVERY, Kind
+from recorder.model.steps import KINDS, Verb
+from recorder.timeline.checks.signs import OutputSigns
 from recorder.timeline.commands import Command, Part
-from recorder.timeline.runners import Counts
-from recorder.timeline.shell import Simple
+from recorder.timeline.runners import RunnerCounts
+from recorder.timeline.shell import SimpleCommand
 
 _NO_RESULT = (126, 127, 130, 143)
 """It could not be started, or was ended from outside."""
@@ -68,21 +68,23 @@ def stages_of(command: Command, folder: str, root: str) -> Iterator[Stage]:
         )
 
 
-def _can_fail(simple: Simple, parts: tuple[Part, ...]) -> bool:
+def _can_fail(simple: SimpleCommand, parts: tuple[Part, ...]) -> bool:
     """Whether it is a likely cause of a failure. If it is the cause, its message tells."""
     harmless = (Verb.STAGE, Verb.WRITE, Verb.VIEW_HISTORY)
     only_harmless = parts and all(p.verb in harmless or p.tool == "git status" for p in parts)
     return not (only_harmless or simple.words[0] in _HARDLY_FAILS)
 
 
-def judge(stages: list[Stage], signs: Signs, counts: Counts, exit_code: int) -> None:
+def judge(stages: list[Stage], signs: OutputSigns, counts: RunnerCounts, exit_code: int) -> None:
     """Sets `passed` on each stage whose result can be told."""
     for stage in stages:
         stage.passed = _by_output(stage, stages, signs, counts)
     _by_exit_status(stages, signs, exit_code)
 
 
-def _by_output(stage: Stage, stages: list[Stage], signs: Signs, counts: Counts) -> bool | None:
+def _by_output(
+    stage: Stage, stages: list[Stage], signs: OutputSigns, counts: RunnerCounts
+) -> bool | None:
     """A sign that could be another stage's is given to the last of them."""
     own = [
         kind for kind in stage.kinds if next(s for s in stages[::-1] if kind in s.kinds) is stage
@@ -94,7 +96,7 @@ def _by_output(stage: Stage, stages: list[Stage], signs: Signs, counts: Counts) 
     return None
 
 
-def shows_failure(kind: Kind, signs: Signs, counts: Counts) -> bool:
+def shows_failure(kind: Kind, signs: OutputSigns, counts: RunnerCounts) -> bool:
     if kind is Kind.TESTS and counts.tests and counts.tests.failed:
         return True
     if kind in DELIVERY and signs.passed(kind):  # It worked the second time.
@@ -102,7 +104,7 @@ def shows_failure(kind: Kind, signs: Signs, counts: Counts) -> bool:
     return signs.failed(kind)
 
 
-def _by_exit_status(stages: list[Stage], signs: Signs, code: int) -> None:
+def _by_exit_status(stages: list[Stage], signs: OutputSigns, code: int) -> None:
     """The status is that of the last chain of `&&`. What it cannot tell is left to the output."""
     start = max((at + 1 for at, stage in enumerate(stages[:-1]) if stage.then != "&&"), default=0)
     chain = stages[start:] if stages and stages[-1].then != "&" else []
@@ -118,7 +120,7 @@ def _by_exit_status(stages: list[Stage], signs: Signs, code: int) -> None:
     _read_quiet(ran, stages, signs)
 
 
-def _pin_failure(chain: list[Stage], signs: Signs, code: int) -> None:
+def _pin_failure(chain: list[Stage], signs: OutputSigns, code: int) -> None:
     # What shows a result has run, so all before it has passed.
     reached = max((at for at, s in enumerate(chain) if s.passed is not None), default=0)
     shown = next((at for at, s in enumerate(chain) if s.passed is False and not s.is_masked), None)
@@ -140,7 +142,7 @@ def _pin_failure(chain: list[Stage], signs: Signs, code: int) -> None:
             stage.passed = None
 
 
-def _read_quiet(ran: list[Stage], stages: list[Stage], signs: Signs) -> None:
+def _read_quiet(ran: list[Stage], stages: list[Stage], signs: OutputSigns) -> None:
     """For checks that ran with their status hidden, and printed none of their own signs."""
     skipped = False
     for stage in ran:

@@ -6,8 +6,8 @@ from itertools import groupby
 import msgspec
 from msgspec.structs import replace
 
-from recorder.checks import DELIVERY, Check, Kind, Run, Standing, Tests
-from recorder.model import Status, Step, Verb
+from recorder.model.checks import DELIVERY, Check, Kind, Run, Standing, Tests
+from recorder.model.steps import Status, Step, Verb
 from recorder.timeline import programs
 from recorder.timeline.checks.scopes import is_as_wide, left_of
 
@@ -24,7 +24,7 @@ class _Kept(msgspec.Struct, eq=False, array_like=True):
     """How many changes came before it."""
 
 
-class Tally(msgspec.Struct, array_like=True):
+class CheckTally(msgspec.Struct, array_like=True):
     _kept: list[_Kept] = []
     _changes: int = 0
     _has_worked: bool = False
@@ -141,16 +141,16 @@ def _may_be_one(one: str, other: str) -> bool:
     return one == other
 
 
-def shortened(trail: Iterable[Run | None]) -> tuple[Run | None, ...]:
+def without_repeats(effects: Iterable[Run | None]) -> tuple[Run | None, ...]:
     """Without the runs that a like one follows, which leaves every standing as it is."""
-    items = list(trail)
+    items = list(effects)
     last = {run and replace(run, tests=None): place for place, run in enumerate(items)}
     kept = set(last.values())
     needed = (run for place, run in enumerate(items) if not run or place in kept)
     return tuple(run for run, _ in groupby(needed))
 
 
-def trail_of(step: Step) -> Iterator[Run | None]:
+def runs_and_changes(step: Step) -> Iterator[Run | None]:
     # A harness does not say when it changes files, so its tests are taken to follow a change.
     if changed_files(step) or (step.runs and step.action and step.action.verb is Verb.STEP):
         yield None

@@ -1,0 +1,37 @@
+"""Answers `stepreel status`.
+
+While nothing waits to be taken in, it reads a few rows and leaves the rest of stepreel unimported.
+"""
+
+import os
+import sqlite3
+from contextlib import closing, suppress
+
+from recorder.index.status import StatusCounts, status_counts
+from recorder.index.version import VERSION
+from recorder.system.errors import IndexDamaged
+from recorder.system.folders import Folders
+from recorder.vault.seen import SeenMarks
+
+
+def current_counts(folders: Folders) -> StatusCounts:
+    if not folders.format_file.exists():
+        return StatusCounts()
+    with suppress(OSError, sqlite3.Error, IndexDamaged):
+        if folders.index_file.exists() and not os.listdir(folders.spool):
+            with closing(sqlite3.connect(folders.index_file, timeout=30)) as database:
+                if database.execute("PRAGMA user_version").fetchone()[0] == VERSION:
+                    return status_counts(database, SeenMarks(folders.seen))
+    return _after_taking_in(folders)
+
+
+def _after_taking_in(folders: Folders) -> StatusCounts:
+    from recorder.ingest.archive import Archive
+    from recorder.ingest.history import take_in_recent
+
+    def counted(archive: Archive) -> StatusCounts:
+        take_in_recent(archive)
+        return status_counts(archive.index.database, SeenMarks(folders.seen))
+
+    with closing(Archive(folders, lambda words: None)) as archive:
+        return archive.retry_after_rebuild(counted)

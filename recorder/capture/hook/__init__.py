@@ -1,1 +1,0 @@
-"""The hook: its script, installing it, and the spool that it fills."""

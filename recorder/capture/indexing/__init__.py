@@ -1,1 +1,0 @@
-"""From the vault into the index."""

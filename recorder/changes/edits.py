@@ -1,0 +1,133 @@
+"""One form for what agents record of a change to a file: the lines, and their place."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Literal
+from zlib import crc32
+
+import msgspec
+from msgspec.structs import replace
+
+from recorder.model import Value
+from recorder.model.events import NO_NEWLINE, FileChange, RecordedHunk
+
+CONTEXT = 3
+MAX_CHARACTERS = 8_000_000
+"""Of a longer file, or one with a NUL, only that it changed is kept."""
+_MAX_LINE_NUMBER = 2_000_000
+
+
+class Splice(Value, frozen=True):
+    """Each text is whole lines."""
+
+    start: int | None
+    """How many lines lie before `above`, if that is known."""
+    above: str
+    old: str
+    new: str
+    below: str
+
+
+class Edit(Value, frozen=True):
+    kind: Literal["add", "update", "delete", "write"]
+    splices: tuple[Splice, ...] | None
+    """In the order in which to apply them. None if the content is not on record."""
+    before: int | None = None
+    """A checksum of the whole text, as is `after`."""
+    after: int | None = None
+    swap: tuple[str, str] | None = None
+    is_exact: bool = True
+    text_before: str | None = None
+    """It is stored only where something else has changed the file since the last edit."""
+
+    @property
+    def digest(self) -> int:
+        """Never 0, and small enough for SQLite."""
+        data = msgspec.msgpack.encode(replace(self, text_before=None))
+        return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1 | 1
+
+
+def lines_in(text: str) -> list[str]:
+    """With their line feeds. Unlike `splitlines`, it splits at nothing else, as git does."""
+    *lines, rest = text.split("\n")
+    return [f"{line}\n" for line in lines] + [rest] * bool(rest)
+
+
+def edit_of(change: FileChange) -> Edit:
+    before, after = change.before, change.after
+    texts = [before or "", after or "", *(hunk.lines for hunk in change.hunks)]
+    if any(len(text) > MAX_CHARACTERS or "\0" in text for text in texts):
+        return Edit(change.kind, None)
+    if change.kind == "write" and after is not None:
+        return Edit("write", (Splice(0, "", "", after, ""),), None, _checksum(after))
+    if before is not None and after is not None:
+        sums = _checksum(before), _checksum(after)
+        return Edit(change.kind, (splice_between(before, after),), *sums, text_before=before)
+    if not change.hunks and not (change.moved_to or (change.kind == "add" and before == "")):
+        return Edit(change.kind, None)
+    splices = tuple(_splices(change.hunks, is_whole=change.kind != "update"))
+    return Edit(change.kind, splices, swap=change.swap, is_exact=change.is_exact)
+
+
+def splice_between(before: str, after: str) -> Splice:
+    """From the first line that differs to the last."""
+    top = before.rfind("\n", 0, _shared(before, after)) + 1
+    bottom = _shared(before[top:][::-1], after[top:][::-1])
+    starts = (not (at := len(text) - bottom) or text[at - 1] == "\n" for text in (before, after))
+    if not all(starts):
+        bottom = len(before[len(before) - bottom :].partition("\n")[2])
+    end, first, last = len(before) - bottom, top, len(before) - bottom
+    for _ in range(CONTEXT):
+        first = before.rfind("\n", 0, max(first - 1, 0)) + 1
+        last = before.find("\n", last) + 1 or len(before)
+    old, new = before[top:end], after[top : len(after) - bottom]
+    return Splice(before.count("\n", 0, first), before[first:top], old, new, before[end:last])
+
+
+def _shared(one: str, other: str) -> int:
+    """How many characters they start with in common. Slices compare far quicker than a loop."""
+    low, high = 0, min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if one[low:middle] == other[low:middle] else (low, middle - 1)
+    return low
+
+
+def _splices(hunks: tuple[RecordedHunk, ...], *, is_whole: bool) -> Iterator[Splice]:
+    growth = 0
+    for hunk in hunks:
+        lines: list[str] = []
+        for line in hunk.lines.split("\n"):
+            if line.startswith(NO_NEWLINE[1:3]) and lines:
+                lines[-1] = lines[-1].removesuffix("\n")
+            elif line[:1] in " +-":
+                lines.append(f"{line or ' '}\n")
+        if not (changed := [place for place, line in enumerate(lines) if line[0] != " "]):
+            continue
+        top, end = changed[0], changed[-1] + 1
+        parts = (lines[:top], ""), (lines[top:end], "+"), (lines[top:end], "-"), (lines[end:], "")
+        start = 0 if is_whole else None
+        if hunk.old_start is not None and hunk.old_start <= _MAX_LINE_NUMBER and not is_whole:
+            has_old = any(line[0] != "+" for line in lines)  # If not, it names the line before.
+            start = max(hunk.old_start - has_old + growth, 0)
+        growth += sum((line[0] == "+") - (line[0] == "-") for line in lines)
+        yield Splice(start, *("".join(t[1:] for t in part if t[0] != but) for part, but in parts))
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode())
+
+
+def mark_of(line: str, sign: str = "+") -> int:
+    """Stands for a line that was added or removed, however a formatter spaces it."""
+    return crc32((sign + "".join(line.split())).encode())
+
+
+def marks_in(edit: Edit) -> set[int]:
+    marks: set[int] = set()
+    for splice in edit.splices or ():
+        old, new = splice.old.split("\n"), splice.new.split("\n")
+        # A line that was only indented is as much this edit's as one that it wrote.
+        marks.update(mark_of(line, "+") for line in set(new).difference(old))
+        marks.update(mark_of(line, "-") for line in set(old).difference(new))
+    return marks

@@ -1,0 +1,205 @@
+"""A file as far as it is known, with where each line came from and what was taken out before it."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+import msgspec
+
+from recorder.changes.edits import CONTEXT, Splice, lines_in
+
+THERE = -1
+"""In place of an edit's number, for a line that the session did not write."""
+
+_EXACT_PAIRS, _MAX_PAIRS = 1_000_000, 2_500_000_000
+"""With more pairs of lines, common ones are passed over. With still more, none are compared."""
+_MAX_PLACES = 200
+_SURE_CHARACTERS = 12
+
+
+class Line(NamedTuple):
+    sign: str
+    text: str
+    by: int = THERE
+
+
+class Hunk(NamedTuple):
+    """A hunk. Its starts count the lines before it, and are None where that is not known."""
+
+    old_start: int | None
+    new_start: int | None
+    lines: list[Line]
+
+
+class Weave(msgspec.Struct, array_like=True):
+    is_numbered: bool = True
+    is_whole: bool = False
+    texts: list[str | None] = []
+    _by: list[int] = []
+    _gone: list[tuple[Line, ...]] = msgspec.field(default_factory=lambda: [()])
+    """The lines from the start that stood before each line, and before the end."""
+
+    @property
+    def text(self) -> str:
+        return "".join(text or "" for text in self.texts)
+
+    def fits(self, start: int, old: list[str]) -> bool:
+        """Whether nothing that is known speaks against these lines being there."""
+        known = self.texts[max(start, 0) : max(start + len(old), 0)]
+        if (start < 0 and self.is_numbered) or (self.is_whole and len(known) < len(old)):
+            return False
+        return all(
+            text in (None, line) for text, line in zip(known, old[max(-start, 0) :], strict=False)
+        )
+
+    def find(self, splice: Splice) -> int | None:
+        """Where its lines overlap enough with known ones. Of several places, the nearest."""
+        above, old = lines_in(splice.above), lines_in(splice.above + splice.old + splice.below)
+        changed = range(len(above), len(above) + splice.old.count("\n"))
+        places = set()
+        for offset in sorted(range(len(old)), key=lambda at: (at not in changed, -len(old[at])))[
+            :8
+        ]:
+            at = -1
+            for _ in range(min(self.texts.count(old[offset]), _MAX_PLACES)):
+                at = self.texts.index(old[offset], at + 1)
+                places.add(at - offset)
+        for start in sorted(places, key=lambda start: abs(start - (splice.start or 0))):
+            known = [text for text in self.texts[max(start, 0) : start + len(old)] if text]
+            is_sure = (
+                len(known) == len(old) or len("".join("".join(known).split())) >= _SURE_CHARACTERS
+            )
+            if is_sure and self.fits(start, old):
+                return start
+        return None
+
+    def apply(self, start: int, splice: Splice, by: int) -> None:
+        above, old, new = lines_in(splice.above), lines_in(splice.old), lines_in(splice.new)
+        whole = [*above, *old, *lines_in(splice.below)]
+        if start < 0:
+            self._pad(0, -start)
+            start = 0
+        self._pad(len(self.texts), start + len(whole) - len(self.texts))
+        self.texts[start : start + len(whole)] = whole
+        start += len(above)
+        for tag, a, a_end, b, b_end in reversed(_opcodes(old, new)):
+            if tag != "equal":
+                self._replace(start + a, start + a_end, new[b:b_end], by)
+
+    def swap(self, old: str, new: str) -> tuple[int, Splice] | None:
+        """As whole lines and their place, if the old text stands once among the known ones."""
+        text = "".join("\0\n" if line is None else line for line in self.texts)
+        if not old or text.count(old) != 1:
+            return None
+        start, end = text.index(old), text.index(old) + len(old)
+        top = text.rfind("\n", 0, start) + 1
+        is_at_a_line_end = old.endswith("\n") and (text[top:start] + new)[-1:] in "\n"
+        bottom = end if is_at_a_line_end else text.find("\n", end) + 1 or len(text)
+        swapped = text[top:start] + new + text[end:bottom]
+        if "\0" in swapped:
+            return None
+        return text.count("\n", 0, top), Splice(None, "", text[top:bottom], swapped, "")
+
+    def rebase(self, text: str, by: int = THERE) -> None:
+        """Something else has made the file this. What is left of the session's lines stays its."""
+        lines = lines_in(text)
+        known = [at for at, line in enumerate(self.texts) if line is not None]
+        ours, theirs = [_bare(self.texts[at]) for at in known], list(map(_bare, lines))
+        authors, gone = [by] * len(lines), [tuple[Line, ...]()] * (len(lines) + 1)
+        for tag, a, a_end, b, b_end in _opcodes(ours, theirs):
+            was = [self._by[at] for at in known[a:a_end]]
+            if tag == "equal":
+                authors[b:b_end] = was
+                for at, place in zip(known[a:a_end], range(b, b_end), strict=True):
+                    gone[place] += self._gone[at]
+                continue
+            if was and THERE not in was and "".join(ours[a:a_end]) == "".join(theirs[b:b_end]):
+                authors[b:b_end] = was[-1:] * (b_end - b)  # A formatter has broken them anew.
+            taken = (line for at in known[a:a_end] for line in self._gone[at])
+            gone[b] += tuple(line for line in taken if _bare(line.text) not in theirs[b:b_end])
+        gone[-1] += self._gone[-1]
+        self.texts, self._by, self._gone, self.is_whole = [*lines], authors, gone, True
+
+    def hunks(self) -> Iterator[Hunk]:
+        """What differs from the start. Lines that were taken out and put back do not."""
+        marks = zip(self._by, self._gone, strict=False)
+        touched = [at for at, (by, gone) in enumerate(marks) if by != THERE or gone]
+        touched += [len(self.texts)] * bool(self._gone[-1])
+        growth, first = 0, 0
+        for place, at in enumerate(touched):
+            following = touched[place + 1 : place + 2]
+            is_near = following and following[0] - at <= 2 * CONTEXT + 1
+            if is_near and None not in self.texts[at : following[0]]:
+                continue
+            start, end = touched[first], at + (at < len(self.texts) and self._by[at] != THERE)
+            first, lines = place + 1, self._lines(start, end)
+            above = self._context(range(start - 1, max(start - CONTEXT, 0) - 1, -1))[::-1]
+            below = self._context(range(end, min(end + CONTEXT, len(self.texts))))
+            top = start - len(above)
+            for hunk in _trimmed([*above, *lines, *below], top - growth, top):
+                yield hunk if self.is_numbered else Hunk(None, None, hunk.lines)
+            growth += sum((line.sign == "+") - (line.sign == "-") for line in lines)
+
+    def _lines(self, start: int, end: int) -> list[Line]:
+        old: list[Line] = []
+        new = [Line("+", self.texts[at] or "", self._by[at]) for at in range(start, end)]
+        for at, line in enumerate(new, start):
+            old += self._gone[at]
+            old += [line._replace(sign="-")] * (line.by == THERE)
+        old += self._gone[end]
+        lines = []
+        for tag, a, a_end, b, b_end in _opcodes([o.text for o in old], [n.text for n in new]):
+            same = [Line(" ", line.text) for line in new[b:b_end]]
+            lines += same if tag == "equal" else old[a:a_end] + new[b:b_end]
+        return lines
+
+    def _context(self, places: range) -> list[Line]:
+        lines = []
+        for at in places:
+            if (text := self.texts[at]) is None:
+                break
+            lines.append(Line(" ", text))
+        return lines
+
+    def _replace(self, start: int, end: int, new: list[str], by: int) -> None:
+        gone: list[Line] = []
+        for at in range(start, end):
+            gone += self._gone[at]
+            if self._by[at] == THERE:
+                gone.append(Line("-", self.texts[at] or "", by))
+        self._gone[start : end + 1] = [(*gone, *self._gone[end]), *[()] * len(new)]
+        self.texts[start:end] = new
+        self._by[start:end] = [by] * len(new)
+
+    def _pad(self, at: int, number: int) -> None:
+        self.texts[at:at] = [None] * number
+        self._by[at:at] = [THERE] * number
+        self._gone[at:at] = [()] * number if not at and len(self.texts) > number else []
+        self._gone += [()] * (len(self.texts) + 1 - len(self._gone))
+
+
+def _trimmed(lines: list[Line], old: int, new: int) -> Iterator[Hunk]:
+    """Cut into hunks, each with no more context than is usual."""
+    changed = [at for at, line in enumerate(lines) if line.sign != " "]
+    done, first = 0, 0
+    for place, at in enumerate(changed):
+        if changed[place + 1 : place + 2] and changed[place + 1] - at <= 2 * CONTEXT + 1:
+            continue
+        start, first = max(changed[first] - CONTEXT, 0), place + 1
+        old += sum(line.sign != "+" for line in lines[done:start])
+        new += sum(line.sign != "-" for line in lines[done:start])
+        done = start
+        yield Hunk(old, new, lines[start : at + 1 + CONTEXT])
+
+
+def _opcodes(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
+    if old == new:
+        return [("equal", 0, len(old), 0, len(new))]
+    if set(old).isdisjoint(new) or len(old) * len(new) > _MAX_PAIRS:
+        return [("replace", 0, len(old), 0, len(new))]
+    is_large = len(old) * len(new) > _EXACT_PAIRS
+    return [*SequenceMatcher(None, old, new, autojunk=is_large).get_opcodes()]
+
+
+def _bare(line: str | None) -> str:
+    return "".join((line or "").split())

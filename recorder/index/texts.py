@@ -1,0 +1,229 @@
+"""The index's copy of all prompts, commands, answers and output, for search and the redactor.
+
+Texts are kept in compressed blocks. FTS5 knows only which blocks have a word, which makes it
+a fraction of the size, and quicker to write, than one that knows where. The caller then looks.
+
+FTS5 finds only the starts of words. For their other parts there is a list of all words, which is
+made anew from time to time. The blocks that are newer than that list are all looked at.
+"""
+
+import re
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Literal
+
+from msgspec.structs import replace
+
+from recorder.index.blobs import pack, unpack
+from recorder.model import Value
+from recorder.model.text import line_batches
+from recorder.system.files import transaction
+
+_BLOCK_CHARACTERS = 24_000
+_LEVEL = -1
+"""It takes a sixth more bytes than level 1, and is quicker both ways."""
+
+_MAX_TOKENS = 24
+SHORTEST_PART = 3
+"""Fewer characters are found only where a word starts with them."""
+_LONGEST_WORD = 80
+_MAX_WHOLES = 300
+"""A part of more words than this is in most blocks anyway."""
+_UNLISTED_BYTES = 1 << 19
+_LISTED_UP_TO = "ifnull((SELECT up_to FROM vocabulary), 0)"
+_ASCII = bytes(range(128))
+_BLANKED = _ASCII + b" " * 128
+_TOKEN = re.compile(r"([a-z0-9]{1,40})[a-z0-9]*|([^\x00-\x7f])")
+
+Part = Literal["prompt", "answer", "input", "output", "diff", "title"]
+
+
+class Text(Value, frozen=True):
+    key: str
+    """Its step's."""
+    part: Part
+    origin: int
+    at: float
+    body: str
+    about: str = ""
+    """The command or path of its tool call."""
+    inherited: bool = False
+    """It is not searched, but may hold a secret that the session knows."""
+    goes_on: bool = False
+    """It is a further stretch of the text before it. FTS5 holds all words of a block in memory."""
+
+
+def fold(text: str) -> str:
+    """Lower case, with every character still in its place."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+class Texts:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+
+    def add(self, session: int, texts: Iterable[Text]) -> None:
+        for block in _blocks(texts):
+            keys = b"".join({_checksum(text.key): 0 for text in block})
+            at = max(text.at for text in block)
+            row = session, at, keys, pack(block, _LEVEL)
+            number = self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+            self._db.execute(
+                "INSERT INTO words (rowid, text) VALUES (?, ?)", (number, _words(block))
+            )
+
+    def clear(self, session: int) -> None:
+        query = "SELECT number FROM texts WHERE session = ?"
+        for (number,) in self._db.execute(query, (session,)).fetchall():
+            # A table without content forgets a row only if it is given the same words again.
+            row = number, _words(self.block(number))
+            self._db.execute("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", row)
+        self._db.execute("DELETE FROM texts WHERE session = ?", (session,))
+
+    def drop_cleared_words(self) -> None:
+        """Until then they stay in the file, marked as deleted."""
+        self._db.execute("INSERT INTO words (words) VALUES ('optimize')")
+        self.list_words()
+
+    @property
+    def has_many_unlisted(self) -> bool:
+        query = f"SELECT total(length(block)) FROM texts WHERE number > {_LISTED_UP_TO}"
+        return bool(self._db.execute(query).fetchone()[0] > _UNLISTED_BYTES)
+
+    def list_words(self) -> None:
+        """Numbers and hashes are left out: they are most of the words, and no identifiers."""
+        self._db.execute(
+            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.terms USING fts5vocab(main, words, row)"
+        )
+        with transaction(self._db):
+            [words] = self._db.execute(
+                "SELECT CAST(group_concat(term, ' ') AS BLOB) FROM terms"
+                " WHERE length(term) BETWEEN ? AND ?"
+                " AND (term GLOB '*[g-z]*' OR term NOT GLOB '*[0-9]*')",
+                (SHORTEST_PART + 1, _LONGEST_WORD),
+            ).fetchone()
+            self._db.execute("DELETE FROM vocabulary")
+            self._db.execute(
+                "INSERT INTO vocabulary SELECT ifnull(max(number), 0), ? FROM texts",
+                (pack(b" %b " % (words or b""), 1),),
+            )
+
+    def block(self, number: int) -> list[Text]:
+        """Empty if it was erased meanwhile."""
+        row = self._db.execute("SELECT block FROM texts WHERE number = ?", (number,)).fetchone()
+        return unpack(row[0], list[Text], compressed=True) if row else []
+
+    def of_step(self, id: str, key: str) -> list[Text]:
+        """In the order in which they were recorded."""
+        numbers = self._db.execute(
+            "SELECT texts.number FROM texts JOIN sessions ON sessions.number = session"
+            " WHERE id = ? AND instr(keys, ?) ORDER BY 1",
+            (id, _checksum(key)),
+        ).fetchall()
+        return _joined(t for (number,) in numbers for t in self.block(number) if t.key == key)
+
+    def said_in(self, id: str) -> dict[str, str]:
+        """Every prompt and answer of a session, by step. The transcript beats the hook."""
+        blocks = (self.block(number) for number, _ in sorted(self.blocks_of(id)))
+        said = _joined(t for block in blocks for t in block if t.part in ("prompt", "answer"))
+        return {text.key: text.body for text in sorted(said, key=lambda text: text.origin)}
+
+    def blocks_of(self, id: str) -> list[tuple[int, bytes]]:
+        """Each block's number, and a checksum that changes with its content."""
+        return self._db.execute(
+            "SELECT texts.number, substr(block, 1, 4) FROM texts"
+            " JOIN sessions ON sessions.number = session WHERE id = ?",
+            (id,),
+        ).fetchall()
+
+    def candidates(self, terms: Iterable[str]) -> list[tuple[str, int]]:
+        """The session and number of each block that may have all these terms, newest first."""
+        row = self._db.execute("SELECT up_to, words FROM vocabulary").fetchone()
+        up_to, listed = (row[0], unpack(row[1], bytes, compressed=True)) if row else (0, b"")
+        queries = (query for term in terms for query in _queries_for(term, listed) if query)
+        match = " AND ".join(dict.fromkeys(islice(queries, _MAX_TOKENS)))
+        having = (
+            f"WHERE +number > {up_to} OR +number IN (SELECT rowid FROM words(?))" if match else ""
+        )
+        # Unlike a join, these two read no table, only an index of each.
+        ids = dict(self._db.execute("SELECT number, id FROM sessions WHERE seen_at IS NOT NULL"))
+        blocks = self._db.execute(
+            f"SELECT session, number FROM texts INDEXED BY texts_by_session {having}"
+            " ORDER BY at DESC, 2 DESC",
+            (match,) if match else (),
+        )
+        return [(ids[session], number) for session, number in blocks if session in ids]
+
+
+def _queries_for(term: str, listed: bytes) -> Iterator[str]:
+    """For a folded term. Only its first token can begin inside a word."""
+    for token in _TOKEN.finditer(term):
+        word, sign = token.groups()
+        if not word:
+            yield f'"{sign}"'
+        elif token.start() or len(term) < SHORTEST_PART:
+            yield f'"{word}"*'
+        elif len(word) >= SHORTEST_PART:
+            yield _query_for(word, listed)
+
+
+def _query_for(part: str, listed: bytes) -> str:
+    """For the words that start with it or have it inside. Empty if they are too many."""
+    wholes, wanted, end = [f'"{part}"*'], part.encode(), 0
+    while (at := listed.find(wanted, end)) >= 0:
+        start, end = listed.rfind(b" ", 0, at) + 1, listed.find(b" ", at)
+        if start < at:
+            wholes.append(f'"{listed[start:end].decode()}"')
+        if len(wholes) > _MAX_WHOLES:
+            return ""
+    return f"({' OR '.join(wholes)})"
+
+
+def _in_parts(text: Text) -> Iterable[Text]:
+    if len(text.body) < _BLOCK_CHARACTERS:
+        return (text,)
+    return (replace(text, body=s, goes_on=bool(at)) for at, s in enumerate(line_batches(text.body)))
+
+
+def _joined(texts: Iterable[Text]) -> list[Text]:
+    whole: list[Text] = []
+    for text in texts:
+        if text.goes_on and whole:
+            whole[-1] = replace(whole[-1], body=whole[-1].body + text.body)
+        else:
+            whole.append(text)
+    return whole
+
+
+def _blocks(texts: Iterable[Text]) -> Iterator[list[Text]]:
+    block, size = [], 0
+    for text in chain.from_iterable(map(_in_parts, texts)):
+        block.append(text)
+        size += len(text.body)
+        if size >= _BLOCK_CHARACTERS:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+def _words(block: list[Text]) -> bytes:
+    """ASCII words, and every other character as a word of its own, since Chinese has no spaces."""
+    plain, others = [], b""
+    for text in block:
+        if text.inherited:
+            continue
+        if text.body.isascii():
+            plain.append(text.body.encode())
+        else:
+            mixed = text.body.replace("İ", "i").encode()
+            plain.append(mixed.translate(_BLANKED))
+            others += mixed.translate(None, _ASCII)
+    signs = set(fold("".join(set(others.decode()))))
+    return b" ".join([*plain, " ".join(sorted(signs)).encode()])
+
+
+def _checksum(key: str) -> bytes:
+    return zlib.crc32(key.encode()).to_bytes(4)

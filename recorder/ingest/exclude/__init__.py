@@ -1,0 +1,1 @@
+"""Keeps what `capture.exclude` covers out of the vault."""

@@ -1,0 +1,1 @@
+"""The hook's script, and installing it in each agent."""

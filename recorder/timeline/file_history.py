@@ -1,0 +1,96 @@
+"""Follows each file through a run of steps, by the name that it has at their end."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from recorder.model.steps import Effect, Status, Step, Touch
+from recorder.timeline.checks.standing import changed_files
+
+UNKNOWN, REMOVED = 0, 2
+"""In place of an edit's digest, which is odd."""
+
+
+class FileHistory(msgspec.Struct, array_like=True):
+    first_path: str
+    edits: list[int] = []
+    steps: list[int] = []
+    """The place of the step behind each edit, where that was given."""
+
+
+class History(msgspec.Struct, array_like=True):
+    files: dict[str, FileHistory] = {}
+    is_partial: bool = False
+    """A command may have changed any file."""
+    moved: dict[str, str] = {}
+    """The first path of what may be a folder, by the path that it has now."""
+
+    def add(self, touch: Touch, step: int | None = None) -> None:
+        path, effect = touch.path, touch.effect
+        if not path:
+            self.is_partial = True
+            return
+        known = [path] if path in self.files else []
+        if not known and effect in (Effect.REMOVE_ANY, Effect.MOVE):
+            known = [name for name in self.files if name.startswith(f"{path}/")]
+        if effect is Effect.MOVE:
+            self._move(path, touch.to, known or [path])
+            return
+        edit = {Effect.EDIT: touch.edit, Effect.UNKNOWN: UNKNOWN}.get(effect, REMOVED)
+        for name in known if effect is Effect.REMOVE_ANY else [path]:
+            file = self._file(name)
+            file.edits.append(edit)
+            file.steps += [] if step is None else [step]
+
+    def _move(self, path: str, to: str, names: list[str]) -> None:
+        is_unknown = names[0] not in self.files or path in self.moved
+        if is_unknown or names != [path]:
+            self.moved[to] = self.moved.pop(path, "") or self._first_path(path)
+            # A folder may hold files that no step has named.
+            self.is_partial |= names != [path] or "." not in posixpath.basename(path)
+        for name in names:
+            file = self._file(name)
+            del self.files[name]
+            self.files[to + name.removeprefix(path)] = file
+
+    def _file(self, path: str) -> FileHistory:
+        if path not in self.files:
+            self.files[path] = FileHistory(self._first_path(path))
+        return self.files[path]
+
+    def _first_path(self, path: str) -> str:
+        """What was taken for a file, and turns out to hold this, is no longer one."""
+        for folder in sorted(self.moved, reverse=True):
+            if path.startswith(f"{folder}/"):
+                if (taken := self.files.get(folder)) and not taken.edits:
+                    del self.files[folder]
+                    self.is_partial = True
+                return self.moved[folder] + path.removeprefix(folder)
+        return path
+
+
+def touches_in(step: Step) -> Iterator[Touch]:
+    """With those of a step that is known to change files, and does not say how."""
+    if not step.action:
+        return
+    if changed_files(step) and not any(touch.effect is Effect.EDIT for touch in step.touches):
+        yield from (Touch(path, Effect.UNKNOWN) for path in step.action.paths or [""])
+    if step.status is Status.DONE:
+        yield from step.touches
+
+
+def if_rewound(touches: Iterable[Touch]) -> Iterator[Touch]:
+    """No agent records whether a rewind took the files back too."""
+    for touch in touches:
+        yield touch
+        if touch.effect is Effect.EDIT:
+            yield Touch(touch.path, Effect.UNKNOWN)
+
+
+def history_of(steps: Iterable[Step]) -> History:
+    history = History()
+    for place, step in enumerate(steps):
+        for touch in if_rewound(touches_in(step)) if step.rewound else touches_in(step):
+            history.add(touch, place)
+    return history

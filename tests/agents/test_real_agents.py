@@ -1,0 +1,225 @@
+"""The real agents, run by the rig against a scripted model."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema_rs
+import pytest
+
+from recorder.system.folders import Folders
+from tests.app.test_control import traces_of
+from tests.support import needs
+from tests.support.machine import SCRIPTS
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def rig(machine, tmp_path):
+    needs.root()
+    for program in ("unshare", "ip", "git", "node", "npm", "tmux"):
+        needs.program(program)
+    home = tmp_path / "rig home"
+    shutil.copytree(machine.folders.rules, home / ".cache" / "stepreel" / "rules")
+    only_stepreel = tmp_path / "bin"
+    only_stepreel.mkdir()
+    (only_stepreel / "stepreel").symlink_to(Path(SCRIPTS, "stepreel"))
+    # A version manager's shim would not find Node from a scratch home.
+    environment = {"PATH": needs.OUTER_PATH, "HOME": str(machine.home), **needs.RIG_VARIABLES}
+
+    def run(*options, agent="claude-code", as_scripted=True):
+        command = [sys.executable, needs.shared("rigs/run"), agent, home]
+        done = subprocess.run(
+            [*command, "--path", only_stepreel, *options],
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        assert as_scripted in (None, done.returncode == 0), done.stderr
+        return done.stdout, (home / ".rig" / "requests.json").read_text()
+
+    run.home = home
+    return run
+
+
+def without_what_differs_between_runs(requests):
+    for varying in (
+        r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+        r"(?<=_)[0-9a-f]{20,}|(?<=_)\d{13}",
+        r"[0-9a-f]{7}(?=\] | Add cart)",
+        r"\d{4}-\d\d-\d\dT[\d:.]+",
+        r"in \d+\.\d+s|Wall time [\d.]+|PGID: \d+|<total_tokens>\d+",
+        r"\\n\\nAI attribution note skipped: [^\"]*",  # Qwen Code's, on a busy machine.
+        # Codex's, in JSON that is inside a string.
+        r"(chunk_id|wall_time_seconds|_unix_ms|latest_git_commit_hash)\\\":(\\\")?[\w.-]+",
+    ):
+        requests = re.sub(varying, "", requests)
+    return json.loads(requests)
+
+
+def test_the_real_agent_is_recorded_and_the_model_is_sent_the_same(rig):
+    _, without_hook = rig()
+    shutil.rmtree(rig.home / ".claude" / "projects")
+    output, with_hook = rig(
+        "--before", "stepreel install", "--after", "stepreel report last --names"
+    )
+
+    report = json.loads(output)
+    schema = json.loads(needs.shared("contracts/schemas/report/session.v1.json").read_text())
+    jsonschema_rs.validate(schema, report, validate_formats=True)
+    assert [(step["title"], step["status"], step["tests"]) for step in report["timeline"]] == [
+        ("Read cart.py", "passed", None),
+        ("Run pytest", "failed", {"passed": 2, "failed": 1}),
+        ("Edit cart.py", "passed", None),
+        ("Run pytest", "passed", {"passed": 3, "failed": 0}),
+        ("Commit with git", "passed", None),
+    ]
+    assert (report["source"], report["outcome"], report["cost_usd"]) == ("node", "done", 0.1412)
+    sent = without_what_differs_between_runs(with_hook)
+    assert sent == without_what_differs_between_runs(without_hook)
+    assert len(sent) >= 6
+
+
+def test_an_interactive_session_reaches_the_vault_alone_and_its_wait_is_not_work(rig):
+    after = (
+        "sleep 6; rm -r ~/.claude/projects; ls ~/.local/share/stepreel/spool; stepreel report last"
+    )
+    output, _ = rig("--scenario", "permission", "--before", "stepreel install", "--after", after)
+    report = json.loads(output)
+    assert (report["outcome"], report["proof"]["tests"]) == ("done", {"passed": 1, "failed": 0})
+    assert report["cost_usd"] > 0
+    assert report["worked_seconds"] < 8  # The approval alone took 8 s.
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        "cline",
+        "codex",
+        "copilot-cli",
+        "gemini-cli",
+        "kilo",
+        "opencode",
+        "opencode-2",
+        "pi",
+        "qwen-code",
+    ],
+)
+def test_each_other_real_agent_is_recorded_and_the_model_is_sent_the_same(rig, machine, agent):
+    _, without_hook = rig(agent=agent)
+    shutil.rmtree(rig.home)
+    shutil.copytree(machine.folders.rules, rig.home / ".cache" / "stepreel" / "rules")
+    install = f"stepreel install {agent.removesuffix('-2')}"
+    after = "sleep 1; stepreel sync; stepreel doctor >~/doctor && stepreel report last"
+    output, with_hook = rig("--before", install, "--after", after, agent=agent)
+    report = json.loads(output)
+    runs = [(step["status"], step["tests"]) for step in report["timeline"] if step["tests"]]
+    assert runs == [("failed", {"passed": 2, "failed": 1}), ("passed", {"passed": 3, "failed": 0})]
+    assert (len(report["timeline"]), report["outcome"]) == (5, "done")
+    assert bool(report["cost_usd"]) == (agent != "cline")
+    has_fired = "the hook last fired" in (rig.home / "doctor").read_text()
+    assert has_fired == (agent not in ("kilo", "opencode"))
+    sent = without_what_differs_between_runs(with_hook)
+    assert sent == without_what_differs_between_runs(without_hook)
+    assert len(sent) >= 6
+
+
+CODEX_MODEL = {
+    "model_provider": "mock",
+    "model_providers.mock.name": "mock",
+    "model_providers.mock.base_url": "http://127.0.0.1:18099/v1",
+    "model_providers.mock.env_key": "MOCK_API_KEY",
+}
+RESUMING = {
+    "claude-code": (".claude/projects", "--allowedTools Bash,Read,Edit -p"),
+    "codex": (".codex/sessions", " ".join(f"-c {k}={v}" for k, v in CODEX_MODEL.items())),
+    "gemini-cli": (".gemini/tmp/*/chats", "--model gemini-2.5-pro --yolo -p"),
+    "copilot-cli": (".copilot/session-state", "--allow-all-tools -p"),
+    "pi": (".pi/agent/sessions", "-p"),
+    "qwen-code": (".qwen/projects", "--yolo -p"),
+}
+
+
+@pytest.mark.parametrize("agent", RESUMING)
+def test_a_deleted_session_is_restored_and_the_model_gets_its_earlier_turns(rig, agent):
+    folder, options = RESUMING[agent]
+    shown, _ = rig("--after", f"stepreel sync; rm -r ~/{folder}; stepreel show last", agent=agent)
+    [resume] = re.findall("^Resume: (stepreel restore .*)", shown, re.MULTILINE)
+    resume = resume.replace("codex resume", "codex exec resume")
+    # It takes up the model's script, so the rig's own run after it has nothing left to do.
+    again = f"{resume} {options} 'Once more' </dev/null"
+    _, requests = rig("--before", again, agent=agent, as_scripted=None)
+    first = next(sent for sent in map(json.dumps, json.loads(requests)) if "Once more" in sent)
+    assert "1 failed, 2 passed" in first
+    assert first.index("3 passed") < first.rindex("Once more")
+
+
+@pytest.mark.parametrize("agent", [*RESUMING, "cline", "opencode-2"])
+def test_recording_stops_where_a_real_agent_reads_what_is_excluded(rig, machine, agent):
+    config = rig.home / ".config" / "stepreel" / "config.toml"
+    config.parent.mkdir(parents=True)
+    config.write_text('[capture]\nexclude = ["shop/cart.py"]')
+    install = f"stepreel install {agent.removesuffix('-2')}"
+    after = "sleep 3; stepreel sync; stepreel show last"
+    shown, requests = rig("--before", install, "--after", after, agent=agent)
+    assert "Recording stopped when the session went into" in shown
+    assert "def subtotal" in requests
+    machine.folders = Folders.under(rig.home / ".local" / "share" / "stepreel")
+    assert traces_of("def subtotal", machine) == []
+    assert "log" in traces_of("discount test is failing", machine)
+
+
+@pytest.mark.parametrize("agent", ["copilot-cli", "opencode-2", "qwen-code"])
+def test_a_real_wait_for_approval_is_told(rig, agent):
+    before = f"stepreel install {agent.removesuffix('-2')}; (stepreel watch >~/told 2>&1 &)"
+    after = "for n in $(seq 100); do grep -q finished ~/told && break; sleep 0.2; done; cat ~/told"
+    output, _ = rig("--scenario", "permission", "--before", before, "--after", after, agent=agent)
+    assert re.findall("needs your permission|has finished", output) == [
+        "needs your permission",
+        "has finished",
+    ]
+
+
+def test_a_real_session_that_ends_red_is_shared_with_one_key_and_its_page_says_so(rig):
+    tmux = "tmux -u -S ~/window.sock"
+    screen = f"{tmux} capture-pane -p"
+    before = "printf 'def test_refund():\\n    assert False\\n' >test_refund.py; stepreel install"
+    wait = f"for n in $(seq 300); do {screen} | grep -q '{{}}' && break; sleep 0.2; done"
+    get = "import sys, httpx; print(httpx.get(sys.argv[1]).text)"
+    after = (
+        f"{tmux} new-session -d -x 120 -y 30 stepreel; {wait.format('title: Fix')}; "
+        f"{tmux} send-keys s; {wait.format('▌This machine only')}; "
+        f"{tmux} send-keys Enter; {wait.format('Unlisted')}; {screen}; echo ====; "
+        f"{sys.executable} -c '{get}' $(stepreel shares | head -1); "
+        f"{tmux} kill-server; stepreel serve --stop"
+    )
+    # The rig expects the scripted fix to turn every test green.
+    output, _ = rig("--before", before, "--after", after, as_scripted=False)
+    window, page = output.split("====")
+    assert "✗ failing" in window
+    assert "✓ done" not in window
+    assert '<h1 dir="auto">Fix: a Python file' in page
+    assert "✗ Failed" in page
+    assert "The tests failed (pytest: 1 failed, 3 passed)." in page
+
+
+def test_a_window_in_a_real_terminal_follows_the_real_agent_through_a_permission(rig):
+    tmux = "tmux -u -S ~/window.sock"
+    film = f"while :; do {tmux} capture-pane -p; echo ====; sleep 0.2; done >~/film 2>&1"
+    before = (
+        f"stepreel install; {tmux} new-session -d -x 120 -y 30 stepreel; "
+        f"until {tmux} capture-pane -p | grep -q 'No sessions'; do sleep 0.2; done; ({film}) &"
+    )
+    after = f"sleep 2; cat ~/film; {tmux} kill-server"
+    output, _ = rig("--scenario", "permission", "--before", before, "--after", after)
+    frames = iter(output.split("===="))
+    for moment in (
+        ["No sessions"],
+        ["! needs you: permission", "needs your permission", "! pytest"],
+        ["✓ done", "1 passed", "has finished"],
+    ):
+        assert any(all(words in frame for words in moment) for frame in frames), moment

@@ -1,0 +1,1 @@
+"""What reaches beyond the window: alerts, the clipboard, and the agents' terminals."""
