@@ -10,6 +10,7 @@ from typing import NamedTuple
 from recorder.model.paths import in_shell
 from recorder.model.steps import Action, Verb
 from recorder.timeline import programs
+from recorder.timeline.checks.tools import TASK_RUNNERS
 from recorder.timeline.shell import SimpleCommand, simple_commands
 
 _RANK = {verb: rank for rank, verb in enumerate(Verb)}
@@ -22,7 +23,6 @@ _ONLY_CHECKS = frozenset("--check --check-formatted --verify-no-changes --check-
 _MAX_WRAPPING = 8
 
 _LEADS = ("run", "run-script", "run-many", "affected", "task", "r")
-_TARGET_OPTIONS = {"nx": ("-t", "--target", "--targets"), "tox": ("-e",), "nox": ("-s", "-e")}
 _ENVIRONMENT = re.compile(r"py(?:py)?[\d.]*")
 
 
@@ -39,10 +39,10 @@ def tasks_in(
     program: str, arguments: list[str], places: list[int]
 ) -> tuple[list[RunnerTask], list[str]]:
     """The tasks, and the arguments that are left. `places` are those of the operands."""
-    names, used = [], set()
+    tasks, names, used = TASK_RUNNERS[program], [], set()
     for place, word in enumerate(arguments):
         option, equals, value = word.partition("=")
-        if option in _TARGET_OPTIONS.get(program, ()):
+        if option in tasks.options:
             used |= {place} if equals else {place, place + 1}
             names += ",".join([value] if equals else arguments[place + 1 : place + 2]).split(",")
     places = [place for place in places if place not in used]
@@ -50,16 +50,18 @@ def tasks_in(
         places = places[2:]
     if places and arguments[places[0]] in _LEADS:
         used.add(places.pop(0))
-    if not names and program not in ("tox", "nox"):
+    if not names and not tasks.only_by_option:
         end = arguments.index("--") if "--" in arguments else len(arguments)
         places = [p for p in places if p < end and not re.search(r"[=/.]", arguments[p])]
-        takes_one = program in programs.PACKAGE_MANAGERS or program in ("nx", "mise", "poe")
-        places = places[:1] if takes_one else [p for p in places if not arguments[p].isdigit()]
+        places = (
+            places[:1] if tasks.takes_one else [p for p in places if not arguments[p].isdigit()]
+        )
         names = [arguments[place] for place in places]
         used.update(places)
-    default = {"tox": ["test"], "nox": ["test"], "make": ["build"]}.get(program, [])
+    if not names and tasks.default:
+        names = [tasks.default]
     left = [word for place, word in enumerate(arguments) if place not in used]
-    return [task_named(name) for name in names or default], left
+    return [task_named(name) for name in names], left
 
 
 def task_named(name: str) -> RunnerTask:
@@ -247,11 +249,11 @@ def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[P
             yield Part(Verb.OPEN_PR, program)
         name = tool if verb in (Verb.TEST, Verb.RUN) else program
         yield Part(verb, name, tool, rest, may_test=may_test and verb in (Verb.RUN, Verb.BUILD))
-    elif program in programs.TASK_RUNNERS:
+    elif program in TASK_RUNNERS:
         tasks, left = tasks_in(program, arguments, places)
         for task in tasks or [RunnerTask(Verb.RUN, "", ())]:
-            name = f"{program} test" if task.verb is Verb.TEST else program
-            name = program if program in ("tox", "nox") else name
+            says_test = task.verb is Verb.TEST and not TASK_RUNNERS[program].only_by_option
+            name = f"{program} test" if says_test else program
             yield Part(task.verb, name, program, tuple(left), task, may_test)
     elif program == "node" and "--test" in arguments:
         yield Part(Verb.TEST, "node --test", "node --test", tuple(operands))

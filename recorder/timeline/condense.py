@@ -12,10 +12,10 @@ from recorder.model.paths import in_shell, inside
 from recorder.model.sessions import Project
 from recorder.model.steps import ON_FILES, Action, Lines, Status, Verb
 from recorder.model.text import one_line, without_escapes
+from recorder.timeline.checks.counts import RunnerCounts, read_counts
 from recorder.timeline.checks.runs import has_checks, read_runs
 from recorder.timeline.commands import Command, name_command
 from recorder.timeline.git_output import hashes_in, subjects_of
-from recorder.timeline.runners import RunnerCounts, read_counts
 
 _PULL_REQUEST = r"https://[\w.-]+(?::\d+)?(?:/[\w.~-]+){2,8}/(?:pulls?|merge_requests)/\d{1,9}"
 _LINK_ALONE = re.compile(rf"^(?:remote:)?[ \t]*({_PULL_REQUEST})[ \t\r]*$", re.ASCII | re.MULTILINE)

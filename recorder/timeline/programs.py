@@ -1,27 +1,17 @@
-"""The programs and subcommands that a report may name, and what each does."""
+"""The programs and subcommands that a report may name, and what each does.
+
+Those that run checks are in `checks.tools`.
+"""
 
 from recorder.model.steps import Verb
+from recorder.timeline.checks.tools import BY_COMMAND, TASK_RUNNERS, TOOLS
 
 _TABLE = {
     Verb.OPEN_PR: "gh pr create, gh pr new, glab mr create, glab mr new, hub pull-request, "
     "tea pr create, tea pulls create",
-    Verb.DEPLOY: "vercel, vercel deploy, netlify deploy, fly deploy, flyctl deploy, "
-    "wrangler deploy, wrangler pages deploy, firebase deploy, serverless deploy, cdk deploy, "
-    "sam deploy, railway up, kamal deploy, gcloud run deploy, gcloud app deploy, "
-    "gcloud functions deploy, kubectl apply, helm install, helm upgrade, terraform apply, "
-    "tofu apply, pulumi up, sls deploy, sst deploy, eas deploy, cap deploy, "
-    "supabase functions deploy, kubectl rollout status, ansible-playbook",
-    Verb.TEST: "pytest, unittest, jest, vitest, mocha, ava, rspec, phpunit, pest, ctest, prove, "
-    "bats, gotestsum, go test, cargo test, cargo nextest, bun test, deno test, mix test, "
-    "dotnet test, swift test, flutter test, dart test, playwright test, cypress run, rails test, "
-    "hatch test, bazel test, zig test, manage.py test, artisan test, npm t, "
-    "ginkgo, karma, jasmine, behave, cucumber, rake spec, stack test, cabal test, lein test, "
-    "forge test, ng test, vscode-test, zig build test, meson test, cargo llvm-cov",
     Verb.MERGE_PR: "gh pr merge, glab mr merge",
     Verb.PUBLISH: "npm publish, pnpm publish, yarn publish, cargo publish, twine upload, "
     "uv publish, poetry publish, gem push, docker push, gh release create",
-    Verb.COMMIT: "git commit, jj commit, hg commit",
-    Verb.PUSH: "git push, hg push",
     Verb.INSTALL: "npm install, npm i, npm ci, npm add, npm update, pnpm install, pnpm i, "
     "pnpm add, yarn install, yarn add, bun install, bun add, pip install, pipx install, "
     "uv add, uv sync, uv pip install, uv tool install, poetry add, poetry install, "
@@ -30,30 +20,14 @@ _TABLE = {
     "dotnet add, apt install, apt-get install, dnf install, apk add, brew install",
     Verb.MIGRATE: "alembic upgrade, mix ecto.migrate, rails db:migrate, prisma migrate, "
     "manage.py migrate, artisan migrate",
-    Verb.BUILD: "cargo build, go build, mix compile, mix deps.compile, dotnet build, swift build, "
-    "docker build, docker compose build, vite build, next build, uv build, poetry build, "
-    "bazel build, zig build, cmake, ninja, meson, gcc, g++, clang, javac, rustc, webpack, "
-    "esbuild, xcodebuild, rollup, tsup, astro build, ng build, nuxt build, hugo, mkdocs build, "
-    "sphinx-build, flutter build, bun build",
-    Verb.LINT: "ruff, ruff check, eslint, flake8, pylint, biome, rubocop, shellcheck, "
-    "golangci-lint, go vet, cargo clippy, mix credo, pre-commit, stylelint, oxlint, "
-    "staticcheck, revive, markdownlint, markdownlint-cli2, hadolint, actionlint, yamllint, "
-    "swiftlint, ktlint, deno lint, next lint, knip, bandit, gosec, semgrep, govulncheck, phpcs",
-    Verb.TYPECHECK: "mypy, pyright, tsc, cargo check, phpstan, mix dialyzer, vue-tsc, "
-    "svelte-check, tsgo, basedpyright, ty check, pyrefly, deno check, astro check, flow check",
-    Verb.FORMAT: "ruff format, black, isort, prettier, gofmt, go fmt, cargo fmt, rustfmt, "
-    "mix format, clang-format, dotnet format, terraform fmt, biome format, oxfmt, goimports, "
-    "gofumpt, deno fmt, shfmt",
     Verb.MERGE: "git merge, git rebase, git cherry-pick",
     Verb.PULL: "git pull, git fetch",
     Verb.CLONE: "git clone, gh repo clone",
     Verb.BRANCH: "git switch, git checkout, git branch, git worktree, gh pr checkout",
     Verb.QUERY: "psql, mysql, sqlite3, mongosh, redis-cli, duckdb",
     Verb.FETCH: "curl, wget, http",
-    Verb.RUN: "python, node, deno, bun, ruby, php, perl, java, tsx, ts-node, bash, sh, zsh, "
-    "npm, pnpm, yarn, pip, uv, poetry, tox, nox, cargo, cargo run, go, go run, mix, dotnet, "
-    "dotnet run, bundle, rails, composer, make, just, task, rake, mvn, gradle, sbt, turbo, nx, "
-    "mise, bazel, lerna, poe, "
+    Verb.RUN: "python, node, ruby, php, perl, java, tsx, ts-node, bash, sh, zsh, pip, uv, poetry, "
+    "cargo, cargo run, go, go run, mix, dotnet, dotnet run, bundle, rails, bazel, "
     "git, git stash, git reset, git restore, git revert, git tag, git init, gh, gh api, "
     "glab, docker, docker run, docker exec, docker compose, docker compose run, "
     "docker compose exec, docker compose up, docker logs, docker compose logs, npm view, npm ls, "
@@ -79,19 +53,14 @@ _TABLE = {
     Verb.PRINT: "echo, printf",
     Verb.WAIT: "sleep",
 }
-
 VERBS = {
     tuple(command.split()): verb
     for verb, commands in _TABLE.items()
     for command in commands.split(", ")
-}
+} | {tuple(command.split()): tool.verb for command, tool in BY_COMMAND.items()}
 
 NAMES = frozenset(command[0] for command in VERBS)
-
-PACKAGE_PROGRAMS = frozenset(
-    "jest vitest mocha ava playwright cypress tsc vue-tsc svelte-check eslint biome oxlint "
-    "prettier stylelint vite next astro webpack prisma wrangler vercel turbo nx tsx".split()
-)
+PACKAGE_PROGRAMS = {"prisma", "tsx"}.union(*(tool.programs for tool in TOOLS if tool.is_npm_bin))
 """JavaScript's tools, which a package manager runs by their own name."""
 
 ALIASES = {
@@ -121,14 +90,6 @@ PLUMBING = frozenset(
 )
 """These never name a command line, and run no tests."""
 
-PACKAGE_MANAGERS = frozenset("npm pnpm yarn bun deno composer".split())
-"""They run one script, and what follows its name is for that script."""
-
-TASK_RUNNERS = PACKAGE_MANAGERS | frozenset(
-    "make just task mise rake mvn gradle sbt turbo nx lerna tox nox poe".split()
-)
-"""Their targets are the project's own words, so a report names only what a target is for."""
-
 TASKS = {
     word: verb
     for verb, words in {
@@ -152,8 +113,7 @@ GATES = frozenset("check checks ci validate quality precommit qa all".split())
 """A target with such a name runs checks, and only its output tells which."""
 
 INTERPRETERS = frozenset("python node deno ruby php perl java tsx ts-node bash sh zsh".split())
-
-MAY_RUN_TESTS = TASK_RUNNERS | INTERPRETERS | {"coverage", "cmake", "ninja", "meson", "rails"}
+MAY_RUN_TESTS = {*TASK_RUNNERS, *INTERPRETERS, "coverage", "cmake", "ninja", "meson", "rails"}
 """These are test runs when their output has a runner's summary."""
 
 ELSEWHERE = frozenset({"docker", "podman", "kubectl", "ssh"})

@@ -17,9 +17,9 @@ from recorder.report.edits import Edits
 from recorder.report.redact.harvest import secrets_in
 from recorder.report.render import as_json
 from recorder.system.decoding import decode
+from recorder.timeline.checks.counts import read_counts
 from recorder.timeline.checks.signs import OutputSigns
 from recorder.timeline.commands import name_command
-from recorder.timeline.runners import read_counts
 from recorder.vault.labels import Chunk, HookLabel
 from tests.support.samples import NAMES, Sample
 

@@ -6,30 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recorder.model import checks
-from recorder.model.events import Call, Invocation, Origin, Result
-from recorder.model.sessions import Project
-from recorder.model.steps import Status, Verb
-from recorder.timeline.calls import tool_calls
-from recorder.timeline.condense import condense
-from recorder.timeline.runners import RUNNERS, read_counts
-
-
-def step_of(command, output, exit_code=0):
-    invocation = Invocation("Bash", Verb.RUN, command)
-    status = Status.FAILED if exit_code else Status.DONE
-    call = Call("a", Origin.FILE, 1, invocation=invocation)
-    result = Result(
-        "a", Origin.FILE, 2, body=output, invocation=invocation, status=status, exit_code=exit_code
-    )
-    return tool_calls([tuple(condense(event, Project()) for event in (call, result))])[0].step()
-
-
-@pytest.mark.parametrize("runner", RUNNERS, ids=lambda runner: runner.name)
-def test_each_runner_reads_its_example_and_no_other_runner_counts_it_again(runner):
-    output, expected = runner.example
-    assert read_counts(output).tests == expected
-    assert read_counts(output.replace("\n", "\r\n")).tests == expected
-    assert read_counts(f"{output}\n\nnext\n\n{output}").tests == expected + expected
+from recorder.timeline.checks.counts import read_counts
+from recorder.timeline.checks.tools import TOOLS
+from tests.support.commands import step_of
 
 
 def test_all_real_output_is_read_right():
@@ -120,7 +99,7 @@ def test_a_runner_that_is_not_installed_did_not_run():
     assert not step_of("pytest", "pytest: command not found", 127).action.ran_tests
 
 
-PIECES = [piece for runner in RUNNERS for piece in runner.example[0].split(" ")]
+PIECES = [piece for tool in TOOLS for one in tool.summaries for piece in one.example[0].split(" ")]
 
 
 @given(st.lists(st.sampled_from([*PIECES, "\n", "9" * 30, "٣", "\x1b["]), max_size=40))

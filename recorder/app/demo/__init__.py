@@ -1,33 +1,45 @@
-"""A throw-away folder in which three made-up agents play through the real hook."""
+"""A throw-away folder in which three made-up sessions play through the real hook.
 
+Each is a script beside this file, with one `_Move` on each line.
+"""
+
+import json
 import os
 import subprocess
 import tempfile
 import threading
+import time
+import uuid
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib.resources import files
 from pathlib import Path
+from string import Template
 
-from recorder.agents.claude_code.sample import Sample as Fix
-from recorder.agents.codex.sample import Sample as Feature
-from recorder.agents.gemini_cli.sample import Sample as Upgrade
+import msgspec
+
 from recorder.ingest.hook.install import rules_are_cached
 from recorder.ingest.hook.script import interpreter, script_path, write_hook
+from recorder.system.decoding import decode
 from recorder.system.folders import Folders
 from recorder.system.settings import save_setting
 from recorder.vault.migrations import open_data_folder
 
-_CAST: dict[str, tuple[type[Fix | Feature | Upgrade], str, str]] = {
-    "claude-code": (Fix, "shop", "fix-discount"),
-    "codex": (Feature, "shop", "shipping"),
-    "gemini-cli": (Upgrade, "blog", ""),
-}
-"""Each agent's session, project and branch."""
+_PROJECTS = {"claude-code": "shop", "codex": "shop", "gemini-cli": "blog"}
 
 
-class _Closed(Exception):
-    pass
+class _Move(msgspec.Struct):
+    """One thing that an agent does. Its files are named from the agent's home."""
+
+    wait: float = 0
+    hook: str = ""
+    append: str = ""
+    json: dict[str, object] = {}
+    """The hook's payload, or the line to append."""
+    write: str = ""
+    text: str = ""
 
 
 class Demo:
@@ -35,11 +47,13 @@ class Demo:
         folders = Folders.under(root / "stepreel")
         # Rules that are compiled already save the first share several seconds.
         self.folders = folders._replace(cache=own.cache) if rules_are_cached(own) else folders
-        self.homes = {agent: [root / agent] for agent in _CAST}
+        self.homes = {agent: [root / agent] for agent in _PROJECTS}
         self._root = root
         self._closed = threading.Event()
-        self._players = [threading.Thread(target=self._play, args=[a], daemon=True) for a in _CAST]
-        for _, project, _ in _CAST.values():
+        self._players = [
+            threading.Thread(target=self._play, args=[agent], daemon=True) for agent in _PROJECTS
+        ]
+        for project in _PROJECTS.values():
             (root / project / ".git").mkdir(parents=True, exist_ok=True)
         open_data_folder(self.folders)
         write_hook(self.folders)
@@ -57,20 +71,34 @@ class Demo:
                 player.join()
 
     def _play(self, agent: str) -> None:
-        sample, project, branch = _CAST[agent]
-        place = self.homes[agent][0], self._root / project, branch
-        with suppress(_Closed):
-            self._wait(list(_CAST).index(agent) * 0.7)
-            sample(*place, partial(self._fire, agent), self._wait).play()
+        for move in _moves(agent, self._root / _PROJECTS[agent]):
+            if self._closed.wait(move.wait):
+                return
+            line = msgspec.json.encode(move.json) + b"\n"
+            if move.hook:
+                # There is no catch-up, since nothing must outlive the folder.
+                script = [*interpreter(), str(script_path(self.folders))]
+                subprocess.run([*script, agent, move.hook, str(os.getpid())], input=line)
+            elif move.append or move.write:
+                path = self._root / agent / (move.append or move.write)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("ab" if move.append else "wb") as file:
+                    file.write(line if move.append else move.text.encode())
 
-    def _fire(self, agent: str, event: str, payload: bytes) -> None:
-        # No catch-up: the window takes everything in, and nothing must outlive the folder.
-        script = [*interpreter(), str(script_path(self.folders))]
-        subprocess.run([*script, agent, event, str(os.getpid())], input=payload)
 
-    def _wait(self, seconds: float) -> None:
-        if self._closed.wait(seconds):
-            raise _Closed
+def _moves(agent: str, project: Path) -> Iterator[_Move]:
+    """Any other placeholder, such as $TIME_3, stands for the moment at which it is first met."""
+    id = str(uuid.uuid4())
+    values = defaultdict(
+        lambda: datetime.now(UTC).isoformat(),
+        ID=id,
+        SHORT_ID=id[:8],
+        PROJECT=json.dumps(str(project))[1:-1],
+        DAY=time.strftime("%Y/%m/%d"),
+        STAMP=time.strftime("%FT%H-%M-%S"),
+    )
+    for line in files(__package__).joinpath(f"{agent}.jsonl").read_text("utf-8").splitlines():
+        yield decode(Template(line).substitute(values), _Move)
 
 
 @contextmanager

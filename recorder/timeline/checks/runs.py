@@ -10,22 +10,14 @@ from msgspec.structs import replace
 
 from recorder.model.checks import DELIVERY, Kind, Run
 from recorder.model.steps import KINDS, Verb
+from recorder.timeline.checks.counts import RunnerCounts
 from recorder.timeline.checks.scopes import scope_of
 from recorder.timeline.checks.signs import OutputSigns
 from recorder.timeline.checks.stages import Stage, judge, shows_failure, stages_of
+from recorder.timeline.checks.tools import BY_COMMAND, name_of
 from recorder.timeline.commands import Command, Part, name_command
-from recorder.timeline.runners import RunnerCounts
 
 _MAX_STAGES = 100
-_SAME_TOOL = {"ruff check": "ruff", "gotestsum": "go test", "cargo nextest": "cargo test"}
-_SAME_TOOL |= {"playwright test": "playwright", "npm t": "npm", "vue-tsc": "tsc", "tsgo": "tsc"}
-_COMPILES = {
-    "go test": ("go build",),
-    "go vet": ("go build",),
-    "mix test": ("mix compile",),
-    "cargo test": ("cargo build", "cargo check"),
-    "cargo build": ("cargo check",),
-}
 
 
 def has_checks(command: Command) -> bool:
@@ -69,7 +61,7 @@ def _passed_in_hooks(signs: OutputSigns, root: str) -> Iterator[Run]:
     """Git would have stopped if a check in one of its hooks had failed."""
     for part in _echoed(signs):
         if kind := KINDS.get(part.verb):
-            tool = _SAME_TOOL.get(part.tool, part.tool)
+            tool = name_of(part.tool)
             yield Run(kind, tool, True, scope_of(kind, part, root, root), implied=True)
 
 
@@ -125,7 +117,7 @@ def _runs(
         if stage.grep and not (tests or signs.packages("ok")):
             scope = replace(scope, filters=(*scope.filters, stage.grep))
         task = f"{part.tool} {part.task.name}" if part.task else ""
-        run = Run(kind, _SAME_TOOL.get(tool, tool), passed, scope, tests, task)
+        run = Run(kind, name_of(tool), passed, scope, tests, task)
         if kind is Kind.LINT and not (passed or stage.is_masked or scope.package):
             files = (posixpath.normpath(posixpath.join(stage.folder, f)) for f in signs.files())
             run = replace(run, faulty=tuple(files))
@@ -143,6 +135,11 @@ def _runs(
             yield replace(run, passed=True)
         if not passed:
             continue
-        for other in _COMPILES.get(run.tool, ()):
-            kind = Kind.TYPES if other == "cargo check" else Kind.BUILD
-            yield Run(kind, other, True, replace(scope, filters=()), implied=True)
+        for other in BY_COMMAND[run.tool].implies if run.tool in BY_COMMAND else ():
+            yield Run(
+                kind=KINDS[BY_COMMAND[other].verb],
+                tool=other,
+                passed=True,
+                scope=replace(scope, filters=()),
+                implied=True,
+            )

@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 
 from recorder.model.checks import Kind, Scope
+from recorder.timeline.checks.tools import TASK_RUNNERS, TOOLS
 from recorder.timeline.commands import Part
 
 _FILTERS = frozenset(
@@ -29,15 +30,8 @@ _OTHERS_WITH_VALUE = frozenset(
 )
 _WITH_VALUE = _FILTERS | _PATHS | _FOLDERS | _PACKAGES | _OTHERS_WITH_VALUE
 _WITH_VALUE |= {"--manifest-path", "-tags"}
-_BY_TOOL = {
-    "cargo": {"-p": "--package", "--workspace": ""},
-    "go": {"-c": ""},
-    "npm": {"-w": "--workspace"},
-    "tsc": {"-p": "--manifest-path", "--project": "--manifest-path", "--target": "-o"},
-    "docker": {"-t": "-o", "--tag": "-o"},
-    "gradle": {"-x": "--exclude"},
-}
-_PICKS_PACKAGES = ("pnpm", "bun", "turbo")
+_BY_TOOL = {program: tool.options for tool in TOOLS if tool.options for program in tool.programs}
+_PICKS_PACKAGES = {name for name, tasks in TASK_RUNNERS.items() if tasks.filters_packages}
 _APART = frozenset("e2e integration acceptance smoke format prod production staging".split())
 _SAYS_NOTHING = frozenset("run fix cov coverage verbose quiet race full no cache once".split())
 _ALL_TESTS = re.compile(r"/(?:tests?|spec|__tests__)$")

@@ -1,84 +1,39 @@
 """What a check's output shows when its exit status cannot: in a chain, or behind a pipe."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from recorder.model.checks import DELIVERY, Kind
 from recorder.model.text import line_batches
+from recorder.timeline.checks.tools import TASK_RUNNERS, TOOLS
+from recorder.timeline.checks.tools.row import Signs
 
-_COMPILER = (
-    r"error(?:\[E\d+\])?: could not compile|error\[E\d+\]|== Compilation error in file"
-    r"|\S+:\d+(?::\d+)?: (?:fatal )?error: "
-)
-_GO = r"(?:vet: )?\S+\.go:\d+:\d+: "
+NEVER_STARTED: Signs = {
+    ".*command not found": "bash: pytest: command not found",
+    r".*sh: \d+: \S+: not found$": "sh: 1: pytest: not found",
+    ".*is not recognized as ": "'pytest' is not recognized as an internal or external command",
+    ".*executable file not found": 'exec: "pytest": executable file not found in $PATH',
+    r"\S*python[\d.]*: No module named": "/usr/bin/python3: No module named pytest",
+    "error: Failed to spawn": "error: Failed to spawn: `pytest`",
+    r".*\bcd:.*(?i:no such file)": "bash: cd: api: No such file or directory",
+    ".*(?i:error:? (?:unrecognized arguments|unknown (?:option|flag)|unexpected argument))": (
+        "pytest: error: unrecognized arguments: --fast"
+    ),
+    "<tool_use_error>|PreToolUse:": "PreToolUse:Bash hook blocked the command",
+    "Command timed out": "Command timed out after 2m 0s",
+}
+"""What a shell, a launcher or the agent says of any check that it could not start or finish."""
 
-_FAILED = {
-    Kind.TESTS: r"FAIL\t\S+|--- FAIL: |FAILED \S+::|ERROR collecting |!+ Interrupted: \d+ error"
-    r"|ImportError while (?:loading conftest|importing test)"
-    r"|Test Suites: +\d+ failed|Test Files +\d+ failed|\d+ failed$|Errors +\d+ errors?$"
-    r"|error: test failed|error: could not compile |== Compilation error in file "
-    r"|BUILD FAILED|\[INFO\] BUILD FAILURE|Result: FAIL$|//\S+ +FAILED in "
-    r"|(?:FAIL|ERROR:) (?:Required test coverage|Coverage)|Jest: .* threshold ",
-    Kind.LINT: r"✖ \d+ problems? \([1-9]|Found [1-9]\d* errors?\.$|\d+ issues:$"
-    r"|Found \d+ warnings? and [1-9]\d* errors?|\S+:\d+:\d+: [A-Z]{1,4}\d{3,4} "
-    r"|\[warn\] Code style issues|Would reformat: |Diff in \S+|.*\.{5}Failed$"
-    rf"|\d+ files? inspected, [1-9]|\*\* \(Mix\) mix format failed|{_GO}"
-    r"|\S+:\d+(?::\d+)? (?:error )?MD\d+/",
-    Kind.TYPES: r".*\berror TS\d+: |Found \d+ errors? in \d+ files?"
-    r"|[1-9]\d* errors?, \d+ warning"
-    r"|\S+\.pyi?:\d+(?::\d+)?: error: |svelte-check found [1-9]|error\[E\d+\]",
-    Kind.BUILD: rf"{_COMPILER}|{_GO}|.*\berror TS\d+: |BUILD FAILED|\[INFO\] BUILD FAILURE"
-    r"|Failed to compile|error during build|(?:[✗x] |error: )?Build (?:failed|FAILED)"
-    r"|ERROR: failed to (?:solve|build)|ninja: build stopped|FAILED: Build did NOT",
-    Kind.COMMIT: r"husky - \S+ (?:script|hook) (?:failed|exited)|fatal: failed to write commit"
-    r"|error: gpg failed|Author identity unknown|- hook id: |Aborting commit",
-    Kind.PUSH: r"! \[(?:remote )?rejected\]|error: failed to push|remote: Permission to "
-    r"|fatal: (?:Could not read from remote|unable to access|Authentication failed"
-    r"|The current branch \S+ has no upstream|No configured push|could not read Username)",
-    Kind.DEPLOY: r"(?i:.*\bdeploy(?:ment)? (?:has )?failed)|Error: |✘ \[ERROR\]",
-}
-_PASSED = {
-    Kind.TESTS: r"ok +\t\S+|PASS$|BUILD SUCCESSFUL|\[INFO\] BUILD SUCCESS|//\S+ .*PASSED in ",
-    Kind.LINT: r"All checks passed!|0 issues\.|All matched files use Prettier",
-    Kind.TYPES: r"Success: no issues found|0 errors, \d+ warning|svelte-check found 0 errors",
-    Kind.BUILD: r"✓ (?:built in|Compiled successfully)|Finished .* target\(s\)|BUILD SUCCESS",
-    Kind.COMMIT: r"\[[^\]\n]+ [0-9a-f]{7,}\] ",
-    Kind.PUSH: r"(?:\+? ?[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}|\* \[new \w+\])"
-    r" +\S+ +-> (?!origin/|upstream/)|Everything up-to-date",
-    Kind.DEPLOY: r"(?i:.*\b(?:apply|deploy(?:ment)?) complete)",
-}
-_TASK_FAILED = (
-    r"\[?ELIFECYCLE|\[?ERR_PNPM_RECURSIVE_\w+_FAIL"
-    r"|npm (?:ERR!|error) (?:Lifecycle script|Test failed)"
-    r'|error: script "[^"]+" exited with|error Command failed with exit|.*Exited with code [1-9]'
-    r"|make(?:\[\d+\])?: \*\*\* .*Error \d|error: [Rr]ecipe `\S+` failed|task: Failed to run task"
-    r"|.*ERROR +(?:task|run) failed|NX +Running target.* failed|evaluation failed :\("
-    r"|nox > Session \S+ failed"
-)
-_NEVER_RAN = (
-    # The program, or its target, is not there.
-    r".*(?:command not found|sh: \d+: \S+: not found$"
-    r"|is not recognized as |executable file not found)"
-    r"|\S*python[\d.]*: No module named|error: Failed to spawn|.*could not determine executable"
-    r'|.*(?:Missing script|Script not found|Command "\S+" not found)'
-    r"|.*ERR_PNPM_\w*NO_(?:SCRIPT|IMPORTER|PKG)"
-    r"|make.*(?:No rule to make target|No targets specified)|.*[Nn]o task \S+ found"
-    r'|error: Justfile does not contain|task: Task "\S+" does not exist|.*is not trusted'
-    r"|This is not the tsc command|Cannot connect to the Docker daemon"
-    # It was started in the wrong place, or given nothing to do.
-    r"|.*\bcd:.*(?i:no such file)|.*(?:does not contain main module|cannot find main module"
-    r"|go\.mod file not found|matched no packages|no [gG]o files |directory not found"
-    r"|: lstat \S+: no such|build constraints exclude all"
-    r"|could not find `Cargo\.toml`|Could not find a Mix\.Project|Could not read package\.json"
-    r"|No (?:projects|packages) matched|error TS505[78]|E902 |No files matching the pattern"
-    r"|No files were processed|did not match any (?:test files|directory/file))"
-    r"|FAIL\t\.\S* \[setup failed\]"
-    r"|ERROR: (?:file or directory )?not found|(?:Error: )?No tests? (?:files )?found"
-    r"|(?:=+ )?(?:no tests ran|\d+ deselected) in "
-    # Its options were wrong, or the agent would not run it.
-    r"|.*(?i:error:? (?:unrecognized arguments|unknown (?:option|flag)|unexpected argument))"
-    r"|flag provided but not defined|<tool_use_error>|PreToolUse:|Command timed out"
-)
+
+def _any_of(signs: Iterable[Signs]) -> str:
+    return "|".join(dict.fromkeys(pattern for own in signs for pattern in own))
+
+
+_FAILED = {kind: _any_of(tool.failed for tool in TOOLS if kind in tool.kinds) for kind in Kind}
+_PASSED = {kind: _any_of(tool.passed for tool in TOOLS if kind in tool.kinds) for kind in Kind}
+_TASK_FAILED = _any_of(tasks.failed for tasks in TASK_RUNNERS.values())
+_NEVER_RAN = _any_of([NEVER_STARTED, *(tool.never_ran for tool in TOOLS)])
 _SANDBOXED = r".*(?:getaddrinfo (?:ENOTFOUND|EAI_AGAIN)|listen EPERM|[Oo]peration not permitted)"
 _NOTHING_TO_COMMIT = (
     r"nothing (?:added )?to commit|no changes added to commit|fatal: pathspec "

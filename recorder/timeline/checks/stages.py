@@ -6,16 +6,17 @@ from dataclasses import dataclass
 
 from recorder.model.checks import DELIVERY, Kind
 from recorder.model.steps import KINDS, Verb
+from recorder.timeline.checks.counts import RunnerCounts
 from recorder.timeline.checks.signs import OutputSigns
+from recorder.timeline.checks.tools import TOOLS
 from recorder.timeline.commands import Command, Part
-from recorder.timeline.runners import RunnerCounts
 from recorder.timeline.shell import SimpleCommand
 
 _NO_RESULT = (126, 127, 130, 143)
 """It could not be started, or was ended from outside."""
 
 _HARDLY_FAILS = frozenset("cd export set source . eval echo printf true sleep pwd mkdir".split())
-_FIND_THEIR_ROOT = ("mise", "just", "task", "turbo", "nx", "bazel")
+_FIND_THEIR_ROOT = {program for tool in TOOLS if tool.finds_root for program in tool.programs}
 _GREPS = ("grep", "egrep", "rg")
 
 

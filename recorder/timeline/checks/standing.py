@@ -10,10 +10,12 @@ from recorder.model.checks import DELIVERY, Check, Kind, Run, Standing, Tests
 from recorder.model.steps import Status, Step, Verb
 from recorder.timeline import programs
 from recorder.timeline.checks.scopes import is_as_wide, left_of
+from recorder.timeline.checks.tools import TASK_RUNNERS, TOOLS
 
-_SCRIPTS = frozenset("npm pnpm yarn bun deno turbo nx lerna".split())
-_IN_SCRIPTS = programs.PACKAGE_PROGRAMS | _SCRIPTS | {"node", "oxfmt", "esbuild", "tsup", "TAP"}
-_ANY_TOOL = programs.TASK_RUNNERS | {"", "docker"}
+_JAVASCRIPT = [tool for tool in TOOLS if tool.is_javascript or tool.is_npm_bin]
+_SCRIPTS = {tool.name for tool in _JAVASCRIPT if tool.tasks}
+_IN_SCRIPTS = programs.PACKAGE_PROGRAMS.union(*(tool.programs for tool in _JAVASCRIPT))
+_ANY_TOOL = {*TASK_RUNNERS, "", "docker"}
 _MAX_KEPT = 50
 """Of like runs that no later one covers. The first is often the widest, so the second goes."""
 

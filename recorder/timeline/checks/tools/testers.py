@@ -1,0 +1,430 @@
+"""Tools that run tests."""
+
+from recorder.model.checks import Tests
+from recorder.model.steps import Verb
+from recorder.timeline.checks.summaries import (
+    Summary,
+    bun_counts,
+    ctest_counts,
+    ex_unit_counts,
+    go_result,
+    mix_counts,
+    phpunit_counts,
+    playwright_counts,
+    prove_counts,
+    remainder,
+    rspec_counts,
+    stated,
+    tap_result,
+)
+from recorder.timeline.checks.tools.row import (
+    CARGO_OPTIONS,
+    ELIXIR_ERROR,
+    Tool,
+)
+
+ROWS = (
+    Tool(
+        "pytest",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue=" in ",
+                pattern=r"(?:=+ )?\d+ [a-z ]+(?:, \d+ [a-z ]+)*"
+                r" in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$",
+                read=stated("passed", "failed,error"),
+                example=(
+                    "== 1 failed, 2 passed, 1 xfailed, 1 error in 61.04s (0:01:01) ==",
+                    Tests(passed=2, failed=2),
+                ),
+            ),
+        ),
+        failed={
+            r"FAILED \S+::": "FAILED tests/test_cart.py::test_total - assert 1 == 2",
+            "ERROR collecting ": "ERROR collecting tests/test_cart.py",
+            r"!+ Interrupted: \d+ error": "!!!! Interrupted: 1 error during collection !!!!",
+            "ImportError while (?:loading conftest|importing test)": (
+                "ImportError while loading conftest '/shop/conftest.py'."
+            ),
+            "(?:FAIL|ERROR:) (?:Required test coverage|Coverage)": (
+                "FAIL Required test coverage of 90% not reached."
+            ),
+        },
+        never_ran={
+            "ERROR: (?:file or directory )?not found": "ERROR: file or directory not found: tests",
+            r"(?:=+ )?(?:no tests ran|\d+ deselected) in ": "=== no tests ran in 0.01s ===",
+        },
+    ),
+    Tool(
+        "unittest",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue="Ran ",
+                pattern=r"Ran \d+ tests? in [\d.]+s\n+(?:OK|FAILED)\b.*",
+                read=remainder(
+                    "ran",
+                    "failure,error,unexpected successe",
+                    "skipped,expected failure",
+                    word_first=True,
+                ),
+                example=(
+                    "Ran 9 tests in 0.1s\n\nFAILED (failures=2, skipped=1, expected failures=1)",
+                    Tests(passed=5, failed=2),
+                ),
+            ),
+        ),
+    ),
+    Tool(
+        "jest",
+        Verb.TEST,
+        is_npm_bin=True,
+        summaries=(
+            Summary(
+                cue=" total",
+                pattern=r"Tests: +(?:\d+ [a-z]+, )*\d+ total$",
+                read=stated("passed", "failed"),
+                example=(
+                    "Tests:       2 failed, 1 todo, 7 passed, 10 total",
+                    Tests(passed=7, failed=2),
+                ),
+            ),
+        ),
+        failed={
+            r"Test Suites: +\d+ failed": "Test Suites: 1 failed, 1 total",
+            "Jest: .* threshold ": 'Jest: "global" coverage threshold for lines (90%) not met: 80%',
+        },
+        never_ran={"(?:Error: )?No tests? (?:files )?found": "No tests found, exiting with code 1"},
+    ),
+    Tool(
+        "vitest",
+        Verb.TEST,
+        is_npm_bin=True,
+        summaries=(
+            Summary(
+                cue="Tests ",
+                pattern=r"Tests +\d+ [a-z ]+(?:\| \d+ [a-z ]+)*\(\d+\)$",
+                read=stated("passed", "failed"),
+                example=(
+                    "      Tests  3 failed | 8 passed | 1 skipped (12)",
+                    Tests(passed=8, failed=3),
+                ),
+            ),
+        ),
+        failed={
+            r"Test Files +\d+ failed": "Test Files  1 failed (1)",
+            r"Errors +\d+ errors?$": "Errors  2 errors",
+        },
+    ),
+    Tool(
+        "mocha",
+        Verb.TEST,
+        is_npm_bin=True,
+        summaries=(
+            Summary(
+                cue=" passing (",
+                pattern=r"\d+ passing \(\d+\w+\)(?:\n+\d+ (?:pending|failing))*$",
+                read=stated("passing", "failing"),
+                example=("  4 passing (11ms)\n  1 pending\n  2 failing", Tests(passed=4, failed=2)),
+            ),
+        ),
+    ),
+    Tool(
+        "playwright",
+        Verb.TEST,
+        commands=("playwright test",),
+        is_npm_bin=True,
+        summaries=(
+            Summary(
+                cue=" passed (",
+                pattern=r"(?:\d+ failed\n(?:(?!\d+ (?:passed|failed)).*\n){0,500})?"
+                r"\d+ passed \([\d.]+m?[smh]\)$",
+                read=playwright_counts,
+                example=(
+                    "  1 failed\n    a.spec.ts:3:1 › shows 2 failed orders\n  5 passed (3.1s)",
+                    Tests(passed=5, failed=1),
+                ),
+            ),
+        ),
+        failed={r"\d+ failed$": "3 failed"},
+    ),
+    Tool(
+        "node --test",
+        Verb.TEST,
+        commands=(),
+        is_javascript=True,
+        summaries=(
+            Summary(
+                cue=" pass ",
+                pattern=r"[#ℹ] pass +\d+(?:\n[#ℹ] (?:fail|cancelled) +\d+)*$",
+                read=stated("pass", "fail,cancelled", word_first=True),
+                example=(
+                    "ℹ tests 6\nℹ pass 3\nℹ fail 1\nℹ cancelled 1\nℹ skipped 1",
+                    Tests(passed=3, failed=2),
+                ),
+            ),
+        ),
+    ),
+    Tool(
+        "bun test",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue=" pass",
+                pattern=r"\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*\n\d+ fail(?:\n\d+ errors?)?$",
+                read=bun_counts,
+                example=(" 5 pass\n 1 skip\n 2 fail\n 7 expect() calls", Tests(passed=5, failed=2)),
+            ),
+        ),
+        never_ran={
+            ".*did not match any test files": "The following filters did not match any test files"
+        },
+    ),
+    Tool(
+        "go test",
+        Verb.TEST,
+        commands=("go test", "gotestsum"),
+        implies=("go build",),
+        summaries=(
+            Summary(
+                cue="--- ",
+                pattern=r"--- (?:PASS|FAIL): \S+ \([\d.]+s\)$",
+                read=go_result,
+                example=(
+                    "=== RUN   TestA\n--- FAIL: TestA (0.00s)\n    --- PASS: TestA/b (0.00s)",
+                    Tests(passed=1, failed=1),
+                ),
+                # Without -v only failures are listed, which gives no counts.
+                only_with=r"=== RUN |--- PASS: ",
+            ),
+        ),
+        failed={r"FAIL\t\S+": "FAIL\tshop/cart\t0.012s", "--- FAIL: ": "--- FAIL: TestA (0.00s)"},
+        passed={r"ok +\t\S+": "ok  \tshop/cart\t0.012s", "PASS$": "PASS"},
+        never_ran={
+            r"FAIL\t\.\S* \[setup failed\]": "FAIL\t./nowhere [setup failed]",
+            ".*does not contain main module": "directory prefix . does not contain main module",
+            ".*cannot find main module": "go: cannot find main module, but found .git/config",
+            r".*go\.mod file not found": "go: go.mod file not found in current directory",
+            ".*matched no packages": 'go: warning: "./..." matched no packages',
+            ".*no [gG]o files ": "no Go files in /shop",
+            ".*directory not found": "stat /shop/nowhere: directory not found",
+            r".*: lstat \S+: no such": "pattern ./x/...: lstat ./x/: no such file or directory",
+            ".*build constraints exclude all": "build constraints exclude all Go files in /shop",
+            "flag provided but not defined": "flag provided but not defined: -verbose",
+        },
+    ),
+    Tool(
+        "cargo test",
+        Verb.TEST,
+        commands=("cargo test", "cargo nextest"),
+        options=CARGO_OPTIONS,
+        implies=("cargo build", "cargo check"),
+        summaries=(
+            Summary(
+                cue="test result: ",
+                pattern=r"test result: \w+\. \d+ passed; \d+ failed;",
+                read=stated("passed", "failed"),
+                example=(
+                    "test result: FAILED. 2 passed; 1 failed; 0 ignored; 0 measured",
+                    Tests(passed=2, failed=1),
+                ),
+                unless=r"Summary \[",
+            ),
+            Summary(
+                cue="Summary [",
+                pattern=r"Summary \[ *[\d.]+s\] [\d/]+ tests? run: .*",
+                read=stated("passed", "failed,timed"),
+                example=(
+                    "     Summary [   0.021s] 14 tests run: 12 passed, 2 failed, 1 skipped",
+                    Tests(passed=12, failed=2),
+                ),
+            ),
+        ),
+        failed={
+            "error: test failed": "error: test failed, to rerun pass `--lib`",
+            "error: could not compile ": "error: could not compile `shop` (lib test)",
+        },
+        never_ran={r".*could not find `Cargo\.toml`": "error: could not find `Cargo.toml` in `/a`"},
+    ),
+    Tool(
+        "rspec",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue=" failure",
+                pattern=r"\d+ examples?, \d+ failures?.*",
+                read=rspec_counts,
+                example=(
+                    "9 examples, 3 failures, 2 pending, 1 error occurred outside of examples",
+                    Tests(passed=4, failed=4),
+                ),
+            ),
+        ),
+    ),
+    Tool(
+        "minitest",
+        Verb.TEST,
+        commands=(),
+        summaries=(
+            Summary(
+                cue=" assertions, ",
+                pattern=r"\d+ (?:runs|tests), \d+ assertions, \d+ failures, \d+ errors.*",
+                read=remainder("run,test", "failure,error", "skip,pending,omission"),
+                example=(
+                    "11 runs, 16 assertions, 2 failures, 1 errors, 1 skips",
+                    Tests(passed=7, failed=3),
+                ),
+            ),
+        ),
+    ),
+    Tool(
+        "phpunit",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue="ssertion",
+                pattern=r"OK \(\d+ tests?, \d+ assertions?\)|Tests: \d+, Assertions: \d+.*",
+                read=phpunit_counts,
+                example=(
+                    "OK (3 tests, 4 assertions)\nTests: 4, Assertions: 9, Errors: 1, Skipped: 1.",
+                    Tests(passed=5, failed=1),
+                ),
+            ),
+        ),
+    ),
+    Tool(
+        "ctest",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue="% tests passed",
+                pattern=r"\d+% tests passed(?:, \d{1,9} tests? failed)? out of \d{1,9}$"
+                r"(?:\n(?!\d+% tests passed).*){0,500}",
+                read=ctest_counts,
+                example=(
+                    "75% tests passed, 2 tests failed out of 8\n\n\t8 - invoice (Skipped)",
+                    Tests(passed=5, failed=2),
+                ),
+            ),
+        ),
+    ),
+    Tool(
+        "prove",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue="Files=",
+                pattern=r"(?:Test Summary Report\n(?:(?!Files=|Test Summary).*\n){0,2000})?"
+                r"Files=\d+, Tests=\d+,",
+                read=prove_counts,
+                example=(
+                    "Test Summary Report\nt/a.t (Wstat: 256 Tests: 6 Failed: 1)\nFiles=1, Tests=6,",
+                    Tests(passed=5, failed=1),
+                ),
+            ),
+        ),
+        failed={"Result: FAIL$": "Result: FAIL"},
+    ),
+    Tool(
+        "TAP",
+        Verb.TEST,
+        commands=(),
+        is_javascript=True,
+        summaries=(
+            Summary(
+                cue="1..",
+                pattern=r"(?:not )?ok \d+\b.*",
+                read=tap_result,
+                example=(
+                    "1..3\nok 1 total\nnot ok 2 refund\nok 3 stock # skip slow",
+                    Tests(passed=1, failed=1),
+                ),
+                only_with=r"1\.\.\d+$",
+                unless=r"# pass +\d+$|Files=\d+, Tests=",
+            ),
+        ),
+    ),
+    Tool(
+        "mix test",
+        Verb.TEST,
+        implies=("mix compile",),
+        summaries=(
+            Summary(
+                cue=" failure",
+                pattern=r"(?:\d+ (?:doctests?|propert(?:y|ies)|tests?|features?), )+\d+ failures?.*",
+                read=mix_counts,
+                example=("3 doctests, 9 tests, 2 failures, 1 skipped", Tests(passed=9, failed=2)),
+            ),
+            Summary(
+                cue="Result: ",
+                pattern=r"Result: \d+(?:/\d+)? passed\b.*",
+                read=ex_unit_counts,
+                example=(
+                    "Result: 7/9 passed (1/1 doctest, 6/8 tests), 4 excluded",
+                    Tests(passed=7, failed=2),
+                ),
+            ),
+        ),
+        failed=ELIXIR_ERROR,
+        never_ran={
+            r".*Could not find a Mix\.Project": "** (Mix) Could not find a Mix.Project",
+            ".*did not match any directory/file": (
+                'Paths given to "mix test" did not match any directory/file: test/a'
+            ),
+        },
+    ),
+    Tool(
+        "dotnet test",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue="ed: ",
+                pattern=r"(?:Passed|Failed)! +- Failed: +\d+, Passed: +\d+"
+                r"|Test summary: total: \d+[,;] failed: \d+[,;] succeeded: \d+"
+                r"|Total tests: \d+(?:\n(?:Passed|Failed|Skipped): \d+)+"
+                r"|total: \d+\nfailed: \d+\nsucceeded: \d+",
+                read=stated("passed,succeeded", "failed", word_first=True),
+                example=(
+                    "Failed!  - Failed:     1, Passed:    12, Skipped:     0, Total:    13",
+                    Tests(passed=12, failed=1),
+                ),
+            ),
+        ),
+    ),
+    Tool(
+        "bazel test",
+        Verb.TEST,
+        finds_root=True,
+        failed={r"//\S+ +FAILED in ": "//shop:cart_test   FAILED in 0.4s"},
+        passed={r"//\S+ .*PASSED in ": "//shop:cart_test   (cached) PASSED in 0.4s"},
+    ),
+    Tool("npm", Verb.TEST, commands=("npm t",)),
+    Tool("ava", Verb.TEST, is_npm_bin=True),
+    Tool("cypress run", Verb.TEST, is_npm_bin=True),
+    Tool("artisan test", Verb.TEST),
+    Tool("bats", Verb.TEST),
+    Tool("behave", Verb.TEST),
+    Tool("cabal test", Verb.TEST),
+    Tool("cargo llvm-cov", Verb.TEST),
+    Tool("cucumber", Verb.TEST),
+    Tool("dart test", Verb.TEST),
+    Tool("deno test", Verb.TEST),
+    Tool("flutter test", Verb.TEST),
+    Tool("forge test", Verb.TEST),
+    Tool("ginkgo", Verb.TEST),
+    Tool("hatch test", Verb.TEST),
+    Tool("jasmine", Verb.TEST),
+    Tool("karma", Verb.TEST),
+    Tool("lein test", Verb.TEST),
+    Tool("manage.py test", Verb.TEST),
+    Tool("meson test", Verb.TEST),
+    Tool("ng test", Verb.TEST),
+    Tool("pest", Verb.TEST),
+    Tool("rails test", Verb.TEST),
+    Tool("rake spec", Verb.TEST),
+    Tool("stack test", Verb.TEST),
+    Tool("swift test", Verb.TEST),
+    Tool("vscode-test", Verb.TEST),
+    Tool("zig build test", Verb.TEST),
+    Tool("zig test", Verb.TEST),
+)

@@ -1,0 +1,182 @@
+"""Runs every row of the table of tools, and the lines that lie just outside its signs."""
+
+import re
+
+import pytest
+
+from recorder.model.checks import Kind
+from recorder.model.steps import Verb
+from recorder.timeline.checks.counts import read_counts
+from recorder.timeline.checks.signs import NEVER_STARTED, OutputSigns
+from recorder.timeline.checks.tools import BY_COMMAND, TOOLS
+from tests.support.commands import step_of
+
+TROUBLE = "an error was logged"
+"""Beside this, only a sign of success makes a piped check pass."""
+TARGETS = {Kind.TESTS: "test", Kind.BUILD: "build", Kind.LINT: "lint"}
+
+
+def command_for(tool, kind, command=None):
+    command = command or tool.all_commands[0]
+    if tool.tasks:
+        return " ".join([command, *tool.tasks.options[:1], TARGETS[kind]])
+    if kind is not tool.kinds[0]:
+        return f"make {TARGETS[kind]}"
+    return f"{command} --check" if tool.verb is Verb.FORMAT else command
+
+
+def results(command, output="", exit_code=0):
+    runs = step_of(command, output, exit_code).runs
+    return [(run.kind, run.passed) for run in runs if not run.implied]
+
+
+def examples(signs_of):
+    return [
+        pytest.param(tool, line, id=f"{tool.name}: {line[:30]}")
+        for tool in TOOLS
+        for line in signs_of(tool).values()
+    ]
+
+
+def test_each_command_is_a_check_that_its_exit_status_decides():
+    assert len(BY_COMMAND) == sum(len(tool.all_commands) for tool in TOOLS)
+    for name, tool in BY_COMMAND.items():
+        kind = Kind.LINT if tool.tasks else tool.kinds[0]
+        for code in 0, 1:
+            command = f"{name} task lint" if name == "deno" else command_for(tool, kind, name)
+            run, *_ = step_of(command, "", code).runs
+            assert (run.kind, run.tool, run.passed) == (kind, tool.name, not code), name
+
+
+def test_each_sign_matches_the_line_beside_it():
+    tables = [s for t in TOOLS for s in (t.failed, t.passed, t.never_ran)]
+    for signs in [NEVER_STARTED, *tables, *(tool.tasks.failed for tool in TOOLS if tool.tasks)]:
+        for pattern, line in signs.items():
+            assert re.match(pattern, line), pattern
+
+
+@pytest.mark.parametrize(("tool", "line"), examples(lambda tool: tool.failed))
+def test_a_sign_of_failure_shows_behind_a_pipe(tool, line):
+    for kind in tool.kinds:
+        assert results(f"{command_for(tool, kind)} | tail", line) == [(kind, False)]
+
+
+@pytest.mark.parametrize(("tool", "line"), examples(lambda tool: tool.passed))
+def test_a_sign_of_success_shows_behind_a_pipe(tool, line):
+    for kind in tool.kinds:
+        command = f"{command_for(tool, kind)} | tail"
+        assert results(command, f"{TROUBLE}\n{line}") == [(kind, True)]
+        assert results(command, TROUBLE) == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "line"), examples(lambda tool: tool.tasks.failed if tool.tasks else {})
+)
+def test_a_task_runners_own_complaint_shows_behind_a_pipe(tool, line):
+    assert results(f"{command_for(tool, Kind.LINT)} | tail", line) == [(Kind.LINT, False)]
+
+
+@pytest.mark.parametrize(
+    ("tool", "line"),
+    examples(lambda tool: tool.never_ran | (NEVER_STARTED if tool.name == "pytest" else {})),
+)
+def test_a_check_that_never_ran_has_no_result(tool, line):
+    command = command_for(tool, Kind.LINT if tool.tasks else tool.kinds[0])
+    assert results(command, line, exit_code=1) == []
+
+
+@pytest.mark.parametrize(
+    "summary", [pytest.param(one, id=tool.name) for tool in TOOLS for one in tool.summaries]
+)
+def test_each_summary_is_read_and_no_other_format_counts_it_again(summary):
+    output, expected = summary.example
+    assert read_counts(output).tests == expected
+    assert read_counts(output.replace("\n", "\r\n")).tests == expected
+    assert read_counts(f"{output}\n\nnext\n\n{output}").tests == expected + expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        (Kind.TESTS, "FAILED to warm the cache"),
+        (Kind.TESTS, "FAIL is printed for a red test"),
+        (Kind.TESTS, "3 failed logins were recorded"),
+        (Kind.TESTS, "Errors 2 errors were expected"),
+        (Kind.TESTS, "Result: FAILOVER"),
+        (Kind.TESTS, "see --- FAIL: above"),
+        (Kind.LINT, "✖ 3 problems (0 errors, 3 warnings)"),
+        (Kind.LINT, "Found 0 errors."),
+        (Kind.LINT, "Found 2 errors. All were fixed."),
+        (Kind.LINT, "Found 3 warnings and 0 errors."),
+        (Kind.LINT, "4 files inspected, no offenses detected"),
+        (Kind.LINT, "ruff..............Passed"),
+        (Kind.LINT, "a.py:1:1: note on this line"),
+        (Kind.TYPES, "0 errors, 2 warnings, 0 informations"),
+        (Kind.TYPES, "svelte-check found 0 errors and 1 warning"),
+        (Kind.TYPES, "cart.py:3: note: Revealed type is int"),
+        (Kind.BUILD, "cart.c:3:5: warning: unused variable"),
+        (Kind.COMMIT, "husky - DEPRECATED"),
+        (Kind.PUSH, "remote: Create a pull request"),
+    ],
+)
+def test_a_line_that_only_looks_like_a_failure_is_none(kind, line):
+    assert not OutputSigns(line).failed(kind)
+
+
+@pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        (Kind.TESTS, "ok then"),
+        (Kind.TESTS, "PASSWORD is not set"),
+        (Kind.LINT, "10 issues."),
+        (Kind.TYPES, "10 errors, 0 warnings"),
+        (Kind.COMMIT, "[main 1a2b3c] Too short for a hash"),
+        (Kind.PUSH, "1a2b3c4..5d6e7f8  main -> origin/main"),
+        (Kind.PUSH, "* [new branch]  fix -> upstream/fix"),
+    ],
+)
+def test_a_line_that_only_looks_like_a_success_is_none(kind, line):
+    assert not OutputSigns(line).passed(kind)
+
+
+@pytest.mark.parametrize(
+    ("output", "is_trouble"),
+    [
+        ("1 error", True),
+        ("it failed", True),
+        ("fatal", True),
+        ("× lint/style", True),
+        ("0 errors", False),
+        ("no errors", False),
+        ("src/errors.ts", False),
+        ("error-page", False),
+        ("on_error", False),
+    ],
+)
+def test_only_words_about_the_run_are_trouble(output, is_trouble):
+    assert results("eslint . | tail", output) == ([] if is_trouble else [(Kind.LINT, True)])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_seen"), [(299, 900, True), (300, 300, False), (900, 299, True)]
+)
+def test_only_the_start_and_the_end_of_a_long_output_are_read(before, after, is_seen):
+    output = "\n".join([*["."] * before, "Found 2 errors.", *["."] * after])
+    assert OutputSigns(output).failed(Kind.LINT) == is_seen
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "is_red"),
+    [
+        ("pytest", "listen EPERM: 127.0.0.1", False),
+        ("git push", "listen EPERM: 127.0.0.1", True),
+        ("git commit -m x", "no changes added to commit", False),
+        ("pytest", "no changes added to commit", True),
+    ],
+)
+def test_an_excuse_holds_only_for_its_kind_of_check(command, output, is_red):
+    assert [passed for _, passed in results(command, output, 1)] == ([False] if is_red else [])
+
+
+def test_a_task_runners_label_hides_no_sign():
+    assert results("turbo lint | tail", "web:lint: Found 2 errors.") == [(Kind.LINT, False)]
