@@ -64,7 +64,7 @@ class Stepreel(App[None]):
             yield SystemCommand(binding.tooltip, f"Key: {keys.shown(self, binding)}", run)
 
     def tell(self, text: str) -> None:
-        """For any thread."""
+        """Any thread may call it."""
         self.notify(as_message(text), markup=False, timeout=20)
 
     async def on_event(self, event: events.Event) -> None:

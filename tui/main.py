@@ -9,7 +9,7 @@ from recorder.system.processes import collect_garbage_seldom
 @click.pass_context
 def _window(context: click.Context, *, demo: bool = False) -> None:
     if context.invoked_subcommand is None:
-        from tui.app import open_window  # Deferred: Textual takes 400 ms.
+        from tui.app import open_window  # Textual takes 400 ms to import.
 
         context.exit(open_window(demo=demo))
 

@@ -90,7 +90,7 @@ def with_worktree(project: Project) -> Project:
     for pattern in _WORKTREES if "work" in folder else ():
         if found := pattern.match(folder):
             if len(project.root) < found.end():  # A repository around it was taken for the root.
-                return Project(project.folder, found["project"], project.folder)
+                return Project(root=project.folder, name=found["project"], folder=project.folder)
             if project.name == ntpath.basename(project.root):
                 return replace(project, name=found["project"])
     return project

@@ -132,13 +132,15 @@ def _calls(use: _Use, place: EventPlace) -> Iterator[Call]:
     if use.name == "run_commands":
         commands = given.get("commands")
         for number, command in enumerate(commands if isinstance(commands, list) else [commands]):
-            invocation = Invocation(use.name, Verb.RUN, text_in(command))
+            invocation = Invocation(tool=use.name, verb=Verb.RUN, subject=text_in(command))
             yield Call(f"{use.id} {number}" if number else use.id, *place, invocation=invocation)
         return
     invocation = invocation_of(_TOOLS, use.name, given)
     if use.name == "read_files":
         paths = tuple(text_in(file.get("path")) for file in objects_in(given.get("files")))
-        invocation = Invocation(use.name, Verb.READ, ", ".join(paths), paths)
+        invocation = Invocation(
+            tool=use.name, verb=Verb.READ, subject=", ".join(paths), paths=paths
+        )
     yield Call(use.id, *place, body=text_in(given), invocation=invocation)
 
 

@@ -143,7 +143,7 @@ def _minute_in(text: str) -> float | None:
 
 
 def _call(key: str, tool: str, given: Any, place: EventPlace) -> tuple[Call, Result]:
-    """With the result that it has if it went well."""
+    """Gives the call, with the result that it has if it went well."""
     asked = invocation_of(_TOOLS, tool, given)
     fields = given if isinstance(given, dict) else {}
     changes = replaced(asked.subject, fields.get("old_string"), fields.get("new_string"))

@@ -106,7 +106,7 @@ class _Tokens(msgspec.Struct, rename="camel"):
 
 
 class _Message(msgspec.Struct, rename="camel"):
-    """Or a hook's event, which has some of the same fields."""
+    """A message, or a hook's event, which has some of the same fields."""
 
     role: str = ""
     type: str = ""
@@ -153,8 +153,12 @@ class _Session(Reader):
         )
         self.model = message.model or entry.model or self.model
         if used := message.usage or entry.usage:
-            counts = used.input, used.output, used.cache_read, used.cache_write
-            usage = Usage(*(count or 0 for count in counts))
+            usage = Usage(
+                input=used.input or 0,
+                output=used.output or 0,
+                cache_read=used.cache_read or 0,
+                cache_write_5m=used.cache_write or 0,
+            )
             yield Reply(key, *place, model=self.model, usage=usage, usd=used.cost.total or None)
         if entry.type == "session":
             self.forked_at = at if entry.parent_session else 0

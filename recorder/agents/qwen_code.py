@@ -81,7 +81,7 @@ class _Tokens(msgspec.Struct, rename="camel"):
         output = self.candidates_token_count or 0
         if (self.total_token_count or 0) > prompt + output:
             output += self.thoughts_token_count or 0
-        return Usage(max(prompt - cached, 0), output, cached)
+        return Usage(input=max(prompt - cached, 0), output=output, cache_read=cached)
 
 
 class _Function(msgspec.Struct):

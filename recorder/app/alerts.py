@@ -30,7 +30,7 @@ class AlertTracker:
         self._told: dict[str, tuple[object, ...]] = {}
 
     def alert(self, session: Session) -> Alert | None:
-        """Once for each request, and for each turn that ends from now on."""
+        """It alerts once for each request, and for each turn that ends from now on."""
         over_at = max(self._started_at, time.time() - _FRESH_SECONDS)
         if not session.asks and session.ended_at < over_at:
             return None

@@ -85,7 +85,13 @@ def _blamed(index: Index, id: str, clue: Clue) -> Blamed | None:
     if place is None:
         return None
     prompts = [step for step in steps[:place] if step.opens_turn]
-    return Blamed(session, steps[place], _request(index, id, prompts), len(prompts), clue.evidence)
+    return Blamed(
+        session=session,
+        step=steps[place],
+        request=_request(index, id, prompts),
+        turn=len(prompts),
+        evidence=clue.evidence,
+    )
 
 
 def _request(index: Index, id: str, prompts: list[Step]) -> str:

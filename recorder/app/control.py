@@ -45,7 +45,7 @@ def forget(archive: Archive, id: str) -> str:
 
 
 def excluded_sessions(archive: Archive) -> dict[str, str]:
-    """Those that are recorded although `capture.exclude` covers them, each with the reason."""
+    """Finds the recorded sessions that `capture.exclude` covers, each with the reason."""
     return {
         id: f'{found.folder} is under "{found.pattern}"'
         if found.pattern

@@ -46,7 +46,7 @@ class BranchWork:
 
     @property
     def verdict(self) -> Standing | None:
-        """That of the last session that has one."""
+        """The last session that has a verdict decides."""
         return next((w.session.verdict for w in reversed(self.works) if w.session.verdict), None)
 
     @property
@@ -57,8 +57,12 @@ class BranchWork:
     @property
     def net(self) -> Net:
         nets = [work.session.net for work in self.works]
-        lines = sum(net.added for net in nets), sum(net.removed for net in nets)
-        return Net(len(self.files), *lines, any(net.partial for net in nets))
+        return Net(
+            files=len(self.files),
+            added=sum(net.added for net in nets),
+            removed=sum(net.removed for net in nets),
+            partial=any(net.partial for net in nets),
+        )
 
 
 class Digest(NamedTuple):
@@ -77,12 +81,15 @@ def digest(index: Index, wanted: Filter) -> Digest:
     for session in reversed(sessions):
         if session.ended_at >= since and (work := _work(index, session.id, since, until)):
             grouped[session.project.name, session.branch].append(work)
-    groups = [BranchWork(*names, works) for names, works in grouped.items()]
+    groups = [
+        BranchWork(project=project, branch=branch, works=works)
+        for (project, branch), works in grouped.items()
+    ]
     groups.sort(key=lambda group: -group.totals.worked_seconds)
     shown = [work.session for group in groups for work in group.works]
     first = min((max(session.started_at, since) for session in shown), default=0)
     last = max((min(session.ended_at, until - 1) for session in shown), default=0)
-    return Digest(date_of(first), date_of(last), groups)
+    return Digest(first=date_of(first), last=date_of(last), groups=groups)
 
 
 def _work(index: Index, id: str, since: float, until: float) -> SessionWork | None:
@@ -104,7 +111,9 @@ def _work(index: Index, id: str, since: float, until: float) -> SessionWork | No
         pull_requests=tuple(link for s in steps if s.action for link in s.action.links),
     )
     return SessionWork(
-        part, [words for words in dict.fromkeys(asked) if not is_assent(words)], changes
+        session=part,
+        requests=[words for words in dict.fromkeys(asked) if not is_assent(words)],
+        changes=changes,
     )
 
 

@@ -33,7 +33,7 @@ def group_of(session: Session, unseen: Container[str]) -> Group:
 
 class News(NamedTuple):
     sessions: Sequence[Session]
-    """By group, and then the newest first."""
+    """They are sorted by group, and then the newest first."""
     selected: Session | None
     steps: Sequence[Step]
     importing: tuple[int, int] | None
@@ -48,14 +48,22 @@ class News(NamedTuple):
 
 
 def first_paint(index: Index, seen: SeenMarks, *, paused: bool) -> News:
-    """For the first paint: only the first sessions and the last steps."""
+    """Reads only the first sessions and the last steps, so that the window opens at once."""
     with index.snapshot():
         sessions = list(map(as_of_now, index.open_and_newest(_FIRST_PAINT_SESSIONS)))
         sessions.sort(key=partial(_urgency, unseen := _unseen(sessions, seen)))
         first = next(iter(sessions), None)
         turns = index.turns(first.id, last=_FIRST_PAINT_SEGMENTS) if first else []
     steps = nested(steps_of(first, turns)) if first else []
-    return News(sessions, first, steps, None, paused, is_whole=False, unseen=unseen)
+    return News(
+        sessions=sessions,
+        selected=first,
+        steps=steps,
+        importing=None,
+        paused=paused,
+        is_whole=False,
+        unseen=unseen,
+    )
 
 
 class Inbox:
@@ -129,6 +137,6 @@ def _unseen(sessions: Iterable[Session], seen: SeenMarks) -> frozenset[str]:
 
 
 def _urgency(unseen: frozenset[str], session: Session) -> tuple[int, float, str]:
-    """Those that run go by their start, or they would change places at every step."""
+    """Running sessions go by their start, or they would change places at every step."""
     group = group_of(session, unseen)
     return group, -(session.started_at if group is Group.RUNNING else session.ended_at), session.id

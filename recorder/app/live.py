@@ -77,7 +77,7 @@ class Live:
         self._wake.set()
 
     def first_paint(self) -> News:
-        """For the first paint, before `run`."""
+        """Reads just enough to open the window, before `run`."""
         with closing(Archive(self._folders, self._on_notice, self._homes)) as archive:
             return archive.retry_after_rebuild(
                 lambda _: first_paint(
@@ -176,7 +176,7 @@ class Live:
         return (done, total) if done < total else (0, 0)
 
     def _empty_outbox(self) -> None:
-        """On a thread of its own, since the network may be slow."""
+        """It has a thread of its own, since the network may be slow."""
 
         def retry(wake: bool) -> None:
             for retried in retry_shares(self._folders, only_due=True, wake=wake):

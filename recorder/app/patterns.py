@@ -45,7 +45,7 @@ def _entered(patterns: tuple[str, ...], vault: Path, id: str, size: int) -> Matc
 
 
 def reach_of_patterns(archive: Archive) -> tuple[list[PatternReach], int]:
-    """And how many of the agents' sessions stay out since they do not say where they ran."""
+    """Also returns how many sessions stay out since they do not say where they ran."""
     patterns = load_config(archive.folders).patterns
     if not any(patterns.values()):
         return [], 0
@@ -54,7 +54,9 @@ def reach_of_patterns(archive: Archive) -> tuple[list[PatternReach], int]:
     others = list(_unrecorded(archive, {*ids, *archive.opt_outs.forgotten()}))
     places = {(one.folder, one.machine): one for one in [*recorded, *others] if one.folder}
     reach = [
-        PatternReach(key, text, _projects(key, Matcher([text]), list(places.values())))
+        PatternReach(
+            key=key, pattern=text, projects=_projects(key, Matcher([text]), list(places.values()))
+        )
         for key, texts in patterns.items()
         for text in texts
     ]

@@ -54,7 +54,10 @@ _USER_IN_PATH = re.compile(r"(?:[A-Za-z]:)?[/\\](?:home|Users)[/\\]([^/\\]+)")
 _REMEMBERED_BLOCKS = 50_000
 
 _secrets_by_block: dict[tuple[str, int, bytes], tuple[str, ...]] = {}
-"""By block of text. A window asks again after every turn, and then only what is new is read."""
+"""This caches the secrets in each block of text.
+
+A window asks again after every turn, and then only what is new is read.
+"""
 
 
 class OwnWords(NamedTuple):
@@ -160,7 +163,12 @@ class ReportBuilder:
             f"{kind}: {_some_of(opened.names[kind])}" for kind in _KINDS if kind in opened.names
         ]
         project = one_line(self.session.project.name, 60)
-        return NamesQuestion(project, closed.report.task.title, opened.report.task.title, names)
+        return NamesQuestion(
+            project=project,
+            closed_title=closed.report.task.title,
+            open_title=opened.report.task.title,
+            names=names,
+        )
 
     @property
     def _root(self) -> str:
@@ -180,7 +188,7 @@ class ReportBuilder:
             title, left_out = headline(opening, self.session.project, redactor)
             edits = replace(edits, title=title)
         draft = build(self._input, redactor, edits, is_open=is_open)
-        return Draft(draft.report, draft.withheld + left_out, draft.names)
+        return Draft(report=draft.report, withheld=draft.withheld + left_out, names=draft.names)
 
     def lines(self, steps: Iterable[Step], edits: Edits) -> list[ReportStep]:
         """These tool calls as a report would name them, before any folding."""
@@ -196,7 +204,11 @@ class ReportBuilder:
         texts = self._request, self.session.agents_title, self._answer
         redactor = self._redactor(Edits(), has_words=True)
         request, title, closing = (headline(t, self.session.project, redactor)[0] for t in texts)
-        return OwnWords(request, title if is_request(title) and title != request else "", closing)
+        return OwnWords(
+            request=request,
+            agents_title=title if is_request(title) and title != request else "",
+            closing=closing,
+        )
 
     def _in_force(self, edits: Edits) -> Edits:
         return replace(edits, strict=edits.strict or self._config.strict)
@@ -227,7 +239,7 @@ def saved_edits(
     title: str | None = None,
     names: bool = False,
 ) -> Edits:
-    """With the options of one command laid over them."""
+    """Loads the person's edits, and lays the options of one command over them."""
     edits = Edits()
     if folders.shares.exists():
         with closing(Ledger(folders.shares)) as ledger:
@@ -251,7 +263,12 @@ def save_edits(folders: Folders, id: str, edits: Edits) -> None:
 
 def _net_lines(changes: Changes) -> NetLines:
     diffs = [file.diff for file in changes.files if not file.is_outside]
-    return {d.path: NetFile(d.old_path, d.lines, not d.is_unsure, d.kind == "added") for d in diffs}
+    return {
+        d.path: NetFile(
+            old_path=d.old_path, lines=d.lines, is_whole=not d.is_unsure, is_new=d.kind == "added"
+        )
+        for d in diffs
+    }
 
 
 def _some_of(names: list[str]) -> str:
@@ -260,8 +277,8 @@ def _some_of(names: list[str]) -> str:
 
 
 def _plain(step: Step) -> ToolUse:
-    """For a provisional step that has come back under another key since."""
-    return ToolUse(step.at, step.status, step.action or Action(Verb.TOOL))
+    """Stands in for a provisional step that has come back under another key since."""
+    return ToolUse(at=step.at, status=step.status, action=step.action or Action(Verb.TOOL))
 
 
 def _personal_names(session: Session) -> set[str]:

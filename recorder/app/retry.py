@@ -1,10 +1,15 @@
-"""Sends queued shares again."""
+"""Sends queued shares again, and takes back those that have expired.
+
+Every command asks, and the network's libraries take 100 ms to import. So those are imported only
+once there is something to do.
+"""
 
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
+from recorder.share.ledger import Ledger
 from recorder.system.folders import Folders
 
 
@@ -17,7 +22,6 @@ class Retried(NamedTuple):
 
 
 def expire_shares(folders: Folders) -> Iterator[Retried]:
-    """Every command asks, so it costs next to nothing until a link's time is over."""
     try:
         due_at = float(folders.next_expiry.read_bytes())
     except (FileNotFoundError, ValueError):
@@ -27,7 +31,7 @@ def expire_shares(folders: Folders) -> Iterator[Retried]:
 
         for share in links.expire(folders):
             outcome = f"A link has expired. {links.outcome(share)}"
-            yield Retried(share.session, outcome, share.stage != "done")
+            yield Retried(session_id=share.session, outcome=outcome, failed=share.stage != "done")
 
 
 def retry_shares(folders: Folders, *, only_due: bool, wake: bool = False) -> Iterator[Retried]:
@@ -35,16 +39,15 @@ def retry_shares(folders: Folders, *, only_due: bool, wake: bool = False) -> Ite
     if not folders.shares.exists():
         return
     yield from expire_shares(folders)
-    from recorder.share.ledger import Ledger  # Deferred: most commands only ask about expiry.
-
     with closing(Ledger(folders.shares)) as ledger:
         if not wake and all(share.stage == "done" for share in ledger.shares()):
             return
-    from recorder.app import sharing
+    from recorder.app.sharing import retry_queued
     from recorder.share import links
 
     if wake:
         links.wake_links(folders, links.all_shares(folders))
-    for share in sharing.retry_queued(folders, only_due=only_due):
+    for share in retry_queued(folders, only_due=only_due):
         if share.stage != "queued" or not only_due:
-            yield Retried(share.session, links.outcome(share), share.stage != "done")
+            outcome = links.outcome(share)
+            yield Retried(session_id=share.session, outcome=outcome, failed=share.stage != "done")

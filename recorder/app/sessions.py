@@ -29,7 +29,10 @@ T = TypeVar("T")
 
 
 def find(archive: Archive, name: str) -> Session:
-    """By an id's start, the agent's own id, or `last`. It is brought up to date first."""
+    """Finds a session by an id's start, the agent's own id, or `last`.
+
+    It is brought up to date first.
+    """
     if name != "last":
         matches = sessions_named(archive.index, name)
     else:
@@ -48,7 +51,7 @@ def find(archive: Archive, name: str) -> Session:
 
 
 def stored_id(archive: Archive, name: str) -> str:
-    """As `find`, but also of a session that damage has left without steps."""
+    """Works like `find`, but also for a session that damage has left without steps."""
     try:
         return find(archive, name).id
     except Problem:
@@ -60,14 +63,14 @@ def stored_id(archive: Archive, name: str) -> str:
 
 
 def named(things: list[T], name: str, ids: Callable[[T], tuple[str, ...]]) -> list[T]:
-    """Those with exactly this id, else those with one that starts so."""
+    """Picks the things with exactly this id, or else those with one that starts so."""
     name = name.strip()
     exact = [thing for thing in things if name and name in ids(thing)]
     return exact or [t for t in things if name and any(id.startswith(name) for id in ids(t))]
 
 
 def timeline(archive: Archive, name: str) -> tuple[Session, list[Step]]:
-    """With each subagent's steps under the step that started it."""
+    """Each subagent's steps come under the step that started it."""
     session, steps = with_steps(archive.index, find(archive, name).id)
     return session, nested(steps)
 

@@ -89,7 +89,15 @@ def offer_of(
         )
         first = not (destination.reach or outbox.ledger.note(f"approved {destination.name}"))
     return Offer(
-        session, draft, reports, content, destination, account, to is None, first, expires_in
+        session=session,
+        draft=draft,
+        reports=reports,
+        content=content,
+        destination=destination,
+        account=account,
+        by_default=to is None,
+        is_first=first,
+        expires_in=expires_in,
     )
 
 
@@ -137,7 +145,7 @@ def _new_share(offer: Offer, report: Report) -> Share:
 
 
 def save_page(report: Report, id: str) -> Path:
-    """In the person's downloads, and over no other file."""
+    """Saves it in the person's downloads, and over no other file."""
     folder = user_downloads_path() if user_downloads_path().is_dir() else Path.home()
     for number in counting():
         path = folder / f"stepreel-{id[:8]}{f'-{number}' if number else ''}.html"
@@ -148,7 +156,10 @@ def save_page(report: Report, id: str) -> Path:
 
 
 def shares_named(archive: Archive, name: str) -> list[Share]:
-    """By a link, a report's id, or a session. A session need not be recorded any more."""
+    """Finds shares by a link, a report's id, or a session.
+
+    A session need not be recorded any more.
+    """
     shares = all_shares(archive.folders)
     matches = [s for s in shares if s.id and s.id == report_id_in(name)]
     if not matches:

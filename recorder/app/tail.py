@@ -78,7 +78,13 @@ def _versions(archive: Archive, id: str, follow: bool) -> Iterator[tuple[Session
 
 def _stream_step(shown: ReportStep) -> StreamStep:
     tests = StepTests(shown.tests.passed, shown.tests.failed) if shown.tests else UNSET
-    return StreamStep(shown.at, shown.title, shown.status, shown.detail or UNSET, tests)
+    return StreamStep(
+        at=shown.at,
+        title=shown.title,
+        status=shown.status,
+        detail=shown.detail or UNSET,
+        tests=tests,
+    )
 
 
 def _agent_step(key: str, step: Step, shown: ReportStep) -> AgentStep:

@@ -31,10 +31,10 @@ _TELLING = 12
 _SURE, _SURE_ELSEWHERE = 120, 60
 """The least that names one more session, and one from a project of another name."""
 _SHARE = 0.3
-"""Of a commit, what the sessions must account for together."""
+"""Together the sessions must account for this much of a commit."""
 _FRESH_SECONDS, _FRESH, _FRESH_SHARE = 4 * 3600, 36, 0.05
 _MOST_OF_A_FILE = 3000
-"""Or a generated file would outweigh all that was written."""
+"""No file weighs more, or a generated one would outweigh all that was written."""
 _COMMITTING_SECONDS = 5
 _MAX_FILE_BYTES = 8 << 20
 
@@ -49,7 +49,7 @@ class Clue:
 
 
 Clues = dict[str, Clue]
-"""By session, the best first."""
+"""They are kept by session, the best first."""
 
 
 class Records(EditRecords, Protocol):

@@ -35,7 +35,7 @@ class ChangedFile:
 @dataclass(frozen=True)
 class Changes:
     files: list[ChangedFile]
-    """By path, with those outside the project last."""
+    """They are sorted by path, with those outside the project last."""
     may_lack_files: bool
 
     @property
@@ -43,7 +43,7 @@ class Changes:
         inside = [file.diff for file in self.files if not file.is_outside]
         lines = Lines.total([diff.lines for diff in inside])
         partial = self.may_lack_files or any(diff.partial for diff in inside)
-        return Net(len(inside), lines.added, lines.removed, partial)
+        return Net(files=len(inside), added=lines.added, removed=lines.removed, partial=partial)
 
 
 def turns_in(steps: Sequence[Step]) -> list[list[Step]]:

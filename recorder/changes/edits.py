@@ -31,7 +31,7 @@ class Splice(Value, frozen=True):
 class Edit(Value, frozen=True):
     kind: Literal["add", "update", "delete", "write"]
     splices: tuple[Splice, ...] | None
-    """In the order in which to apply them. None if the content is not on record."""
+    """They are applied in this order. None if the content is not on record."""
     before: int | None = None
     """A checksum of the whole text, as is `after`."""
     after: int | None = None
@@ -48,9 +48,13 @@ class Edit(Value, frozen=True):
 
 
 def lines_in(text: str) -> list[str]:
-    """With their line feeds. Unlike `splitlines`, it splits at nothing else, as git does."""
+    """The lines keep their line feeds.
+
+    Unlike `splitlines`, it splits at nothing else, as git does.
+    """
     *lines, rest = text.split("\n")
-    return [f"{line}\n" for line in lines] + [rest] * bool(rest)
+    whole = [f"{line}\n" for line in lines]
+    return [*whole, rest] if rest else whole
 
 
 def edit_of(change: FileChange) -> Edit:
@@ -59,10 +63,20 @@ def edit_of(change: FileChange) -> Edit:
     if any(len(text) > MAX_CHARACTERS or "\0" in text for text in texts):
         return Edit(change.kind, None)
     if change.kind == "write" and after is not None:
-        return Edit("write", (Splice(0, "", "", after, ""),), None, _checksum(after))
+        return Edit(
+            kind="write",
+            splices=(Splice(start=0, above="", old="", new=after, below=""),),
+            before=None,
+            after=_checksum(after),
+        )
     if before is not None and after is not None:
-        sums = _checksum(before), _checksum(after)
-        return Edit(change.kind, (splice_between(before, after),), *sums, text_before=before)
+        return Edit(
+            kind=change.kind,
+            splices=(splice_between(before, after),),
+            before=_checksum(before),
+            after=_checksum(after),
+            text_before=before,
+        )
     if not change.hunks and not (change.moved_to or (change.kind == "add" and before == "")):
         return Edit(change.kind, None)
     splices = tuple(_splices(change.hunks, is_whole=change.kind != "update"))
@@ -70,7 +84,7 @@ def edit_of(change: FileChange) -> Edit:
 
 
 def splice_between(before: str, after: str) -> Splice:
-    """From the first line that differs to the last."""
+    """The splice reaches from the first line that differs to the last."""
     top = before.rfind("\n", 0, _shared(before, after)) + 1
     bottom = _shared(before[top:][::-1], after[top:][::-1])
     starts = (not (at := len(text) - bottom) or text[at - 1] == "\n" for text in (before, after))
@@ -81,7 +95,13 @@ def splice_between(before: str, after: str) -> Splice:
         first = before.rfind("\n", 0, max(first - 1, 0)) + 1
         last = before.find("\n", last) + 1 or len(before)
     old, new = before[top:end], after[top : len(after) - bottom]
-    return Splice(before.count("\n", 0, first), before[first:top], old, new, before[end:last])
+    return Splice(
+        start=before.count("\n", 0, first),
+        above=before[first:top],
+        old=old,
+        new=new,
+        below=before[end:last],
+    )
 
 
 def _shared(one: str, other: str) -> int:
@@ -105,13 +125,18 @@ def _splices(hunks: tuple[RecordedHunk, ...], *, is_whole: bool) -> Iterator[Spl
         if not (changed := [place for place, line in enumerate(lines) if line[0] != " "]):
             continue
         top, end = changed[0], changed[-1] + 1
-        parts = (lines[:top], ""), (lines[top:end], "+"), (lines[top:end], "-"), (lines[end:], "")
         start = 0 if is_whole else None
         if hunk.old_start is not None and hunk.old_start <= _MAX_LINE_NUMBER and not is_whole:
             has_old = any(line[0] != "+" for line in lines)  # If not, it names the line before.
             start = max(hunk.old_start - has_old + growth, 0)
         growth += sum((line[0] == "+") - (line[0] == "-") for line in lines)
-        yield Splice(start, *("".join(t[1:] for t in part if t[0] != but) for part, but in parts))
+        yield Splice(
+            start=start,
+            above="".join(line[1:] for line in lines[:top]),
+            old="".join(line[1:] for line in lines[top:end] if line[0] != "+"),
+            new="".join(line[1:] for line in lines[top:end] if line[0] != "-"),
+            below="".join(line[1:] for line in lines[end:]),
+        )
 
 
 def _checksum(text: str) -> int:

@@ -45,7 +45,7 @@ class Repository:
 
     @cached_property
     def remotes(self) -> list[str]:
-        """In lower case, without `.git`."""
+        """They are in lower case, without `.git`."""
         settings = self._git("config", "--get-regexp", r"^remote\..*\.url$").lower().splitlines()
         return [line.rstrip("/").removesuffix(".git") for line in settings]
 
@@ -64,7 +64,13 @@ class Repository:
             if names := re.findall(r'(?m)^(?:---|\+\+\+) ("?[ab]/.*?)\t?$', header):
                 changed = [line for line in hunks.split("\n") if line.startswith(("+", "-"))]
                 lines[_unquoted(names[-1])[2:]] = changed
-        return Commit(hash.strip(), int(authored), int(committed), subject, lines)
+        return Commit(
+            hash=hash.strip(),
+            authored_at=int(authored),
+            committed_at=int(committed),
+            subject=subject,
+            lines=lines,
+        )
 
     def blame(self, path: str, first: int, last: int) -> list[BlamedLine]:
         """Empty if git does not track the file."""
@@ -74,8 +80,11 @@ class Repository:
         lines = []
         for hash, headers, text in _BLAMED.findall(said):
             fields = dict(line.partition(" ")[::2] for line in headers.split("\n"))
-            then = hash, _unquoted(fields["filename"]), int(fields["committer-time"])
-            lines.append(BlamedLine(text, *then) if hash.strip("0") else BlamedLine(text))
+            if hash.strip("0"):
+                name, at = _unquoted(fields["filename"]), int(fields["committer-time"])
+                lines.append(BlamedLine(text=text, commit=hash, path=name, committed_at=at))
+            else:
+                lines.append(BlamedLine(text))
         return lines
 
     def earlier_names(self, path: str) -> set[str]:

@@ -31,7 +31,7 @@ class RecordedEdit(NamedTuple):
 
 class EditRecords(Protocol):
     def edits_to(self, name: str) -> Iterator[RecordedEdit]:
-        """Those to any file that has this name, in whatever folder."""
+        """Gives the edits to any file that has this name, in whatever folder."""
 
 
 def weight_of(line: str) -> int:
@@ -43,7 +43,7 @@ def weight_of(line: str) -> int:
 class LineMatch:
     session: str
     edits: dict[Key, RecordedEdit] = field(default_factory=dict)
-    """For each of the lines that it wrote, the last edit that did."""
+    """It maps each line that the session wrote to the last edit that did."""
 
     def weight(self, weights: dict[Key, float]) -> float:
         return sum(weights.get(key, 0) for key in self.edits)

@@ -81,12 +81,18 @@ def diff_in(path: str, history: FileHistory, file: "FileState") -> FileDiff | No
     elif is_renamed:
         kind = "renamed"
     old_path = history.first_path if file.existed else path
-    doubts = file.is_unsure, file.is_inexact
-    return FileDiff(path if file.exists else old_path, old_path, kind, hunks, *doubts)
+    return FileDiff(
+        path=path if file.exists else old_path,
+        old_path=old_path,
+        kind=kind,
+        hunks=hunks,
+        is_unsure=file.is_unsure,
+        is_inexact=file.is_inexact,
+    )
 
 
 def _standing(edits: Sequence[Edit]) -> list[int]:
-    """Without those that something else took back, which the text before a later one shows."""
+    """Drops the edits that something else took back, which the text before a later one shows."""
     kept: list[int] = []
     for number, edit in enumerate(edits):
         if kept and _is_break(edits[kept[-1]], edit):
@@ -105,7 +111,7 @@ def _begins_as(one: Edit, other: Edit) -> bool:
 
 
 class FileState(msgspec.Struct, array_like=True):
-    """As the edits with these digests leave it."""
+    """A file as the edits with these digests leave it."""
 
     digests: list[int]
     weaves: list[Weave] = msgspec.field(default_factory=lambda: [Weave()])

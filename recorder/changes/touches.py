@@ -21,7 +21,7 @@ def touches_of(result: Result, project: Project, keep: Callable[[str, Edit], int
     touches = []
     for change in result.changes:
         if path := _placed(change.path, project):
-            touches.append(Touch(path, Effect.EDIT, keep(path, edit_of(change))))
+            touches.append(Touch(path=path, effect=Effect.EDIT, edit=keep(path, edit_of(change))))
             if change.moved_to and (to := _placed(change.moved_to, project)):
                 touches.append(Touch(path, Effect.MOVE, to=to))
     if (asked := result.invocation) and asked.verb is Verb.RUN and result.status is Status.DONE:
@@ -31,9 +31,11 @@ def touches_of(result: Result, project: Project, keep: Callable[[str, Edit], int
                 names = (in_shell(folder, name) for name in (touch.path, touch.to) if name)
                 places = [_placed(name, project) for name in names]
                 if any(sign in name for name in places for sign in "$*?{`"):
-                    touches += [_ANY_FILE] * (not places[0].startswith(("/", "$")))
+                    if not places[0].startswith(("/", "$")):
+                        touches.append(_ANY_FILE)
                 elif places[1:] and not places[1]:  # It went to a scratch folder.
-                    touches += [Touch(places[0], Effect.REMOVE_ANY)] * bool(places[0])
+                    if places[0]:
+                        touches.append(Touch(places[0], Effect.REMOVE_ANY))
                 elif all(places):
                     path, to = [*places, "", ""][:2]
                     touches.append(Touch(path, touch.effect, to=to))

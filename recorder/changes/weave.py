@@ -9,7 +9,7 @@ import msgspec
 from recorder.changes.edits import CONTEXT, Splice, lines_in
 
 THERE = -1
-"""In place of an edit's number, for a line that the session did not write."""
+"""It stands for an edit's number on a line that the session did not write."""
 
 _EXACT_PAIRS, _MAX_PAIRS = 1_000_000, 2_500_000_000
 """With more pairs of lines, common ones are passed over. With still more, none are compared."""
@@ -87,7 +87,7 @@ class Weave(msgspec.Struct, array_like=True):
                 self._replace(start + a, start + a_end, new[b:b_end], by)
 
     def swap(self, old: str, new: str) -> tuple[int, Splice] | None:
-        """As whole lines and their place, if the old text stands once among the known ones."""
+        """Gives the swap as whole lines with their place, if the old text stands there once."""
         text = "".join("\0\n" if line is None else line for line in self.texts)
         if not old or text.count(old) != 1:
             return None
@@ -98,7 +98,9 @@ class Weave(msgspec.Struct, array_like=True):
         swapped = text[top:start] + new + text[end:bottom]
         if "\0" in swapped:
             return None
-        return text.count("\n", 0, top), Splice(None, "", text[top:bottom], swapped, "")
+        return text.count("\n", 0, top), Splice(
+            start=None, above="", old=text[top:bottom], new=swapped, below=""
+        )
 
     def rebase(self, text: str, by: int = THERE) -> None:
         """Something else has made the file this. What is left of the session's lines stays its."""
@@ -124,7 +126,8 @@ class Weave(msgspec.Struct, array_like=True):
         """What differs from the start. Lines that were taken out and put back do not."""
         marks = zip(self._by, self._gone, strict=False)
         touched = [at for at, (by, gone) in enumerate(marks) if by != THERE or gone]
-        touched += [len(self.texts)] * bool(self._gone[-1])
+        if self._gone[-1]:
+            touched.append(len(self.texts))
         growth, first = 0, 0
         for place, at in enumerate(touched):
             following = touched[place + 1 : place + 2]
@@ -137,7 +140,11 @@ class Weave(msgspec.Struct, array_like=True):
             below = self._context(range(end, min(end + CONTEXT, len(self.texts))))
             top = start - len(above)
             for hunk in _trimmed([*above, *lines, *below], top - growth, top):
-                yield hunk if self.is_numbered else Hunk(None, None, hunk.lines)
+                yield (
+                    hunk
+                    if self.is_numbered
+                    else Hunk(old_start=None, new_start=None, lines=hunk.lines)
+                )
             growth += sum((line.sign == "+") - (line.sign == "-") for line in lines)
 
     def _lines(self, start: int, end: int) -> list[Line]:
@@ -145,7 +152,8 @@ class Weave(msgspec.Struct, array_like=True):
         new = [Line("+", self.texts[at] or "", self._by[at]) for at in range(start, end)]
         for at, line in enumerate(new, start):
             old += self._gone[at]
-            old += [line._replace(sign="-")] * (line.by == THERE)
+            if line.by == THERE:
+                old.append(line._replace(sign="-"))
         old += self._gone[end]
         lines = []
         for tag, a, a_end, b, b_end in _opcodes([o.text for o in old], [n.text for n in new]):
@@ -189,7 +197,7 @@ def _trimmed(lines: list[Line], old: int, new: int) -> Iterator[Hunk]:
         old += sum(line.sign != "+" for line in lines[done:start])
         new += sum(line.sign != "-" for line in lines[done:start])
         done = start
-        yield Hunk(old, new, lines[start : at + 1 + CONTEXT])
+        yield Hunk(old_start=old, new_start=new, lines=lines[start : at + 1 + CONTEXT])
 
 
 def _opcodes(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:

@@ -57,8 +57,11 @@ def _stat(changes: Changes) -> Iterator[str]:
     for file in changes.files:
         one = file.diff
         name = f"{one.old_path} → {one.path}" if one.kind == "renamed" else one.path
-        notes = [one.kind] * (one.kind != "modified") + ["partial"] * one.partial
-        notes += ["outside the project"] * file.is_outside
+        notes: list[str] = [] if one.kind == "modified" else [one.kind]
+        if one.partial:
+            notes.append("partial")
+        if file.is_outside:
+            notes.append("outside the project")
         size = f"+{one.lines.added:,} −{one.lines.removed:,}" if one.has_content else "?"
         rows.append((one_line(name), size, ", ".join(notes)))
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
@@ -67,9 +70,9 @@ def _stat(changes: Changes) -> Iterator[str]:
 
 
 def _print_patch(session: Session, changes: Changes, *, with_outside: bool) -> None:
-    lines = [
-        "# partial: commands may have changed more than is on record\n"
-    ] * changes.may_lack_files
+    lines = []
+    if changes.may_lack_files:
+        lines.append("# partial: commands may have changed more than is on record\n")
     for file in changes.files:
         if file.is_outside and not with_outside:
             lines.append(f"# {one_line(file.diff.path)}: outside the project. Name it to see it\n")

@@ -69,7 +69,10 @@ def tell_news() -> None:
 
 
 def ask(work: Callable[[Archive], T]) -> T:
-    """After taking in what live sessions have added. If the index is damaged, it runs again."""
+    """Runs the work after taking in what live sessions have added.
+
+    If the index is damaged, it runs again.
+    """
 
     def current(archive: Archive) -> T:
         take_in_recent(archive)
@@ -88,7 +91,7 @@ def need_terminal(refusal: str) -> None:
 
 
 def print_text(text: str) -> None:
-    """As UTF-8, whatever the console's code page."""
+    """It prints UTF-8, whatever the console's code page."""
     click.echo(text.encode())
 
 

@@ -70,8 +70,9 @@ class _Progress:
                 tell(f"Importing, newest first: {done:,} of {total:,} sessions done")
             return
         if total and not self._bar:
+            # It takes 60 ms to import, and only a terminal needs it.
             from rich.console import Console
-            from rich.progress import BarColumn, MofNCompleteColumn, Progress  # Deferred: 60 ms.
+            from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
             columns = "Importing, newest first", BarColumn(), MofNCompleteColumn()
             self._bar = Progress(

@@ -27,7 +27,7 @@ def reports(folder: Path) -> list[Stored]:
 
 
 def remove(folder: Path, name: str) -> Stored:
-    """By its id or its link."""
+    """Removes a report by its id or its link."""
     id = report_id_in(name)
     with closing(HostDatabase(folder)) as database:
         if not (id.isprintable() and (stored := database.get(id))):

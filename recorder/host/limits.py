@@ -8,7 +8,7 @@ from typing import Any
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 REQUEST_SECONDS = 25
-"""From connecting, or from the last answer, until the next answer is out."""
+"""It counts from connecting, or from the last answer, until the next answer is out."""
 MAX_CONNECTIONS = 200
 """Under the 256 files that macOS lets a process open."""
 LOG_LINES_AN_HOUR = 30

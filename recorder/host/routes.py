@@ -104,15 +104,23 @@ class _Host:
         found = self._database.newest(only_public=True, **place) if number else []
         if not found and number != 1:
             return HTMLResponse(past_the_list(f"{self._address}/"), 404)
-        listed = [Listed(one.report, one.person, one.created_at) for one in found[:_PAGE]]
+        listed = [
+            Listed(report=one.report, person=one.person, shared_at=one.created_at)
+            for one in found[:_PAGE]
+        ]
         return HTMLResponse(listing(listed, number, has_more=len(found) > _PAGE))
 
     async def page(self, request: Request) -> Response:
         if not (stored := self._readable(request)):
             return self.nothing_here()
         report = _shown(stored)
-        when = stored.created_at, stored.expires_at
-        hosting = Hosting(self._link(report.id), f"{self._address}/", stored.person, *when)
+        hosting = Hosting(
+            url=self._link(report.id),
+            front_page=f"{self._address}/",
+            person=stored.person,
+            shared_at=stored.created_at,
+            expires_at=stored.expires_at,
+        )
         page = HTMLResponse(as_html(report, hosting, badge=report.visibility))
         if stored.audience == "public":
             page.headers["X-Robots-Tag"] = "all"

@@ -21,7 +21,7 @@ _LIMITS = {
 
 
 _MOST = 1_000_000_000
-"""Of seconds, dollars or tests."""
+"""No count of seconds, dollars or tests is believed above this."""
 
 
 def absurdity_in(request: WriteRequest) -> str:

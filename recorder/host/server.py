@@ -78,7 +78,7 @@ def serve_local(folder: Path, announce: Announce) -> None:
 
 
 def _listen(port: int | None) -> socket.socket:
-    """On the port that links already name, unless another program has taken it."""
+    """Listens on the port that links already name, unless another program has taken it."""
     for candidate in filter(None, [port, *random.sample(_PORTS, 50)]):
         with suppress(OSError):
             return _listener((identity.LOOPBACK, candidate), socket.AF_INET)

@@ -22,7 +22,7 @@ SESSION_TABLES = (
 )
 
 Steps = dict[int, tuple[Step, ...]]
-"""By the number of their segment."""
+"""They are kept by the number of their segment."""
 
 IMPORT_PROGRESS = "import progress"
 """The note from which windows read how far an import is."""
@@ -124,7 +124,7 @@ class Index:
         return self._value("SELECT max(revision) FROM sessions") or 0
 
     def sessions(self, where: str = "1", values: dict[str, object] | None = None) -> list[Session]:
-        """Those that meet an SQL condition, newest first."""
+        """Gives the sessions that meet an SQL condition, newest first."""
         rows = self._db.execute(
             f"SELECT summary FROM sessions WHERE ended_at NOT NULL AND ({where})"
             " ORDER BY ended_at DESC, id",
@@ -208,7 +208,7 @@ class Index:
         self._db.execute("UPDATE sessions SET fingerprint = ? WHERE id = ?", (fingerprint, id))
 
     def stamps(self, id: str, log_size: int) -> Container[str] | None:
-        """Those in a session's log, if all of it is in here and its last copy went well."""
+        """Gives the stamps in a session's log, if all is indexed and its last copy went well."""
         query = "SELECT number FROM sessions WHERE id = ? AND read_to = ? AND fingerprint != ''"
         number = self._value(query, id, log_size)
         return _Stamps(self._db, number) if number else None
@@ -246,7 +246,7 @@ class Index:
             return False
 
     def of(self, id: str) -> "IndexedSession":
-        """For use inside `writing`."""
+        """Call it inside `writing`."""
         return IndexedSession(self._db, id, self.revision + 1)
 
     def _value(self, query: str, *values: object) -> Any:

@@ -28,14 +28,16 @@ class EditLookup:
         self._db = database
 
     def named(self, name: str) -> Iterator[RecordedEdit]:
-        """Those to any file that has this name, in whatever folder."""
+        """Gives the edits to any file that has this name, in whatever folder."""
         rows = self._db.execute(
             "SELECT id, path, digest, at, marks FROM edits JOIN sessions ON number = session"
             " WHERE name = ?",
             (name,),
         )
         for id, path, digest, at, marks in rows:
-            yield RecordedEdit(id, path, digest, at, array("I", unpack(marks, bytes)))
+            yield RecordedEdit(
+                session=id, path=path, digest=digest, at=at, marks=array("I", unpack(marks, bytes))
+            )
 
     def changed(self, name: str) -> list[tuple[str, str]]:
         """The session and the path of each file of this name that was left different.

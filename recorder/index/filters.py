@@ -22,9 +22,9 @@ _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 class Filter(NamedTuple):
     agent: str | None = None
     project: str | None = None
-    """Its name."""
+    """This is the project's name."""
     folder: str | None = None
-    """Its root or that of one of its worktrees, which will do in place of the name."""
+    """The project's root, or that of one of its worktrees, will do in place of the name."""
     within: float | None = None
     """Active in the last so many seconds."""
     tests: str | None = None

@@ -38,14 +38,17 @@ class ReaderCheckpoint(msgspec.Struct, omit_defaults=True):
     attached_to: int = 0
     """How much of the log they were taken from."""
     first_hooks: dict[str, float] | None = None
-    """Likewise, if a reader asked."""
+    """It is kept if a reader asked for it, since a change then outdates its events too."""
     records: int = 0
     unreadable: int = 0
     causes: set[str] = set()
     unknown: int = 0
     hooked_at: float = 0
     net: tuple[int, Net] | None = None
-    """With a checksum of the edits that it is the sum of. Most events leave those as they are."""
+    """The net change is kept with a checksum of the edits that it is the sum of.
+
+    Most events leave those as they are.
+    """
 
     def pass_over(self, error: Unreadable) -> None:
         self.unreadable += 1
@@ -82,7 +85,9 @@ class Replay:
             if label.branch:
                 yield _on_branch(label.at, label.branch)
             try:
-                events = list(hooks.read(Hook(label.event, label.at, label.pid, data)))
+                events = list(
+                    hooks.read(Hook(event=label.event, at=label.at, pid=label.pid, payload=data))
+                )
             except Unreadable as error:
                 self.checkpoint.pass_over(error)
             else:
@@ -98,8 +103,16 @@ class Replay:
         if not (reader_type and (identity := self._recording.identity)):
             return
         reader = msgspec.msgpack.decode(stream.state, type=reader_type)
-        known = identity.agent_session_id, chunk.modified, self._recording.files
-        reader.open(ReaderFile(chunk.file, *known, self._attachment, self._first_hooks))
+        reader.open(
+            ReaderFile(
+                name=chunk.file,
+                session_id=identity.agent_session_id,
+                modified=chunk.modified,
+                siblings=self._recording.files,
+                sibling=self._attachment,
+                first_hooks=self._first_hooks,
+            )
+        )
         self.checkpoint.streams[chunk.file] = stream
         if chunk.received:
             yield Seen("", Origin.FILE, chunk.received, order=chunk.received)

@@ -72,7 +72,13 @@ def search(
             if identity not in seen:
                 seen.add(identity)
                 found[id] += 1
-                yield Hit(id, text.key, text.part, text.at, _line(text, folded, terms[0]))
+                yield Hit(
+                    session_id=id,
+                    step=text.key,
+                    part=text.part,
+                    at=text.at,
+                    line=_line(text, folded, terms[0]),
+                )
                 if found[id] == each:
                     break
 

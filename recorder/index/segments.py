@@ -129,7 +129,7 @@ class Segments:
         self._run("REPLACE INTO prompts VALUES (?, ?)", pack(prompts))
 
     def _put_back(self, turn: float, pending: deque[Placed], near: set[int]) -> None:
-        """From each change on, cut anew until a cut falls where an untouched segment begins."""
+        """Cuts anew from each change on, until a cut falls where an untouched segment begins."""
         holes = deque(sorted(self._holes[turn]))
         while pending or holes:
             start = min(pending[0][0].order if pending else inf, holes[0] if holes else inf)

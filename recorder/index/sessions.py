@@ -90,7 +90,7 @@ def changes_in(index: Index, id: str, steps: Sequence[Step]) -> Changes:
 
 
 def sessions_named(index: Index, name: str) -> list[Session]:
-    """Those with exactly this id, ours or the agent's, or else those with one that starts so."""
+    """Finds the sessions with exactly this id, ours or the agent's, or else with this start."""
     if not (name := well_formed(name.strip())):
         return []
     return index.sessions(":name IN (id, agent_session_id)", {"name": name}) or index.sessions(

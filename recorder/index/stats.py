@@ -50,7 +50,10 @@ class Stats:
     sessions: dict[str, Session]
     total: Sum
     by: dict[str, list[tuple[str, Sum]]]
-    """For each of GROUPS. Days are the newest first, and the others the dearest first."""
+    """It has rows for each of GROUPS.
+
+    Days are the newest first, and the others the dearest first.
+    """
 
 
 def stats(index: Index, wanted: Filter) -> Stats:

@@ -42,7 +42,7 @@ Part = Literal["prompt", "answer", "input", "output", "diff", "title"]
 
 class Text(Value, frozen=True):
     key: str
-    """Its step's."""
+    """This is the key of its step."""
     part: Part
     origin: int
     at: float
@@ -116,7 +116,7 @@ class Texts:
         return unpack(row[0], list[Text], compressed=True) if row else []
 
     def of_step(self, id: str, key: str) -> list[Text]:
-        """In the order in which they were recorded."""
+        """The texts come in the order in which they were recorded."""
         numbers = self._db.execute(
             "SELECT texts.number FROM texts JOIN sessions ON sessions.number = session"
             " WHERE id = ? AND instr(keys, ?) ORDER BY 1",
@@ -158,7 +158,7 @@ class Texts:
 
 
 def _queries_for(term: str, listed: bytes) -> Iterator[str]:
-    """For a folded term. Only its first token can begin inside a word."""
+    """The term must be folded. Only its first token can begin inside a word."""
     for token in _TOKEN.finditer(term):
         word, sign = token.groups()
         if not word:
@@ -170,7 +170,7 @@ def _queries_for(term: str, listed: bytes) -> Iterator[str]:
 
 
 def _query_for(part: str, listed: bytes) -> str:
-    """For the words that start with it or have it inside. Empty if they are too many."""
+    """Builds the query for the words that start with it or hold it. Empty if they are too many."""
     wholes, wanted, end = [f'"{part}"*'], part.encode(), 0
     while (at := listed.find(wanted, end)) >= 0:
         start, end = listed.rfind(b" ", 0, at) + 1, listed.find(b" ", at)

@@ -97,7 +97,7 @@ def update_index(
 
 
 def index_whole(index: Index, prices: Prices, recording: Recording) -> None:
-    """For an index that no live step waits for."""
+    """Indexes the whole log at once. No live step may be waiting for this index."""
     while not update_index(index, prices, recording, lambda: False):
         continue
 
@@ -124,7 +124,17 @@ def _add(
         for part, body in _parts(event, about):
             if body and (key != SESSION or part == "title"):
                 text = _searchable(body)
-                texts.append(Text(key, part, event.origin, event.at, text, about, event.inherited))
+                texts.append(
+                    Text(
+                        key=key,
+                        part=part,
+                        origin=event.origin,
+                        at=event.at,
+                        body=text,
+                        about=about,
+                        inherited=event.inherited,
+                    )
+                )
     changed = segments.add(keyed)
     return [text for text in texts if text.key in changed]
 

@@ -51,7 +51,7 @@ _COMPLETE = "complete"
 
 
 class Archive:
-    """For one thread. Other threads and processes open their own."""
+    """It serves one thread. Other threads and processes open their own."""
 
     def __init__(self, folders: Folders, tell: Tell, homes: Homes = None) -> None:
         """`homes` are the agents' folders to record from, if not the person's own.
@@ -134,7 +134,7 @@ class Archive:
 
     def set_complete(self) -> None:
         self.index.set_note(_COMPLETE, b"")
-        self.index.database.execute(f"PRAGMA user_version = {VERSION}")  # For `status`.
+        self.index.database.execute(f"PRAGMA user_version = {VERSION}")  # `status` reads it.
 
     @contextmanager
     def writing(self, patience: float = -1) -> Iterator[None]:

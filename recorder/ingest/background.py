@@ -60,7 +60,7 @@ def _is_due(archive: Archive, chore: str) -> bool:
 
 
 def keep_hooks_current(archive: Archive) -> None:
-    """Seldom, since it starts the agents' programs."""
+    """It acts at most once an hour, since it starts the agents' programs."""
     if _is_due(archive, "hooks checked"):
         try:
             follow_upgrades(archive.folders)

@@ -154,7 +154,7 @@ class Copier:
 
 
 def _is_held(file: OpenFile, recording: Recording) -> bool:
-    """For a file that was cut: a shorter copy than the vault has would add nothing."""
+    """A file that was cut adds nothing if the vault has a longer copy."""
     cursor = recording.cursor(file.name)
     return bool(cursor and cursor.whole and file.size <= cursor.last.end)
 
@@ -166,7 +166,10 @@ def _branch_as_of(moment: float, recording: Recording) -> str:
 
 
 def _with_branch(hooks: Hooks, ref: SessionRef, recording: Recording) -> Hooks:
-    """On the last one. A session that is only opened or closed does no work on today's branch."""
+    """Notes the branch on the last hook.
+
+    A session that is only opened or closed does no work on today's branch.
+    """
     declared = AGENTS[ref.agent].hooks if ref.agent in AGENTS else None
     if not declared or all(label.event in declared.catch_up_on for label, _ in hooks):
         return hooks
@@ -189,5 +192,9 @@ def sender_of(name: str, payload: bytes) -> tuple[SessionRef, str]:
 
 def label_of(delivery: SpoolFile) -> HookLabel:
     return HookLabel(
-        delivery.id, delivery.event, delivery.written_ns / 1e9, delivery.pid, delivery.space
+        delivery=delivery.id,
+        event=delivery.event,
+        at=delivery.written_ns / 1e9,
+        pid=delivery.pid,
+        space=delivery.space,
     )

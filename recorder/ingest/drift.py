@@ -34,18 +34,22 @@ def drift_of(archive: Archive, agent: Agent) -> Iterator[Drift]:
             sources = sorted(agent.sources(home), key=lambda s: fingerprint(s).modified)
             unknown_files = agent.store.unknown_files(home)
         except Problem as problem:
-            yield Drift("schema", "its store cannot be read", str(problem))
+            yield Drift(kind="schema", state="its store cannot be read", remedy=str(problem))
             continue
         if unknown_files:
             state = f"its newest data is in a form that is not known, such as {unknown_files[-1]}"
-            yield Drift("store", state, "That is not being recorded. Upgrade stepreel.")
+            yield Drift(
+                kind="store", state=state, remedy="That is not being recorded. Upgrade stepreel."
+            )
         latest = [ref_of(source).id for source in sources[-_LATEST:]]
         yield from _unread([counts[id] for id in dict.fromkeys(latest) if id in counts])
         if _is_hook_silent(archive, agent, home, list(counts.values())):
             remedy = agent.hooks.note if agent.hooks else ""
             remedy = remedy or f"Restart {agent.title}, and check that its settings allow hooks."
             yield Drift(
-                "hook", "it has run, and the hook has not fired since it was installed", remedy
+                kind="hook",
+                state="it has run, and the hook has not fired since it was installed",
+                remedy=remedy,
             )
 
 
@@ -55,12 +59,16 @@ def _unread(latest: list[ReadCounts]) -> Iterator[Drift]:
     records = sum(one.records for one in latest)
     if not_understood >= max(_MIN_NOT_UNDERSTOOD, records * _MIN_NOT_UNDERSTOOD_SHARE):
         yield Drift(
-            "records",
-            f"{not_understood:,} of its last {count(records, 'record')} are not understood",
-            _UPGRADE,
+            kind="records",
+            state=f"{not_understood:,} of its last {count(records, 'record')} are not understood",
+            remedy=_UPGRADE,
         )
     elif empty >= 10 * _MIN_NOT_UNDERSTOOD:
-        yield Drift("empty", f"its last {count(empty, 'record')} gave no session", _UPGRADE)
+        yield Drift(
+            kind="empty",
+            state=f"its last {count(empty, 'record')} gave no session",
+            remedy=_UPGRADE,
+        )
 
 
 def _is_hook_silent(archive: Archive, agent: Agent, home: Path, counts: list[ReadCounts]) -> bool:

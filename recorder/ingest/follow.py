@@ -29,7 +29,7 @@ POLL_SECONDS = 1.0
 """macOS reports nothing for appends to a file that is held open, so live files are polled too."""
 
 _BUSY_POLL_SECONDS = 0.02
-"""For a moment after any activity: another process may be the one that takes it in."""
+"""It applies for a moment after any activity, since another process may take that in."""
 
 _LIVE_SECONDS = 15 * 60
 _SEARCH_SECONDS = 15.0

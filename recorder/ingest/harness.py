@@ -44,7 +44,7 @@ def record(archive: Archive, name: str, stream: BufferedIOBase) -> Recorded:
         with archive.writing():
             ingest.take_lines(ref, os.getcwd(), files)
             archive.retry_after_rebuild(lambda _: ingest.run([ingest.reindex(ref.id)]))
-    return Recorded(ref.id, kept, rejected)
+    return Recorded(id=ref.id, kept=kept, rejected=rejected)
 
 
 def _batches(stream: BufferedIOBase) -> Iterator[list[bytes]]:

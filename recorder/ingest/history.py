@@ -79,7 +79,7 @@ def complete_index(archive: Archive, ingest: IngestLoop) -> None:
 
 
 def index_in_memory(archive: Archive, write_error: Exception) -> None:
-    """For a disk that has no room for the index."""
+    """It is used when the disk has no room for the index."""
     archive.move_index_to_memory(write_error)
     for id in stored_sessions(archive.folders.vault).keys() - archive.opt_outs.forgotten():
         index_whole(archive.index, archive.config.prices, archive.recording(id))
@@ -129,7 +129,7 @@ def take_in_recent(archive: Archive) -> None:
 
 
 def take_in(archive: Archive, changed: list[Source]) -> None:
-    """For a command that only reads, and so must answer even if nothing can be written."""
+    """A command that only reads must answer even if nothing can be written."""
     ingest = IngestLoop(archive)
     try:
         if not archive.is_complete:

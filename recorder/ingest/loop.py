@@ -36,7 +36,10 @@ class IngestLoop:
         self.finder = SourceFinder(archive)
         self.copier = Copier(archive, self.finder)
         self.named: set[SessionRef] = set()
-        """By hooks. Agents write their files after the hook, so these are looked at again."""
+        """Hooks have named these.
+
+        Agents write their files after the hook, so these are looked at again.
+        """
         self.deliveries = 0
         self.refused: set[SessionRef] = set()
 

@@ -198,7 +198,9 @@ def merge(archive: Archive, folder: Path, name: str | None) -> Merged:
     merging.run()
     counted = ((words, merging.outcomes[outcome]) for outcome, words in _OUTCOMES.items())
     parts = [words.format(count(number, "session")) for words, number in counted if number]
-    troubles = [f"{count(merging.failures, 'session')} could not be read."] * bool(merging.failures)
+    troubles = []
+    if merging.failures:
+        troubles.append(f"{count(merging.failures, 'session')} could not be read.")
     if merging.not_whole:
         troubles.append(f"That folder lacks part of {listed(merging.not_whole[:50])}.")
     if troubles:

@@ -22,7 +22,7 @@ _ID = re.compile(
 )
 _NEAR_SECONDS = 60
 _TRIED = 8
-"""Of a payload's paths, as the folder that its relative ones start from."""
+"""This many of a payload's paths are tried as the folder that its relative ones start from."""
 
 
 def may_keep(archive: Archive, exclusions: Exclusions, payload: bytes) -> bool:
@@ -47,7 +47,7 @@ def mentioned(payload: bytes) -> set[str]:
 
 
 def may_be_of(session: Session, at: float, payload: bytes) -> bool:
-    """For one that names no session: whether it came from its folder, or else in its time."""
+    """One that names no session is judged by its folder, or else by its time."""
     if ids := mentioned(payload):
         return session.id in ids
     if paths := _paths(payload):
@@ -56,7 +56,7 @@ def may_be_of(session: Session, at: float, payload: bytes) -> bool:
 
 
 def erase(archive: Archive, is_due: Callable[[float, bytes], bool]) -> int:
-    """By each one's time and text. Returns how many went."""
+    """`is_due` is given each one's time and text. Returns how many went."""
     folder, recording = archive.folders.vault / UNASSIGNED.id, archive.recording(UNASSIGNED.id)
 
     def due() -> set[int]:

@@ -109,7 +109,9 @@ def _systemd(command: list[str], variables: dict[str, str]) -> _Service:
     control = ["systemctl", "--user"]
     start = [[*control, "daemon-reload"], [*control, "enable", "--now", name]]
     stop = [[*control, "disable", "--now", name]]
-    return _Service(config / "systemd" / "user" / name, unit.encode(), start, stop)
+    return _Service(
+        file=config / "systemd" / "user" / name, content=unit.encode(), start=start, stop=stop
+    )
 
 
 def _launchd(command: list[str], variables: dict[str, str]) -> _Service:
@@ -118,7 +120,7 @@ def _launchd(command: list[str], variables: dict[str, str]) -> _Service:
     agent |= {"ProgramArguments": command, "EnvironmentVariables": variables}
     place = [f"gui/{os.getuid()}", str(file)]
     start, stop = ["launchctl", "bootstrap", *place], ["launchctl", "bootout", *place]
-    return _Service(file, plistlib.dumps(agent), [start], [stop])
+    return _Service(file=file, content=plistlib.dumps(agent), start=[start], stop=[stop])
 
 
 def _task(command: list[str], folders: Folders) -> _Service:
@@ -136,4 +138,4 @@ def _task(command: list[str], folders: Folders) -> _Service:
 
     start = [schtasks("/Create", "/XML", str(file), "/F"), schtasks("/Run")]
     stop = [schtasks("/End"), schtasks("/Delete", "/F")]
-    return _Service(file, task.encode("utf-16"), start, stop)
+    return _Service(file=file, content=task.encode("utf-16"), start=start, stop=stop)

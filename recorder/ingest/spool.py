@@ -47,7 +47,14 @@ def deliveries(spool: Path) -> list[SpoolFile]:
                 number = int(pid) if pid.isascii() and pid.isdigit() and len(pid) < 10 else None
                 path = Path(entry.path)
                 found.append(
-                    SpoolFile(status.st_mtime_ns, path, status.st_size, agent, event, number)
+                    SpoolFile(
+                        written_ns=status.st_mtime_ns,
+                        path=path,
+                        size=status.st_size,
+                        agent=agent,
+                        event=event,
+                        pid=number,
+                    )
                 )
     return sorted(found, key=lambda delivery: delivery[:2])
 

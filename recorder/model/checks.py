@@ -40,7 +40,7 @@ class Check(Value, frozen=True):
 
     kind: Kind
     tool: str
-    """From our own list, or empty."""
+    """It comes from our own list, or is empty."""
     standing: Standing
     tests: Tests | None = None
     changed_since: bool = False

@@ -39,7 +39,7 @@ NO_NEWLINE = "\n\\ No newline at end of file"
 
 class RecordedHunk(Value, frozen=True):
     lines: str
-    """As in a unified diff: each starts with a space, + or -, or is `NO_NEWLINE`."""
+    """Each starts with a space, + or -, as in a unified diff, or is `NO_NEWLINE`."""
     old_start: int | None = None
     """Some agents give no line numbers."""
     new_start: int | None = None
@@ -47,7 +47,7 @@ class RecordedHunk(Value, frozen=True):
 
 class FileChange(Value, frozen=True):
     path: str
-    """As the agent wrote it."""
+    """It is spelt as the agent wrote it."""
     kind: Literal["add", "update", "delete", "write"]
     """A write gives the whole new text, and does not say whether the file was there."""
     hunks: tuple[RecordedHunk, ...] = ()
@@ -73,11 +73,14 @@ class Fact(Value, tag=True, frozen=True):
     body: str = ""
     """The whole private text: a prompt, a tool's input or its output."""
     order: float = 0
-    """Its place in the timeline. Left out, it is `at`, held from running backwards in a file."""
+    """This is its place in the timeline.
+
+    Left out, it is `at`, held from running backwards in a file.
+    """
     edition: int = 0
-    """For a source that corrects itself: the higher edition replaces the lower."""
+    """A higher edition replaces a lower, for a source that corrects itself."""
     label: str = ""
-    """Derived: one private line."""
+    """This private line is derived."""
 
 
 class Prompt(Fact, frozen=True):
@@ -114,7 +117,7 @@ class Reply(Fact, frozen=True):
 class ToolFact(Fact, frozen=True):
     invocation: Invocation | None = None
     action: Action | None = None
-    """Derived."""
+    """It is derived."""
 
 
 class Call(ToolFact, frozen=True):
@@ -158,7 +161,7 @@ class Result(ToolFact, frozen=True):
     approved: bool | None = None
     """The person was asked first."""
     lines: Lines | None = None
-    """Derived, like those below."""
+    """It is derived, as are the fields below."""
     tests: Tests | None = None
     links: tuple[str, ...] | None = None
     runs: tuple[Run, ...] | None = None

@@ -28,7 +28,7 @@ def is_same_file(path: str, recorded: str) -> bool:
 
 
 def is_outside(place: str) -> bool:
-    """For a path that was left as it is, since `from_root` gave None."""
+    """It judges a path that was left as it is, since `from_root` gave None."""
     return place.startswith(("/", "~", "\\", "..")) or place[1:2] == ":"
 
 

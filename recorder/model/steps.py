@@ -207,7 +207,7 @@ class Step(Value, frozen=True):
     touches: tuple[Touch, ...] = ()
     opens_turn: bool = False
     subjects: tuple[str, ...] = ()
-    """Those of the commits that it made in the project."""
+    """These are the subjects of the commits that it made in the project."""
 
     @property
     def tests(self) -> Tests | None:

@@ -83,7 +83,7 @@ def printable(text: str) -> str:
 
 
 def visible(text: str) -> str:
-    """For a file's content: what a terminal would act on is shown as an escape, not left out."""
+    """Shows what a terminal would act on as an escape, since a file's content must stay whole."""
     return well_formed(re.sub(_CONTROLS, lambda found: ascii(found[0])[1:-1], text))
 
 
@@ -182,11 +182,12 @@ def checks(found: Sequence[Check]) -> list[str]:
             merged[one.kind, one.standing] = replace(
                 one, tests=one.tests + (known.tests or Tests())
             )
-    kinds = [kind for kind, _ in merged]
-    return [
-        "other " * (key[0] in kinds[:place] and key not in _DELIVERED) + check(one)
-        for place, (key, one) in enumerate(merged.items())
-    ]
+    told, kinds = [], set()
+    for key, one in merged.items():
+        is_other = one.kind in kinds and key not in _DELIVERED
+        told.append(f"other {check(one)}" if is_other else check(one))
+        kinds.add(one.kind)
+    return told
 
 
 def lines(changed: Lines) -> str:
@@ -195,23 +196,27 @@ def lines(changed: Lines) -> str:
 
 def net_lines(net: Net) -> str:
     """Such as "+12 −3", with a star if more may have changed. Empty if nothing is known."""
-    return f"+{net.added:,} −{net.removed:,}{'*' * net.partial}" if net.added or net.removed else ""
+    if not (net.added or net.removed):
+        return ""
+    return f"+{net.added:,} −{net.removed:,}{'*' if net.partial else ''}"
 
 
 def net(changed: Net) -> str:
     if not changed.files:
         return "changes not on record" if changed.partial else "no file changed"
     size = f" ({lines(changed.lines)})" if changed.added or changed.removed else ""
-    return f"{count(changed.files, 'file')} changed{size}{', partial' * changed.partial}"
+    return f"{count(changed.files, 'file')} changed{size}{', partial' if changed.partial else ''}"
 
 
 def delivered(session: Session) -> list[str]:
-    """Its last commits and its pull requests."""
-    hashes = " ".join(commit[:7] for commit in session.commits[-_SHOWN_COMMITS:])
-    more = len(session.commits) - _SHOWN_COMMITS
-    commits = f"commit{'s' * bool(session.commits[1:])} {hashes}" + f" and {more} more" * (more > 0)
-    requests = (f"PR #{link.rpartition('/')[2]}" for link in session.pull_requests)
-    return [*[commits] * bool(hashes), *requests]
+    """Names its last commits and its pull requests."""
+    parts = []
+    if session.commits:
+        hashes = " ".join(commit[:7] for commit in session.commits[-_SHOWN_COMMITS:])
+        commits = f"commits {hashes}" if len(session.commits) > 1 else f"commit {hashes}"
+        more = len(session.commits) - _SHOWN_COMMITS
+        parts.append(f"{commits} and {more} more" if more > 0 else commits)
+    return parts + [f"PR #{link.rpartition('/')[2]}" for link in session.pull_requests]
 
 
 def listed(items: Sequence[str]) -> str:
@@ -241,10 +246,10 @@ def step_note(step: Step) -> str:
 
 def figures(session: Session) -> list[str]:
     totals = session.totals
+    files = f"{count(session.net.files, 'file')} {net_lines(session.net)}".strip()
     parts = [
         f"worked {duration(totals.worked_seconds)}",
-        f"{count(session.net.files, 'file')} {net_lines(session.net)}".strip()
-        * bool(session.net.files),
+        files if session.net.files else "",
         *checks(session.checks),
         cost(totals) + (" at list price" if totals.priced_usd else ""),
         one_line(", ".join(totals.models)),
@@ -253,7 +258,7 @@ def figures(session: Session) -> list[str]:
 
 
 def place(session: Session, limit: int = 40) -> str:
-    """Its project and, unless it ran here, its machine."""
+    """Names its project and, unless it ran here, its machine."""
     machine = f" @{one_line(session.machine, limit)}" if session.machine else ""
     return f"{one_line(session.project.name, limit)}{machine}".strip()
 

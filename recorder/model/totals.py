@@ -21,12 +21,12 @@ class Usage(Value, frozen=True):
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
-            self.input + other.input,
-            self.output + other.output,
-            self.cache_read + other.cache_read,
-            self.cache_write_5m + other.cache_write_5m,
-            self.cache_write_1h + other.cache_write_1h,
-            self.web_searches + other.web_searches,
+            input=self.input + other.input,
+            output=self.output + other.output,
+            cache_read=self.cache_read + other.cache_read,
+            cache_write_5m=self.cache_write_5m + other.cache_write_5m,
+            cache_write_1h=self.cache_write_1h + other.cache_write_1h,
+            web_searches=self.web_searches + other.web_searches,
         )
 
 
@@ -39,7 +39,12 @@ class Spent(Value, frozen=True):
     partial: bool
 
     def __add__(self, other: "Spent") -> "Spent":
-        return Spent(self.at, self.model, self.usd + other.usd, self.partial or other.partial)
+        return Spent(
+            at=self.at,
+            model=self.model,
+            usd=self.usd + other.usd,
+            partial=self.partial or other.partial,
+        )
 
 
 def merged(costs: Iterable[Spent]) -> tuple[Spent, ...]:
@@ -59,24 +64,24 @@ class Totals(Value, frozen=True):
     tests_failed: bool = False
     """Any run failed."""
     tests: Tests | None = None
-    """For a session: the counts that stand, if any were printed."""
+    """Only a session has these: the counts that stand, if any were printed."""
     usage: tuple[tuple[str, Usage], ...] = ()
     priced_usd: float = 0
     unpriced: bool = False
     """The cost is more than `priced_usd`: a price or some tokens are missing."""
     spent: tuple[Spent, ...] = ()
-    """For a turn."""
+    """Only a turn has these."""
 
     def __add__(self, other: "Totals") -> "Totals":
-        """Without `tests`, which do not add up."""
+        """It leaves out `tests`, which do not add up."""
         usage = dict(self.usage)
         for model, used in other.usage:
             usage[model] = usage[model] + used if model in usage else used
         return Totals(
-            self.tool_calls + other.tool_calls,
-            self.worked_seconds + other.worked_seconds,
-            self.test_runs + other.test_runs,
-            self.tests_failed or other.tests_failed,
+            tool_calls=self.tool_calls + other.tool_calls,
+            worked_seconds=self.worked_seconds + other.worked_seconds,
+            test_runs=self.test_runs + other.test_runs,
+            tests_failed=self.tests_failed or other.tests_failed,
             usage=tuple(usage.items()),
             priced_usd=self.priced_usd + other.priced_usd,
             unpriced=self.unpriced or other.unpriced,

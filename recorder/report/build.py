@@ -38,7 +38,7 @@ class Draft:
     report: Report
     withheld: Counter[str]
     names: dict[str, list[str]]
-    """By their kind: those in it that only an open project's report has."""
+    """It lists, by kind, the names that only an open project's report has."""
 
     @property
     def withheld_line(self) -> str:
@@ -91,7 +91,9 @@ def build(
         summary=cut(summary, contract.SUMMARY_UNITS),
         timeline=[],
         outputs=outputs(session.uses, session.net, names, added),
-        proof=Proof(counts(totals.tests), [], facts.write(_facts(session, out, []))),
+        proof=Proof(
+            tests=counts(totals.tests), screenshots=[], review=facts.write(_facts(session, out, []))
+        ),
         cost_usd=totals.cost_usd,
         models=[cut(model, contract.STEP_TITLE_UNITS) for model in models][: contract.MAX_MODELS],
         highlights=story.highlights(session),
@@ -103,7 +105,9 @@ def build(
     proof = replace(report.proof, review=facts.write(_facts(session, out, rows)))
     report = replace(report, timeline=[row.step for row in rows], proof=proof)
     given = {kind: list(own) for kind, own in names.given.items()}
-    return Draft(contract.recast(report, Report), withheld + redactor.withheld, given)
+    return Draft(
+        report=contract.recast(report, Report), withheld=withheld + redactor.withheld, names=given
+    )
 
 
 def _facts(session: ReportInput, left_out: Container[str], rows: list[Row]) -> facts.Facts:
@@ -120,7 +124,9 @@ def _facts(session: ReportInput, left_out: Container[str], rows: list[Row]) -> f
     ]
     checks.sort(key=lambda check: facts.STATES.index(check.state))
     size = Lines.total([file.lines for file in session.net.values()])
-    changes = Net(len(session.net), size.added, size.removed, session.is_partial)
+    changes = Net(
+        files=len(session.net), added=size.added, removed=size.removed, partial=session.is_partial
+    )
     placed = [(place, use) for place, row in enumerate(rows) for use in row.uses]
     places: dict[facts.Landmark, list[int]] = {
         "first failure": [place for place, use in placed if use.is_first_failure],

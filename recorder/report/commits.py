@@ -45,10 +45,12 @@ class CommitSubject(NamedTuple):
 
 def read_subject(subject: str, size: int = 0) -> CommitSubject:
     if not (prefix := _PREFIX.match(subject)):
-        return CommitSubject(subject, None, subject, size)
+        return CommitSubject(subject=subject, work=None, words=subject, size=size)
     work = Work.UPGRADE if prefix[2] in ("deps", "deps-dev") else _KINDS[prefix[1].lower()]
-    is_revert = prefix[1].lower() == "revert"
-    return CommitSubject(subject, work, "Revert " * is_revert + subject[prefix.end() :], size)
+    words = subject[prefix.end() :]
+    if prefix[1].lower() == "revert":
+        words = f"Revert {words}"
+    return CommitSubject(subject=subject, work=work, words=words, size=size)
 
 
 def commits_in(uses: Sequence[ToolUse]) -> list[CommitSubject]:

@@ -117,7 +117,7 @@ class WriteRequest(_Common, frozen=True, kw_only=True):
 
     timeline: list[ReportStep] = []
     outputs: list[Output] = []
-    proof: Proof = Proof(None, [], None)
+    proof: Proof = Proof(tests=None, screenshots=[], review=None)
     cost_usd: Dollars | None = None
     models: list[Name] = []
     highlights: Highlights = []
@@ -137,7 +137,7 @@ def recast(report: Report | WriteRequest, form: type[Form], **changes: object) -
 
 
 def report_id_in(link: str) -> str:
-    """As people paste one, or the id alone."""
+    """Takes the id from a link as people paste one, or from the id alone."""
     return (
         link.strip().strip("<>").partition("#")[0].partition("?")[0].rstrip("/").rpartition("/")[2]
     )

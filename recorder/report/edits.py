@@ -60,7 +60,9 @@ def added_outputs(edits: Edits, redactor: Redactor, withheld: Counter[str]) -> I
     for link in edits.links[:MAX_LINKS]:
         if _is_plain(link) and redactor.passes_link(link):
             title = link.removeprefix("https://")[:100] if _PULL_REQUEST.search(link) else None
-            yield Output("pr" if title else "page", title or urlsplit(link).netloc[:100], link)
+            yield Output(
+                kind="pr" if title else "page", title=title or urlsplit(link).netloc[:100], url=link
+            )
         else:
             withheld["link"] += 1
 

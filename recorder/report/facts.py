@@ -55,7 +55,7 @@ def write(facts: Facts) -> Review:
         counts = f", {tests.passed} passed, {tests.failed} failed" if tests else ""
         parts.append(f"{kind}{f' ({tool})' if tool else ''} {state}{counts}")
     net = facts.changes
-    files = f"{'at least ' * net.partial}{net.files} file{'s' * (net.files != 1)}"
+    files = f"{'at least ' if net.partial else ''}{net.files} file{'' if net.files == 1 else 's'}"
     parts.append(f"{files} changed, +{net.added} -{net.removed} lines")
     parts += [f"{name} at step {place + 1}" for name, place in facts.landmarks.items()]
     verdict = f"checks {facts.checks[0].state}" if facts.checks else "no checks"
@@ -70,11 +70,22 @@ def read(review: Review | None) -> Facts | None:
         if found := _CHECK.fullmatch(part):
             tests = Tests(int(found[4]), int(found[5])) if found[4] else None
             state = next(state for state in STATES if state == found[3])
-            checks.append(CheckFact(Kind(found[1]), found[2] or "", state, tests))
+            checks.append(
+                CheckFact(kind=Kind(found[1]), tool=found[2] or "", state=state, tests=tests)
+            )
         elif found := _CHANGES.fullmatch(part):
-            changes = Net(int(found[2]), int(found[3]), int(found[4]), bool(found[1]))
+            changes = Net(
+                files=int(found[2]),
+                added=int(found[3]),
+                removed=int(found[4]),
+                partial=bool(found[1]),
+            )
         elif found := _LANDMARK.fullmatch(part):
             landmarks[next(name for name in LANDMARKS if name == found[1])] = int(found[2]) - 1
         else:
             return None
-    return Facts(tuple(checks), changes, landmarks) if form == _FORM and changes else None
+    return (
+        Facts(checks=tuple(checks), changes=changes, landmarks=landmarks)
+        if form == _FORM and changes
+        else None
+    )

@@ -148,7 +148,7 @@ def described(paths: list[str]) -> str:
     """Such as "a YAML file", "3 Go test files", "5 Go and SQL files" or "14 files"."""
     kinds = [kind for kind, _ in Counter(map(kind_of, paths)).most_common()]
     kind = " and ".join(kinds) if len(kinds) <= 2 and all(kinds) else ""
-    noun = " ".join(filter(None, [kind, "test" * all(map(is_test, paths)), "file"]))
+    noun = " ".join(filter(None, [kind, "test" if all(map(is_test, paths)) else "", "file"]))
     if len(paths) > 1:
         return f"{len(paths):,} {noun}s"
     return f"{'an' if _SPOKEN_WITH_A_VOWEL.match(noun) else 'a'} {noun}"

@@ -14,7 +14,7 @@ from recorder.model.totals import Totals
 class NetFile(NamedTuple):
     old_path: str
     lines: Lines
-    """As far as they are on record."""
+    """They count only what is on record."""
     is_whole: bool
     is_new: bool = False
 
@@ -64,12 +64,15 @@ class ToolUse:
     turned_green: tuple[Kind, ...] = ()
     """The kinds of check whose last failure it cleared."""
     failed_tools: tuple[str, ...] = ()
-    """From our own list."""
+    """They come from our own list."""
     is_first_failure: bool = False
     """It is the session's first failed run of a check."""
     clears_first_failure: bool = False
     subjects: tuple[str, ...] = ()
-    """Of its commits. They are names, and enter a report only as `Names` allows."""
+    """These are the subjects of its commits.
+
+    They are names, and enter a report only as `Names` allows.
+    """
 
     def did(self, verb: Verb) -> bool:
         if (kind := KINDS.get(verb)) in DELIVERY:
@@ -83,13 +86,13 @@ class Chapter:
 
     at: float
     uses: tuple[ToolUse, ...]
-    """In the order that they began."""
+    """They are in the order in which they began."""
     asked: tuple[Work, ...] = ()
     """The kinds that its prompt has cues for, the clearest first."""
     worked_seconds: float = 0
     cost_usd: float | None = None
     checks: tuple[Check, ...] = ()
-    """Those that it ran, as they stood at its end."""
+    """These are the checks that it ran, as they stood at its end."""
     status: Status = Status.DONE
     requests: int = 1
     rewound: bool = False
@@ -121,7 +124,7 @@ class ReportInput:
     """Its diff is marked as partial."""
     branch: str = ""
     models: tuple[str, ...] = ()
-    """By the price list's ids. One that it does not know is empty."""
+    """They are named by the price list's ids. One that it does not know is empty."""
     is_cut_off: bool = False
     """The recording ends before the session does."""
 

@@ -136,11 +136,11 @@ def _tool_use(step: Step, tally: CheckTally, first: _FirstFailure) -> ToolUse | 
     runs = [run for run in step.runs if not run.implied]
     had_come, clears = first.has_come, first.is_cleared_by(step.runs, tally)
     return ToolUse(
-        step.at,
-        step.status,
-        step.action,
-        step.key,
-        changed,
+        at=step.at,
+        status=step.status,
+        action=step.action,
+        key=step.key,
+        changed_files=changed,
         passed=tuple(dict.fromkeys(run.kind for run in runs if run.passed)),
         failed=tuple(dict.fromkeys(run.kind for run in runs if not run.passed)),
         turned_green=tuple(sorted(red - tally.failing_kinds())) if red else (),

@@ -34,7 +34,7 @@ class Names:
         """The open names that were asked for, by their kind."""
 
     def file(self, path: str) -> str:
-        """Its path, with a gap for any folder that may not be named."""
+        """Gives its path, with a gap for any folder that may not be named."""
         if self._edits.strict or path in self._edits.without_files or path in self._unlisted:
             return ""
         if self.is_open:

@@ -19,13 +19,21 @@ def outputs(
 ) -> list[Output]:
     found = list(added)
     for link in links(uses)[:_MAX_OF_A_KIND]:
-        found.append(Output("pr", request_name(link), names.link(link) or None, "opened"))
+        found.append(
+            Output(
+                kind="pr", title=request_name(link), url=names.link(link) or None, state="opened"
+            )
+        )
     deploys = [use.action for use in uses if use.did(Verb.DEPLOY) and not use.action.links]
     # A preview's address is a secret, so a deploy has no link.
     titles = dict.fromkeys(step_title(action, names) for action in deploys)
     found += [Output("deploy", cut(title, TITLE_UNITS)) for title in list(titles)[:_MAX_OF_A_KIND]]
     for title, paths in _files(left_changed(uses, net), names, MAX_OUTPUTS - len(found)):
-        found.append(Output("file", cut_start(title, TITLE_UNITS), None, _size(paths, net)))
+        found.append(
+            Output(
+                kind="file", title=cut_start(title, TITLE_UNITS), url=None, state=_size(paths, net)
+            )
+        )
     return found
 
 
@@ -37,7 +45,7 @@ def _size(paths: list[str], net: NetLines) -> str | None:
 
 
 def _files(paths: list[str], names: Names, room: int) -> list[tuple[str, list[str]]]:
-    """Those that may be named, then the others by kind, and then a count of what has no room."""
+    """Lists the files that may be named, the others by kind, and a count of what has no room."""
     rows, unnamed = [], defaultdict(list)
     for path in paths:
         if name := names.file(path):

@@ -47,7 +47,7 @@ class FileRow(NamedTuple):
     def size(self) -> str:
         if self.added is None:
             return ""
-        return f"+{self.added:,} −{self.removed:,}{' on record' * self.is_partial}"
+        return f"+{self.added:,} −{self.removed:,}{' on record' if self.is_partial else ''}"
 
 
 class PageChapter(NamedTuple):
@@ -128,7 +128,7 @@ def _changed(report: Report) -> Figure:
         if not net.files:
             return Figure("Changed", "none on record" if net.partial else "no files")
         size = f" +{net.added:,}\u00a0−{net.removed:,}" if net.added or net.removed else ""
-        files = f"{'at least ' * net.partial}{text.count(net.files, 'file')}{size}"
+        files = f"{'at least ' if net.partial else ''}{text.count(net.files, 'file')}{size}"
         return Figure("Changes on record" if net.partial else "Changed", files)
     titles = [output.title for output in report.outputs if output.kind == "file"]
     number = sum(
@@ -155,7 +155,7 @@ def _placed(output: Output) -> tuple[str, FileRow]:
     if not (size := _SIZE.fullmatch(output.state or "")):
         return folder, FileRow(name)
     added, removed = (int(number.replace(",", "") or 0) for number in size.group(1, 2))
-    return folder, FileRow(name, added, removed, bool(size[3]))
+    return folder, FileRow(name=name, added=added, removed=removed, is_partial=bool(size[3]))
 
 
 def chapters(report: Report) -> list[PageChapter]:

@@ -121,7 +121,7 @@ def content_policy() -> str:
 
 
 def _bars(chapters: list[overview.PageChapter], turned_green: int | None) -> list[Bar]:
-    """In order and not to scale, since a night's break would hide a day's work."""
+    """The bars are in order and not to scale, since a night's break would hide a day's work."""
     chapters = [chapter for chapter in chapters if chapter.rows]
     slots = sum(len(chapter.rows) for chapter in chapters) + max(len(chapters) - 1, 0) / 2
     bars, slot, x = [], _WIDTH / max(slots, 1), 0.0
@@ -135,7 +135,16 @@ def _bars(chapters: list[overview.PageChapter], turned_green: int | None) -> lis
             if status == "passed" and is_green:
                 height, tone = 38, "good"
             width = round(slot - min(slot / 6, 4), 1)
-            bars.append(Bar(place, round(x, 1), width, height, tone, render.step_line(step)))
+            bars.append(
+                Bar(
+                    place=place,
+                    x=round(x, 1),
+                    width=width,
+                    height=height,
+                    tone=tone,
+                    title=render.step_line(step),
+                )
+            )
             x += slot
         x += slot / 2
     return bars
@@ -152,7 +161,7 @@ def _source(name: str) -> str:
 
 @cache
 def _environment() -> "Environment":
-    from jinja2 import Environment, FunctionLoader, StrictUndefined  # Deferred: 40 ms.
+    from jinja2 import Environment, FunctionLoader, StrictUndefined  # It takes 40 ms to import.
 
     environment = Environment(
         loader=FunctionLoader(_source),

@@ -36,7 +36,7 @@ def step_line(step: ReportStep) -> str:
 
 
 def step_time(step: ReportStep, report: Report) -> str:
-    """Since the start, which reads the same in every time zone."""
+    """It counts from the start, which reads the same in every time zone."""
     minutes, seconds = divmod(max(int((step.at - report.started_at).total_seconds()), 0), 60)
     hours, minutes = divmod(minutes, 60)
     if hours >= 48:
@@ -100,7 +100,7 @@ def _files(report: Report) -> Iterator[str]:
             yield f"- {_escaped(folder)}/"
         for file in files:
             size = f" ({file.size})" if file.size else ""
-            yield f"{'  ' * bool(folder)}- {_escaped(file.name)}{size}"
+            yield f"{'  ' if folder else ''}- {_escaped(file.name)}{size}"
 
 
 def _table(report: Report) -> Iterator[str]:

@@ -114,10 +114,10 @@ def _work(session: ReportInput) -> str:
         is_undone = all(action.paths for action in changes) and not session.may_lack_files
         return f"{took} and {'undid all its changes' if is_undone else 'changed files'}"
     files, size = count(len(net), "file"), Lines.total([file.lines for file in net.values()])
-    told = f"{took} and changed {'at least ' * session.is_partial}{files}"
+    told = f"{took} and changed {'at least ' if session.is_partial else ''}{files}"
     if not (size.added or size.removed):
         return told
-    return f"{told} ({lines(size)}{' on record' * session.is_partial})"
+    return f"{told} ({lines(size)}{' on record' if session.is_partial else ''})"
 
 
 def _requests(session: ReportInput) -> str:

@@ -40,7 +40,7 @@ _DETAIL_UNITS = 500
 class Row(NamedTuple):
     step: ReportStep
     uses: Sequence[ToolUse] = ()
-    """Those that it stands for. A heading has none."""
+    """The row stands for these. A heading has none."""
 
 
 def timeline(chapters: Sequence[Chapter], names: Names, room: int) -> list[Row]:
@@ -139,7 +139,9 @@ def _row(stretch: Sequence[ToolUse], names: Names) -> ReportStep:
     reads_each_once = len(read) == len(stretch) and all(len(paths) == 1 for paths in read)
     if reads_each_once and statuses == {Status.DONE}:
         detail = None  # The title has the same number.
-    return ReportStep(moment(stretch[0].at), title, _STATUS.get(status, "started"), detail)
+    return ReportStep(
+        at=moment(stretch[0].at), title=title, status=_STATUS.get(status, "started"), detail=detail
+    )
 
 
 def report_step(use: ToolUse, names: Names) -> ReportStep:

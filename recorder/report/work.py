@@ -56,7 +56,9 @@ def asked_for(prompt: str) -> tuple[Work, ...]:
     plan = _APPROVED_PLAN.match(prompt)
     cues = _CUE.finditer(prompt, plan.end() if plan else 0)
     kinds = [Work[cue.lastgroup] for cue in cues if cue.lastgroup]
-    return tuple(dict.fromkeys(kinds + [Work.FIX] * bool(_TROUBLE.search(prompt))))
+    if _TROUBLE.search(prompt):
+        kinds.append(Work.FIX)
+    return tuple(dict.fromkeys(kinds))
 
 
 def changed_paths(uses: Sequence[ToolUse]) -> list[str]:

@@ -81,7 +81,10 @@ class Accounts:
                 self._ledger.save(replace(share, url=f"{address}/s/{share.id}"))
 
     def _token_for(self, destination: Destination, share: Share, attended: bool) -> str:
-        """Its own account's. A later token of the same host may change or take back a share."""
+        """Gives the token of the share's own account.
+
+        A later token of the same host may change or take back a share.
+        """
         others = []
         for token in self._tokens(destination, named=False, account=share.account):
             if self._account(token) == share.account:

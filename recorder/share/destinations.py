@@ -50,7 +50,10 @@ class Destination:
         return f"Whoever runs {self.title} makes your token with `stepreel token add`."
 
     def token_sources(self, kept: TokenSource) -> list[TokenSource]:
-        """In the order in which they count. `kept` gives the one from `stepreel login`."""
+        """They come in the order in which they count.
+
+        `kept` gives the one from `stepreel login`.
+        """
         return [kept]
 
     def pasted(self, text: str) -> str:

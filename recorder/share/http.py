@@ -107,7 +107,9 @@ class Client:
                     data += piece
                     if len(data) > _MAX_REPLY_BYTES or time.monotonic() > deadline:
                         raise Refused(f"{self.name} sent a reply without end.", maybe_done=True)
-                return HttpReply(response.status_code, response.headers, bytes(data))
+                return HttpReply(
+                    status=response.status_code, headers=response.headers, body=bytes(data)
+                )
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, SOCKSError) as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 remedy = "Add its authority to the system's, or name it in SSL_CERT_FILE."

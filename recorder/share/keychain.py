@@ -27,7 +27,10 @@ class _NoKeyring(Exception):
 
 
 def well_formed_token(text: str, source: str) -> str:
-    """As people paste or save it. Anything else would break a header, and show in that error."""
+    """Cleans a token as people paste or save it.
+
+    Anything else would break a header, and show in that error.
+    """
     token = text.strip().lstrip("\ufeff").strip("'\"").removeprefix("Bearer ")
     if not re.fullmatch(r"[!-~]{1,8192}", token):
         raise Problem(f"{source} is not a token: it is empty, or has spaces or special characters.")
@@ -103,7 +106,7 @@ def _in_keyring(destination: str) -> str | None:
 
 def _with_keyring(use: Callable[[ModuleType], T]) -> T:
     """A locked keyring can block for ever, so it gets a thread of its own."""
-    import keyring  # Deferred: 170 ms.
+    import keyring  # It takes 170 ms to import.
 
     answer: Future[T] = Future()
 

@@ -91,7 +91,7 @@ def wake_links(folders: Folders, shares: list[Share]) -> None:
 
 
 def viewing_address(folders: Folders, share: Share) -> str:
-    """Its link or, since a browser holds no token, a local page for a private report."""
+    """Gives its link or, since a browser holds no token, a local page for a private report."""
     if share.wanted == "gone":
         raise Problem("That link was taken back. `stepreel report` prints the session's report.")
     is_open = share.stage == "done" and share.standing != "private"

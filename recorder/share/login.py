@@ -60,9 +60,12 @@ def logout(folders: Folders, destination: Destination, default: Destination) -> 
     )
     if not (destination.needs_token and (removed or is_default)):
         raise Problem(f"stepreel holds no token for {destination.title}. Name a destination.")
-    said = [
-        f"The token for {destination.title} is removed.{destination.if_signed_out} Its links stay."
-    ] * removed
+    said = []
+    if removed:
+        said.append(
+            f"The token for {destination.title} is removed.{destination.if_signed_out}"
+            " Its links stay."
+        )
     return [*said, _make_default(folders, LOCAL)] if is_default else said
 
 

@@ -40,7 +40,7 @@ class Outbox:
         self._next_expiry = folders.next_expiry
 
     def _note_next_expiry(self) -> None:
-        """So that any command can tell, without opening the ledger."""
+        """Any command can then tell that one is due, without opening the ledger."""
         if moments := [share.due_at for share in self.ledger.shares() if share.due_at]:
             write_atomically(self._next_expiry, repr(min(moments)).encode())
         else:
@@ -169,7 +169,7 @@ class Outbox:
     def _carry_out(self, share: Share, connection: Connection) -> Share:
         report = self.ledger.report(share)
         standing = next((one for one in get_args(Visibility) if one == share.standing), None)
-        remote = Remote(share.id, share.url, standing) if share.id else None
+        remote = Remote(id=share.id, url=share.url, standing=standing) if share.id else None
         if share.wanted == "gone":
             remote = remote or connection.find(report, share.tried_at or share.created_at)
             if not remote:

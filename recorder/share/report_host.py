@@ -117,7 +117,12 @@ class ReportHost:
             return None
         written, terms = self._client.read(reply, _Written), self._client.read(reply, _Sharing)
         standing = _VISIBILITY.get(terms.audience)
-        return Remote(written.id, self._client.link(written.url), standing, bool(terms.expires_at))
+        return Remote(
+            id=written.id,
+            url=self._client.link(written.url),
+            standing=standing,
+            expires=bool(terms.expires_at),
+        )
 
     def find(self, report: Report, tried_at: float) -> Remote | None:
         reply = self._client.ask("GET", f"{_MINE}?days={_LISTED_DAYS}")

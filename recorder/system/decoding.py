@@ -14,7 +14,7 @@ _ESCAPE = r"(?i)\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)|\\."
 
 
 class Unreadable(ValueError):
-    """Not JSON, or not the shape that its type has. The message says where."""
+    """The data is not JSON, or not of the shape that its type has. The message says where."""
 
 
 class PastLimit(Unreadable):

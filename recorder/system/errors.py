@@ -55,7 +55,7 @@ def is_out_of_room(error: BaseException) -> bool:
 
 
 def cannot_write(error: BaseException) -> bool:
-    """For our own files. With an agent's, a lack of permission is that one file's trouble."""
+    """It judges our own files. With an agent's, a lack of permission is that one file's trouble."""
     return is_out_of_room(error) or isinstance(error, PermissionError)
 
 

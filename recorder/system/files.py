@@ -47,7 +47,7 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: boo
 
 
 def remove_drafts_of(path: Path) -> None:
-    """Those that a killed `write_atomically` left."""
+    """Removes the drafts that a killed `write_atomically` left."""
     for draft in path.parent.glob(f".*{_DRAFT}*"):
         if draft.name.startswith(f".{path.name}{_DRAFT}"):
             draft.unlink(missing_ok=True)
@@ -87,7 +87,10 @@ def open_database(path: Path, schema: str) -> sqlite3.Connection:
 
 
 def open_to_read(path: Path) -> sqlite3.Connection:
-    """Without the side files that SQLite would have to create. No writer may be at work."""
+    """Opens it without the side files that SQLite would have to create.
+
+    No writer may be at work.
+    """
     has_log = Path(f"{path}-wal").exists()
     address = f"{path.as_uri()}?mode=ro&{'vfs=unix-none' if has_log else 'immutable=1'}"
     database = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)

@@ -60,7 +60,7 @@ def parse(text: str) -> Pattern:
             folders.append(tidy(f"{ANY_DEPTH}/{one}"))
         else:
             names.append(one)
-    return Pattern(text, tuple(folders), tuple(names))
+    return Pattern(text=text, folders=tuple(folders), names=tuple(names))
 
 
 def escape(folder: str) -> str:
@@ -69,12 +69,12 @@ def escape(folder: str) -> str:
 
 
 def is_absolute(path: str) -> bool:
-    """On any system, since a session may have run on another."""
+    """It knows every system's paths, since a session may have run on another."""
     return path.startswith("/") or bool(_ON_A_DRIVE.match(path))
 
 
 def tidy(path: str) -> str:
-    """With forward slashes, and without `.`, `..` or spare separators."""
+    """Spells it with forward slashes, and without `.`, `..` or spare separators."""
     if _ON_A_DRIVE.match(path):
         path = re.sub(r"\A(?://[?.])?/(?=[A-Za-z]:)", "", path.replace("\\", "/"))
         return posixpath.normpath(path)
@@ -90,7 +90,7 @@ def _checked(text: str) -> str:
 
 
 def _choices(text: str) -> list[str]:
-    """As a shell reads `{a,b}`."""
+    """Expands `{a,b}` as a shell does."""
     if not (found := _CHOICES.search(text)):
         return [text]
     choices: list[str] = []

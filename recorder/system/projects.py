@@ -30,8 +30,8 @@ def project_at(folder: str) -> Project:
         name = name.removesuffix(".git")
     root, folder = well_formed(root), well_formed(folder)
     if is_home_or_above(root):
-        return Project(root, "~", folder, is_home=True)
-    return Project(root, as_message(name), folder)
+        return Project(root=root, name="~", folder=folder, is_home=True)
+    return Project(root=root, name=as_message(name), folder=folder)
 
 
 def git_root_of(path: str) -> str | None:

@@ -64,7 +64,7 @@ class Config(ConfigTable, frozen=True):
 
     @property
     def patterns(self) -> dict[str, tuple[str, ...]]:
-        """Those that name projects, by their key."""
+        """Gives the patterns that name projects, by their key."""
         return {
             "capture.exclude": self.capture.exclude,
             "share.never": self.share.never,
@@ -85,7 +85,7 @@ def config_fault(folders: Folders) -> str:
 
 
 def load_capture_config(folders: Folders) -> Config:
-    """Without the faulty tables that have no bearing on what may be recorded."""
+    """Leaves out the faulty tables that have no bearing on what may be recorded."""
     text = _config_text(folders)
     with suppress(Problem):
         return _parsed(folders, text)

@@ -21,7 +21,9 @@ class Pane(NamedTuple):
 
     def choose(self) -> None:
         """Makes it its session's current pane and, within its server, takes the person there."""
-        commands = ["select-window", "select-pane", *["switch-client"] * self.is_beside_us]
+        commands = ["select-window", "select-pane"]
+        if self.is_beside_us:
+            commands.append("switch-client")
         for command in commands:
             _tmux(self.socket, command, "-t", self.id)
 

@@ -117,12 +117,21 @@ class ToolCall:
                 known = took > 0 or result.seconds is not None
                 seconds = round(took, 3) if known else None
             action = _with_result(action, result)
-        place = call.lane, self.child, 0
-        found = runs, (result and result.commits) or ()
-        step = Step(self.key, "tool", call.at, call.label, status, seconds, action, *place, *found)
-        if result and (result.touches or result.subjects):
-            return replace(step, touches=result.touches or (), subjects=result.subjects or ())
-        return step
+        return Step(
+            key=self.key,
+            kind="tool",
+            at=call.at,
+            label=call.label,
+            status=status,
+            seconds=seconds,
+            action=action,
+            lane=call.lane,
+            child=self.child,
+            runs=runs,
+            commits=(result and result.commits) or (),
+            touches=(result and result.touches) or (),
+            subjects=(result and result.subjects) or (),
+        )
 
 
 def _with_result(action: Action, result: Result) -> Action:
@@ -152,9 +161,17 @@ def tool_calls(entries: list[Entry]) -> list[ToolCall]:
             calls += _paired(first, calls)
         elif (call := best(entry, Call)) and not best(entry, Withdrawn):
             spawned = best(entry, Spawned)
-            parts = best(entry, Began), best(entry, Result), best(entry, Finish)
-            child, asked = spawned.child if spawned else "", bool(best(entry, Asked))
-            calls.append(ToolCall(call.key, call, *parts, child, asked))
+            calls.append(
+                ToolCall(
+                    key=call.key,
+                    call=call,
+                    began=best(entry, Began),
+                    result=best(entry, Result),
+                    finish=best(entry, Finish),
+                    child=spawned.child if spawned else "",
+                    asked=bool(best(entry, Asked)),
+                )
+            )
     calls = _without_twins(calls)
     for ask in asks:
         calls += _attach(ask, calls)

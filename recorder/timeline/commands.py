@@ -65,18 +65,20 @@ def tasks_in(
 
 
 def task_named(name: str) -> RunnerTask:
-    """For names such as `test:unit`, `:app:test`, `lint-all` or `testDebugUnitTest`."""
+    """Reads names such as `test:unit`, `:app:test`, `lint-all` or `testDebugUnitTest`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[:_#-]", " ", name).lower().split()
     words = ["test" if _ENVIRONMENT.fullmatch(word) else word for word in words]
     verb = next((programs.TASKS[word] for word in words if word in programs.TASKS), Verb.RUN)
     rest = tuple(w for w in words if w == "e2e" or w not in programs.TASKS.keys() | programs.GATES)
     # Saying that something was deployed takes more than the word somewhere in a name.
     if programs.NOT_THE_TASK.intersection(words) or (verb is Verb.DEPLOY and words[0] != "deploy"):
-        return RunnerTask(Verb.RUN, name, ())
+        return RunnerTask(verb=Verb.RUN, name=name, rest=())
     checks = not programs.GATES.isdisjoint(words)
     if verb is Verb.FORMAT and "check" in words:
-        return RunnerTask(Verb.LINT, name, ("format", *rest))
-    return RunnerTask(verb, name, rest, is_gate=checks and verb is Verb.RUN and not rest)
+        return RunnerTask(verb=Verb.LINT, name=name, rest=("format", *rest))
+    return RunnerTask(
+        verb=verb, name=name, rest=rest, is_gate=checks and verb is Verb.RUN and not rest
+    )
 
 
 class Part(NamedTuple):
@@ -109,7 +111,7 @@ def name_command(line: str) -> Command:
     pieces = tuple((simple, tuple(_parts(simple))) for simple in simples)
     parts = [part for _, own in pieces for part in own]
     if not parts:
-        return Command(Action(Verb.RUN), False, (), pieces)
+        return Command(action=Action(Verb.RUN), may_test=False, written=(), pieces=pieces)
     main = min(parts, key=lambda part: (_RANK[part.verb], not part.program))
     verbs = {part.verb for part in parts}
     also = tuple(sorted(verbs - {main.verb}, key=_RANK.__getitem__))
@@ -122,7 +124,12 @@ def name_command(line: str) -> Command:
         for path in part.arguments
     ]
     action = Action(main.verb, main.program, also=also)
-    return Command(action, may_test or Verb.TEST in verbs, tuple(dict.fromkeys(written)), pieces)
+    return Command(
+        action=action,
+        may_test=may_test or Verb.TEST in verbs,
+        written=tuple(dict.fromkeys(written)),
+        pieces=pieces,
+    )
 
 
 def _unwrapped(simple: SimpleCommand, depth: int) -> Iterator[SimpleCommand]:
@@ -220,7 +227,14 @@ def _parts(simple: SimpleCommand) -> Iterator[Part]:
         script = _SCRIPTS.get(posixpath.splitext(name)[1], "")
         task = task_named(posixpath.splitext(program)[0])
         if script and task.verb in (Verb.TEST, Verb.BUILD, Verb.LINT, Verb.DEPLOY):
-            yield Part(task.verb, "", "", tuple(arguments), task, may_test=True)
+            yield Part(
+                verb=task.verb,
+                program="",
+                tool="",
+                arguments=tuple(arguments),
+                task=task,
+                may_test=True,
+            )
         else:
             yield Part(Verb.RUN, script, may_test=True)
     else:
@@ -239,24 +253,41 @@ def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[P
     verb, tool = programs.VERBS.get(known, Verb.RUN), " ".join(known)
     rest = tuple(word for place, word in enumerate(arguments) if place not in places[:length])
     if verb is Verb.FORMAT and _ONLY_CHECKS.intersection(arguments):
-        yield Part(Verb.LINT, program, tool, rest)
+        yield Part(verb=Verb.LINT, program=program, tool=tool, arguments=rest)
     elif tool == "go test" and "-c" in arguments:
-        yield Part(Verb.BUILD, program, "go build", rest)
+        yield Part(verb=Verb.BUILD, program=program, tool="go build", arguments=rest)
     elif tool == "docker compose run" and (task := task_named(operands[-1])).verb is Verb.TEST:
-        yield Part(Verb.TEST, "", "docker", (), task, may_test)
+        yield Part(
+            verb=Verb.TEST, program="", tool="docker", arguments=(), task=task, may_test=may_test
+        )
     elif known[1:]:
         if verb is Verb.PUSH and any("merge_request.create" in word for word in arguments):
             yield Part(Verb.OPEN_PR, program)
         name = tool if verb in (Verb.TEST, Verb.RUN) else program
-        yield Part(verb, name, tool, rest, may_test=may_test and verb in (Verb.RUN, Verb.BUILD))
+        yield Part(
+            verb=verb,
+            program=name,
+            tool=tool,
+            arguments=rest,
+            may_test=may_test and verb in (Verb.RUN, Verb.BUILD),
+        )
     elif program in TASK_RUNNERS:
         tasks, left = tasks_in(program, arguments, places)
-        for task in tasks or [RunnerTask(Verb.RUN, "", ())]:
+        for task in tasks or [RunnerTask(verb=Verb.RUN, name="", rest=())]:
             says_test = task.verb is Verb.TEST and not TASK_RUNNERS[program].only_by_option
             name = f"{program} test" if says_test else program
-            yield Part(task.verb, name, program, tuple(left), task, may_test)
+            yield Part(
+                verb=task.verb,
+                program=name,
+                tool=program,
+                arguments=tuple(left),
+                task=task,
+                may_test=may_test,
+            )
     elif program == "node" and "--test" in arguments:
-        yield Part(Verb.TEST, "node --test", "node --test", tuple(operands))
+        yield Part(
+            verb=Verb.TEST, program="node --test", tool="node --test", arguments=tuple(operands)
+        )
     elif program in ("sed", "perl") and any(re.match(r"-[0pnE]*i|--in-place", w) for w in rest):
         files = [word for word in operands if word][1:]
         yield Part(Verb.EDIT, program, arguments=tuple(filter(_is_plain_path, files)))
@@ -268,9 +299,16 @@ def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[P
         if program in ("head", "tail"):
             files = [word for word in operands if not word.isdigit()]
         shows_file = verb in (Verb.READ, Verb.SEARCH) and bool(files)
-        yield Part(verb, program, tool, rest, may_test=may_test, shows_file=shows_file)
+        yield Part(
+            verb=verb,
+            program=program,
+            tool=tool,
+            arguments=rest,
+            may_test=may_test,
+            shows_file=shows_file,
+        )
 
 
 def _is_plain_path(word: str) -> bool:
-    """As opposed to a second script, a pattern or a variable."""
+    """Tells a file's name from a second script, a pattern or a variable."""
     return bool(re.fullmatch(r"[\w./@+-]+\.\w+", word))

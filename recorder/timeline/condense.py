@@ -79,7 +79,9 @@ def _named(invocation: Invocation, project: Project) -> tuple[Action, str]:
 def _with_runs(result: Result, invocation: Invocation, project: Project) -> Result:
     if invocation.verb is Verb.STEP and (tests := result.tests):
         passed = not tests.failed and result.status is not Status.FAILED
-        return replace(result, runs=(Run(Kind.TESTS, "", passed, Scope(), tests),))
+        return replace(
+            result, runs=(Run(kind=Kind.TESTS, tool="", passed=passed, scope=Scope(), tests=tests),)
+        )
     if invocation.verb is not Verb.RUN:
         return result
     command = name_command(invocation.subject)
@@ -98,7 +100,7 @@ def _with_runs(result: Result, invocation: Invocation, project: Project) -> Resu
 
 
 def _only_searches(command: Command) -> bool:
-    """Then exit status 1 says that nothing matched, which is an answer."""
+    """For a search, exit status 1 says that nothing matched, which is an answer."""
     searches = [any(part.verb is Verb.SEARCH for part in parts) for _, parts in command.pieces]
     others = [simple for simple, _ in command.pieces[:-1] if simple.then == "&&"]
     is_last = searches[-1:] == [True] and all(simple.words[0] == "cd" for simple in others)

@@ -9,7 +9,7 @@ from recorder.model.steps import Effect, Status, Step, Touch
 from recorder.timeline.checks.standing import changed_files
 
 UNKNOWN, REMOVED = 0, 2
-"""In place of an edit's digest, which is odd."""
+"""They stand in for an edit's digest, which is always odd."""
 
 
 class FileHistory(msgspec.Struct, array_like=True):
@@ -71,7 +71,7 @@ class History(msgspec.Struct, array_like=True):
 
 
 def touches_in(step: Step) -> Iterator[Touch]:
-    """With those of a step that is known to change files, and does not say how."""
+    """A step that is known to change files, and does not say how, gives unknown touches."""
     if not step.action:
         return
     if changed_files(step) and not any(touch.effect is Effect.EDIT for touch in step.touches):

@@ -45,7 +45,7 @@ def load_price_list() -> None:
 
 
 def _dollars(reply: Reply, own_prices: Prices) -> tuple[float, bool]:
-    """With whether the true cost may be higher."""
+    """Also returns whether the true cost may be higher."""
     if own := own_prices.get(reply.model):
         return _priced(reply.usage, _as_model_price(own)), reply.partial
     if reply.usd is not None:

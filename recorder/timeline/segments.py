@@ -146,13 +146,20 @@ def build(
         doing=_doing(steps),
     )
     if prompt and prompt.by != "agent":
-        steps.insert(0, Step(key_of(prompt), "prompt", prompt.at, prompt.label, opens_turn=True))
-    return Segment(subtotal, _effects(steps), tuple(steps))
+        steps.insert(
+            0,
+            Step(
+                key=key_of(prompt), kind="prompt", at=prompt.at, label=prompt.label, opens_turn=True
+            ),
+        )
+    return Segment(subtotal=subtotal, effects=_effects(steps), steps=tuple(steps))
 
 
 def _doing(steps: list[Step]) -> Step | None:
     step = next((s for s in reversed(steps) if s.status.is_open), steps[-1] if steps else None)
-    return step and Step(step.key, step.kind, step.at, step.label, step.status)
+    return step and Step(
+        key=step.key, kind=step.kind, at=step.at, label=step.label, status=step.status
+    )
 
 
 def _all(members: list[Placed], kind: type[F]) -> list[F]:
@@ -171,7 +178,10 @@ def _is_outdated(ask: Fact, members: list[Placed]) -> bool:
 
 def _said(message: Message) -> Step:
     return Step(
-        message.key, "prompt" if message.by_person else "message", message.at, message.label
+        key=message.key,
+        kind="prompt" if message.by_person else "message",
+        at=message.at,
+        label=message.label,
     )
 
 
@@ -184,11 +194,11 @@ def _moments(calls: list[ToolCall], facts: list[Fact | None]) -> list[float]:
 def _effects(steps: list[Step]) -> SegmentEffects:
     done = (s.action for s in steps if s.action and s.status is Status.DONE and not s.lane)
     return SegmentEffects(
-        without_repeats(item for step in steps for item in runs_and_changes(step)),
-        tuple(action.plan for action in done if action.plan),
-        tuple(commit for step in steps for commit in step.commits),
-        tuple(link for step in steps if step.action for link in step.action.links),
-        tuple(
+        runs=without_repeats(item for step in steps for item in runs_and_changes(step)),
+        plan=tuple(action.plan for action in done if action.plan),
+        commits=tuple(commit for step in steps for commit in step.commits),
+        pull_requests=tuple(link for step in steps if step.action for link in step.action.links),
+        touches=tuple(
             t for s in steps if s.touches or (s.action and s.action.changes) for t in touches_in(s)
         ),
     )

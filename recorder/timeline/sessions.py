@@ -53,7 +53,7 @@ class SessionSums(msgspec.Struct, array_like=True):
     def session(
         self, facts: Entry, *, id: str, agent: str, agent_session_id: str, project: Project
     ) -> Session | None:
-        """As if its agent were alive, or None while nothing has happened.
+        """Builds the session as if its agent were alive. It is None while nothing has happened.
 
         Its turns must have been ended. `facts` are the events about the session as a whole.
         """

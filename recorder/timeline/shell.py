@@ -36,7 +36,7 @@ def _parser() -> "Parser":
 
 
 def simple_commands(line: str, folder: str = "") -> list[SimpleCommand]:
-    """In order. Heredocs, quoted text and function bodies hold no commands."""
+    """They come in order. Heredocs, quoted text and function bodies hold no commands."""
     commands: list[SimpleCommand] = []
     last = SimpleCommand([])
     root = _parser().parse(line.encode()[:MAX_PARSED_BYTES]).root_node

@@ -43,7 +43,9 @@ def steps_of(session: Session, turns: Sequence[Turn]) -> list[Step]:
     steps = []
     if inherited := [turn.outline for turn in turns if turn.outline.inherited]:
         label = f"{count(len(inherited), 'turn')} inherited from an earlier session"
-        steps.append(Step("inherited", "inherited", inherited[0].started_at, label))
+        steps.append(
+            Step(key="inherited", kind="inherited", at=inherited[0].started_at, label=label)
+        )
     for turn in turns:
         going = turn is turns[-1] and turn.outline.is_open
         own = [
@@ -60,7 +62,7 @@ def _rewound(step: Step) -> Step:
 
 
 def lasting(runs: Iterable[R]) -> tuple[R, ...]:
-    """Of a turn that was rewound: a commit or a push has happened all the same."""
+    """Keeps what outlasts a rewind: a commit or a push has happened all the same."""
     return tuple(run for run in runs if not run or (run.kind in DELIVERY and run.passed))
 
 

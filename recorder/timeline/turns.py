@@ -85,7 +85,12 @@ def summarize_turn(turn: Subtotal) -> TurnSummary | None:
     """None for a turn in which nothing happened."""
     if turn.inherits and not turn.is_own:
         return TurnSummary(
-            turn.first_at, turn.first_at, Totals(), End.ANSWERED, False, inherited=True
+            started_at=turn.first_at,
+            ended_at=turn.first_at,
+            totals=Totals(),
+            end=End.ANSWERED,
+            is_open=False,
+            inherited=True,
         )
     prompt, totals, ending = turn.prompt, turn.totals, best_ending(turn.endings)
     if not (turn.has_steps or totals.spent or (prompt and prompt.by != "agent")):
@@ -127,7 +132,9 @@ def _naming(prompt: Prompt | None) -> Naming:
 def _closing(ending: Ending, last_said: str | None) -> Step | None:
     if ending.how is not End.ANSWERED:
         label = ending.label or _ENDINGS[ending.how]
-        return Step(key_of(ending), "ending", ending.at, label, ending.how.status)
+        return Step(
+            key=key_of(ending), kind="ending", at=ending.at, label=label, status=ending.how.status
+        )
     if ending.origin is Origin.FILE or ending.label in ("", last_said):
         return None
-    return Step(key_of(ending), "message", ending.at, ending.label)
+    return Step(key=key_of(ending), kind="message", at=ending.at, label=ending.label)

@@ -34,12 +34,12 @@ class Copy:
 
     @property
     def is_agents(self) -> bool:
-        """As opposed to rows or lines that only the vault has as a file."""
+        """It is False for rows or lines that only the vault has as a file."""
         return bool(self.last.inode)
 
     @property
     def missing(self) -> str:
-        """In words, or empty if it is whole."""
+        """Says what it lacks. It is empty for a whole copy."""
         if self.kept < self.last.end:
             return f"{self.last.end - self.kept:,} of {self.last.end:,} bytes"
         return f"all after byte {self.last.end:,}" if self.last.more else ""
@@ -59,7 +59,7 @@ class Copy:
 
 
 def copies_in(recording: Recording) -> dict[str, list[Copy]]:
-    """By file, the oldest first. It checks the whole log."""
+    """Gives each file's copies, the oldest first. It checks the whole log."""
     recording.read_through()
     found: dict[str, list[Copy]] = {name: [] for name in recording.files}
     for label, record in recording.records():
@@ -75,7 +75,7 @@ def copies_in(recording: Recording) -> dict[str, list[Copy]]:
 
 
 def losses(copies: list[Copy], *, grows: bool) -> list[Copy]:
-    """Those of one file's copies that lack something, which no later whole copy makes up for."""
+    """Picks the copies of a file that lack something which no later whole copy makes up for."""
     lost, longest = [], -1
     for copy in reversed(copies):
         if not copy.missing:
@@ -87,7 +87,7 @@ def losses(copies: list[Copy], *, grows: bool) -> list[Copy]:
 
 def _copy_with(chunk: Chunk, copies: list[Copy], recording: Recording, start: int) -> Copy:
     if not copies or copies[-1].last.generation != chunk.generation:
-        copies.append(Copy(recording, chunk, start))
+        copies.append(Copy(recording=recording, last=chunk, start=start))
     copies[-1].last = chunk
     return copies[-1]
 

@@ -54,7 +54,11 @@ def export(recording: Recording, folder: Path, *, earlier: bool) -> Exported:
         private_folder(path.parent)
         with open_private(path, os.O_TRUNC) as file:
             file.writelines(content())
-    return Exported(list(contents), missing if contents else missing or ["all of its files"], notes)
+    return Exported(
+        files=list(contents),
+        missing=missing if contents else missing or ["all of its files"],
+        notes=notes,
+    )
 
 
 def _holds_the_start(path: Path, content: Iterator[bytes]) -> bool:

@@ -43,16 +43,29 @@ class OpenFile(NamedTuple):
         return self._replace(content=BytesIO(data), size=len(data))
 
     def chunk(self, generation: int, offset: int, data: bytes, before: bytes = b"") -> Chunk:
-        tail = tail_digest((before + data[-TAIL_BYTES:])[-TAIL_BYTES:])
-        place, more = (generation, offset, len(data)), offset + len(data) < self.size
-        return Chunk(self.name, *place, self.inode, tail, more, modified=self.modified)
+        return Chunk(
+            file=self.name,
+            generation=generation,
+            offset=offset,
+            size=len(data),
+            inode=self.inode,
+            tail=tail_digest((before + data[-TAIL_BYTES:])[-TAIL_BYTES:]),
+            more=offset + len(data) < self.size,
+            modified=self.modified,
+        )
 
 
 @contextmanager
 def opened(home: Path, name: str) -> Iterator[OpenFile]:
     with (home / name).open("rb") as content:
         status = os.fstat(content.fileno())
-        yield OpenFile(name, content, status.st_size, str(status.st_ino), status.st_mtime)
+        yield OpenFile(
+            name=name,
+            content=content,
+            size=status.st_size,
+            inode=str(status.st_ino),
+            modified=status.st_mtime,
+        )
 
 
 def copy_file(recording: Recording, file: OpenFile, *, thorough: bool) -> Iterator[None]:

@@ -23,7 +23,7 @@ class SessionRef(NamedTuple):
 
     @property
     def id(self) -> str:
-        """Ours, and part of the stored format. No text of an agent's names one of our folders."""
+        """Our id is part of the stored format. No text of an agent's names one of our folders."""
         return sha256(f"{self.agent}\0{self.session_id}".encode()).hexdigest()[:12]
 
 
@@ -47,11 +47,11 @@ class Identity(Label, tag="session", frozen=True):
     machine: str = ""
     """Where it ran, if not here."""
     merged_at: float = 0
-    """For one that came from another data folder: its agent was gone by then, for all we know."""
+    """If it came from another data folder, its agent was gone by then, for all we know."""
     repository: str = ""
     """The root or, for a worktree, its repository's. Empty if the folder could not be seen."""
     home: str = ""
-    """That of the person who recorded it, if known."""
+    """This is the home folder of the person who recorded it, if known."""
     stop: Stop | None = None
 
     def at(self, project: Project) -> "Identity":
@@ -59,7 +59,9 @@ class Identity(Label, tag="session", frozen=True):
 
     @property
     def project(self) -> Project:
-        return with_worktree(Project(self.root, self.name, self.folder, self.is_home))
+        return with_worktree(
+            Project(root=self.root, name=self.name, folder=self.folder, is_home=self.is_home)
+        )
 
 
 class Chunk(Label, tag="chunk", frozen=True, omit_defaults=True):
@@ -76,15 +78,15 @@ class Chunk(Label, tag="chunk", frozen=True, omit_defaults=True):
     more: bool = False
     """The file went on past this chunk when it was copied."""
     stamps: tuple[str, ...] = ()
-    """For lines that were extracted from a database: which versions of which rows they are."""
+    """If the lines came from a database, these say which versions of which rows they are."""
     received: float = 0
-    """For lines that a harness sent: when."""
+    """If a harness sent the lines, this is when."""
     modified: float = 0
     """The file's time when it was copied."""
     base: tuple[int, int] | None = None
     """The data is a patch for the generation that starts here in the log, and has this size."""
     branch: tuple[float, str] | None = None
-    """For rows that had just been written: when, and the branch that the project was on."""
+    """If the rows had just been written, this is when, and the branch that the project was on."""
 
     @property
     def end(self) -> int:
@@ -106,7 +108,7 @@ AnyLabel = Identity | Chunk | HookLabel
 
 
 def located(identity: Identity, folder: str) -> Identity:
-    """With what this machine knows of the folder in which the session started."""
+    """Adds what this machine knows of the folder in which the session started."""
     project = project_at(folder)
     is_there = bool(project.root) and os.path.isdir(folder)
     return replace(

@@ -47,7 +47,9 @@ def append(path: Path, records: list[tuple[bytes, bytes]]) -> list[Record]:
         for label, data in records:
             frame = compress(data, _LEVEL) if data else b""
             size = file.write(encoded(label, frame))
-            written.append(Record(start, start + size, label, frame, data))
+            written.append(
+                Record(start=start, end=start + size, label=label, frame=frame, plain=data)
+            )
             start += size
         file.flush()
         os.fsync(file.fileno())
@@ -78,7 +80,7 @@ def _record_at(file: BinaryIO, start: int, size: int) -> Record | None:
         return None
     label, frame = file.read(label_size), file.read(frame_size)
     sound = zlib.crc32(frame, zlib.crc32(label)) == checksum
-    return Record(start, end, label, frame) if sound else None
+    return Record(start=start, end=end, label=label, frame=frame) if sound else None
 
 
 def _next_magic(file: BinaryIO, start: int, size: int) -> int:

@@ -19,7 +19,7 @@ from recorder.vault.recording import BATCH_BYTES, Recording, hole_before
 from recorder.vault.sparse_copy import SparseCopy, laid_out
 
 _MERGED = "merged"
-"""In place of an inode."""
+"""It stands in for the inode of a merged file."""
 
 RowCut = Callable[[tuple[str, bytes]], tuple[str, bytes] | None]
 """Gives what may be kept of a stamped row."""
@@ -85,7 +85,7 @@ class FileMerge:
 
     @contextmanager
     def _filled(self, copy: Copy) -> Iterator[SparseCopy]:
-        """With as many of its holes filled as the other copies allow. A backup of it goes first."""
+        """Fills as many of its holes as the other copies allow. A backup of it goes first."""
         others = [one for one in (*self._own, *self._theirs) if one is not copy and one.kept]
         others.sort(key=lambda one: (one.is_twin(copy), one.start))
         with laid_out(copy, self._scratch) as sparse:
@@ -138,11 +138,17 @@ class FileMerge:
 
 def _file_of(sparse: SparseCopy) -> OpenFile:
     copy = sparse.copy
-    return OpenFile(copy.name, sparse.content, sparse.sound_to, _MERGED, copy.last.modified)
+    return OpenFile(
+        name=copy.name,
+        content=sparse.content,
+        size=sparse.sound_to,
+        inode=_MERGED,
+        modified=copy.last.modified,
+    )
 
 
 def _is_covered(damaged: Copy, whole: list[Copy]) -> bool:
-    """For a copy of which nothing is left to compare, but the digest of its tail."""
+    """Judges a copy of which nothing is left to compare but the digest of its tail."""
     return any((c.kept, c.last.tail) == (damaged.last.end, damaged.last.tail) for c in whole)
 
 
@@ -194,7 +200,7 @@ def _add(recording: Recording, label: Chunk | HookLabel, data: bytes) -> None:
 
 
 def _digest(pieces: Iterable[bytes], size: int) -> bytes:
-    """Of their first bytes."""
+    """It covers their first `size` bytes."""
     digest = blake2b()
     for piece in pieces:
         digest.update(piece[:size])

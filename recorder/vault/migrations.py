@@ -57,7 +57,7 @@ def open_data_folder(folders: Folders) -> None:
 
 
 def prepare_to_write(folders: Folders) -> None:
-    """For the holder of the writer's lock. It needs no free space."""
+    """Only the holder of the writer's lock may call it. It needs no free space."""
     if format_of(folders) < FORMAT:
         with folders.format_file.open("r+b") as file:
             file.write(b"%d" % FORMAT)  # One byte, so no kill can leave half of it.

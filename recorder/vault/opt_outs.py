@@ -25,7 +25,7 @@ class Paused(msgspec.Struct, frozen=True):
     lines: tuple[str, ...] = ()
     """Digests of the lines that were written meanwhile, and have no time of their own."""
     files: tuple[str, ...] = ()
-    """Likewise the names, without their folders, of files that hold no records."""
+    """These files hold no records, and were written meanwhile. They are named without folders."""
     is_approximate: bool = False
     """Its true start and its lines are not known, so no line without a time is clear of it."""
 
@@ -41,7 +41,7 @@ class FileStates(msgspec.Struct, frozen=True):
 class Pause(msgspec.Struct, frozen=True):
     at: float
     sessions: dict[str, FileStates]
-    """By our id and the agent's home folder, with a space between."""
+    """The key is our id and the agent's home folder, with a space between."""
 
 
 class Exclusion(msgspec.Struct, frozen=True):

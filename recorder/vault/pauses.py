@@ -73,7 +73,7 @@ def _work_between(start: float, end: float, source: Source, then: FileStates) ->
     start = int(start * 1000) / 1000  # As records are rounded.
     if not (any(start <= at <= end for at in times) if times else was_written):
         return None
-    return Paused(start, end, tuple(sorted(untimed)), tuple(files))
+    return Paused(start=start, end=end, lines=tuple(sorted(untimed)), files=tuple(files))
 
 
 def _name(source: Source) -> str:
@@ -156,7 +156,7 @@ class _UntimedLines:
         self._noted = {line for pause in pauses for line in pause.lines}
         self._is_approximate = any(pause.is_approximate for pause in pauses)
         self._ahead = {pause: set(pause.lines) for pause in pauses}
-        """For each pause that may not be over at this place in the file: its lines yet to come."""
+        """It holds the lines yet to come of each pause that may not be over at this place."""
 
     def is_clear(self, line: bytes) -> bool:
         digest = digest_of(line)

@@ -162,7 +162,7 @@ class Recording:
         return self.pieces(file, start, last.end)
 
     def stamps(self, file: str) -> set[str]:
-        """Those of a file's newest generation. The index has them sooner."""
+        """Gives the stamps of a file's newest generation. The index has them sooner."""
         if not (cursor := self._known.files.get(file)):
             return set()
         labels = (label for label, _ in self.records(cursor.first_record))
@@ -237,8 +237,18 @@ class Recording:
                 generation, offset, anew = generation + 1, 0, False
             data = b"".join(line + b"\n" for _, line in batch)
             stamps = tuple(stamp for stamp, _ in batch if stamp)
-            place = file, generation, offset, len(data)
-            self.add(Chunk(*place, "", "", stamps=stamps, received=received, branch=branch), data)
+            chunk = Chunk(
+                file=file,
+                generation=generation,
+                offset=offset,
+                size=len(data),
+                inode="",
+                tail="",
+                stamps=stamps,
+                received=received,
+                branch=branch,
+            )
+            self.add(chunk, data)
             self.flush()
             if len(data) >= BATCH_BYTES:
                 yield

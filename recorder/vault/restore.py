@@ -150,7 +150,10 @@ def _what_is_left_out(session: Session, pauses: list[Paused], choice: _Choice) -
 
 
 def _will_do(path: Path, copy: Copy) -> bool:
-    """For a file that is there. One that the agent rewrites is as good as any earlier copy."""
+    """Judges a file that is there already.
+
+    One that the agent rewrites is as good as any earlier copy.
+    """
     return _starts_with(path, copy) or (path.is_file() and not kind_of(copy).grows)
 
 

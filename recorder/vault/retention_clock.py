@@ -26,7 +26,7 @@ class _ClockReading(msgspec.Struct):
 
 def trusted_now(opt_outs: OptOuts, *, believe: bool = False) -> float:
     """With `believe`, the person says that the system's clock is right."""
-    now, last = _ClockReading(time.time(), time.monotonic(), time.time()), None
+    now, last = _ClockReading(wall=time.time(), uptime=time.monotonic(), trusted=time.time()), None
     with suppress(FileNotFoundError, ValueError):
         last = (
             None

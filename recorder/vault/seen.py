@@ -11,11 +11,11 @@ NEWS_SECONDS = 14 * 86400
 """A session that ended longer ago is history, seen or not."""
 _FIRST = "first"
 _BEFORE_THE_FIRST = 3600
-"""So is one that ended this long before the data folder was first used."""
+"""A session that ended this long before the data folder was first used is history too."""
 
 
 class SeenMarks:
-    """As of one moment."""
+    """The marks as they stood when it was made."""
 
     def __init__(self, folder: Path) -> None:
         self._marks: dict[str, float] = {}

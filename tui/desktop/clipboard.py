@@ -16,7 +16,7 @@ async def copy(app: App[Any], text: str) -> str:
 
 
 def _to_the_system(text: str) -> bool:
-    import pyperclip  # Deferred: it looks for a clipboard program.
+    import pyperclip  # Importing it looks for a clipboard program.
 
     try:
         pyperclip.copy(text)

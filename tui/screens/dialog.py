@@ -36,7 +36,7 @@ class Dialog(ModalScreen[T | None]):
         yield KeyBar([*self.BINDINGS, _CLOSE])
 
     def hear(self, news: News) -> None:
-        """For a screen that follows the selected session."""
+        """A screen that follows the selected session overrides it."""
 
     def answer(self, result: T | None) -> None:
         """A second click or key that is already on its way must not close the screen below."""

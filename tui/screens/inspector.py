@@ -100,12 +100,16 @@ class Inspector(Dialog[Step]):
         step, sections = self._step, []
         for part, body in self._parts.items():
             if part == "diff":
-                sections.append(Section("Diff", body, _language(step), is_diff=True))
+                sections.append(
+                    Section(heading="Diff", body=body, language=_language(step), is_diff=True)
+                )
             elif part == "input" and text.one_line(body) == step.label and step.action:
                 is_command = step.action.verb is not Verb.STEP
                 sections.append(
                     Section(
-                        "Command" if is_command else "Title", body, "bash" if is_command else ""
+                        heading="Command" if is_command else "Title",
+                        body=body,
+                        language="bash" if is_command else "",
                     )
                 )
             else:

@@ -103,7 +103,13 @@ class Search(Dialog[Hit]):
             plain, sessions = qualified(archive.index, words)
             if sessions is not None and not plain:
                 return [
-                    (s, Hit(s.id, "", "title", s.ended_at, title_of(s))) for s in sessions[:most]
+                    (
+                        s,
+                        Hit(
+                            session_id=s.id, step="", part="title", at=s.ended_at, line=title_of(s)
+                        ),
+                    )
+                    for s in sessions[:most]
                 ]
             among = {within} if within else None if sessions is None else {s.id for s in sessions}
             hits = search(

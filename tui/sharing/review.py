@@ -77,7 +77,7 @@ class ReviewScreen(Dialog[Approval]):
         self._builder: ReportBuilder | None = None
         self._edits = Edits()
         self._is_asking = False
-        self._own_words = OwnWords("", "", "")
+        self._own_words = OwnWords(request="", agents_title="", closing="")
         self._default = ""
         self._saving = asyncio.Lock()
         self._offer: Offer | None = None
@@ -143,7 +143,11 @@ class ReviewScreen(Dialog[Approval]):
         shown.update(as_content(question) if question else "")
 
     def _offer_titles(self) -> None:
-        offers = OwnWords("", "", "") if self._is_strict else self._own_words
+        offers = (
+            OwnWords(request="", agents_title="", closing="")
+            if self._is_strict
+            else self._own_words
+        )
         self.query_one(TitleOffers).show(offers, self._edits.title)
 
     def _choice(self, name: str) -> Choice:
@@ -240,7 +244,9 @@ class ReviewScreen(Dialog[Approval]):
             return
         await self._finding_words.wait()
         if plain := await self._without_destination(self._builder, self._edits.without_words()):
-            composed = Composed(plain.task.title, plain.summary, self._own_words.closing)
+            composed = Composed(
+                title=plain.task.title, summary=plain.summary, closing=self._own_words.closing
+            )
             wording = Wording(composed, self._edits, is_strict=self._is_strict)
             await self.app.push_screen(wording, self._edited)
 

@@ -34,7 +34,7 @@ class ShareState:
         self._finding_title: Worker[None] | None = None
 
     def show(self, session: Session | None) -> None:
-        """Its report's title, and what became of its last share."""
+        """Shows its report's title, and what became of its last share."""
         self._shown = session
         id = session.id if session else ""
         as_of, title = self._titles.get(id, (None, None))

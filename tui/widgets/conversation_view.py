@@ -169,7 +169,9 @@ class ConversationView(Widget, can_focus=True):
         lines = laid_out(passage.words, width, accent, is_dark=self.app.current_theme.dark)
         if step.kind != "prompt":
             return [[Segment("  "), *line] for line in lines]
-        when = time.strftime(" %a %H:%M", time.localtime(step.at)) + " rewound" * step.rewound
+        when = time.strftime(" %a %H:%M", time.localtime(step.at))
+        if step.rewound:
+            when += " rewound"
         heading = [self._piece("You", "bold $text-primary"), self._piece(when, "muted")]
         return [[self._piece("┃ ", Status.RUNNING), *line] for line in (heading, *lines)]
 
@@ -183,7 +185,7 @@ class ConversationView(Widget, can_focus=True):
         failed = sum(step.status is Status.FAILED for step in steps)
         summary = [
             self._piece(words, "muted"),
-            self._piece(f"  ✗ {failed} failed" * bool(failed), Status.FAILED),
+            self._piece(f"  ✗ {failed} failed" if failed else "", Status.FAILED),
         ]
         return [summary, *(self._step(s) for s in steps if is_unfolded or s.status.is_open)]
 

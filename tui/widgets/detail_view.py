@@ -146,7 +146,8 @@ def _lines(section: Section, width: int) -> list[str]:
 
 
 def _wrapped(line: str, section: Section, width: int) -> Iterator[str]:
-    line = printable(line.rstrip("\r").rpartition("\r")[2]).expandtabs(4)  # As a terminal left it.
+    # A terminal shows only what follows the last carriage return.
+    line = printable(line.rstrip("\r").rpartition("\r")[2]).expandtabs(4)
     if len(line) * 2 <= width:
         yield line
     elif section.is_diff:

@@ -32,7 +32,7 @@ class DiffRow(NamedTuple):
     line: Line | None = None
     """None on the hunk's heading."""
     number: int | None = None
-    """In the new file. For a line that was removed, that of the next."""
+    """It counts in the new file. For a line that was removed, that of the next."""
     words: str = ""
     goes_on: bool = False
 
@@ -50,7 +50,7 @@ def _size(file: ChangedFile) -> list[Piece]:
     if not file.diff.has_content:
         return [("?", "muted")]
     sizes = (f"+{lines.added:,} ", Status.DONE), (f"−{lines.removed:,}", Status.FAILED)
-    return [*sizes, ("*" * file.diff.partial, "muted")]
+    return [*sizes, ("*" if file.diff.partial else "", "muted")]
 
 
 class FileRows(Rows):
@@ -119,8 +119,10 @@ class DiffRows(Rows):
         diff = own.file.diff
         if not own.hunk:
             notes = [f"from {diff.old_path}" if diff.kind == "renamed" else diff.kind]
-            notes += ["partial" if diff.has_content else "content not on record"] * diff.partial
-            notes += ["outside the project"] * own.file.is_outside
+            if diff.partial:
+                notes.append("partial" if diff.has_content else "content not on record")
+            if own.file.is_outside:
+                notes.append("outside the project")
             return [(diff.path, "strong"), (f"  {', '.join(notes)}", "muted")], _size(own.file)
         if not own.line:
             step = own.file.step_of(own.changed)
@@ -135,13 +137,15 @@ def _rows(file: ChangedFile, width: int) -> Iterator[DiffRow]:
     yield DiffRow(file)
     for hunk in file.diff.hunks:
         number = None if hunk.new_start is None else hunk.new_start + 1
-        yield DiffRow(file, hunk, None, number)
+        yield DiffRow(file=file, hunk=hunk, line=None, number=number)
         for line in hunk.lines:
             words = text.visible(line.text.rstrip("\r\n")).expandtabs(4)
             for place, piece in enumerate(
                 chop_cells(words, width) if len(words) * 2 > width else [words]
             ):
-                yield DiffRow(file, hunk, line, number, piece, bool(place))
+                yield DiffRow(
+                    file=file, hunk=hunk, line=line, number=number, words=piece, goes_on=bool(place)
+                )
             number = number and number + (line.sign != "-")
 
 

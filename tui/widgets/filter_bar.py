@@ -34,7 +34,7 @@ def options_for(index: Index, field: str, now: Filter) -> list[Option[Filter]]:
 
 
 def in_words(wanted: Filter) -> dict[str, str]:
-    """By field. One that is not set is empty."""
+    """Puts each field into words. One that is not set is empty."""
     return {
         "project": one_line(wanted.project or "", 20),
         "agent": agent_title(wanted.agent) if wanted.agent else "",

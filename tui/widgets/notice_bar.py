@@ -39,7 +39,7 @@ class Notices:
         ranked = sorted(self._current, key=lambda notice: notice.severity == "warning")
         return [
             Content.assemble(
-                (f"▌{one_line(n.title)}{': ' * bool(n.title)}", f"bold {_LOOKS[n.severity]}"),
+                (f"▌{one_line(n.title)}{': ' if n.title else ''}", f"bold {_LOOKS[n.severity]}"),
                 as_message(n.message),
             )
             for n in ranked[-_SHOWN:]

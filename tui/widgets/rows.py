@@ -162,7 +162,7 @@ _styles: dict[tuple[str, Style, str, str], RichStyle] = {}
 
 
 def _fitted(pieces: list[Piece], width: int) -> tuple[list[Piece], int]:
-    """As much of them as fits, made printable, and the cells that this takes."""
+    """Gives as much of them as fits, made printable, and the cells that this takes."""
     clean = [
         (printable(words).replace("\t", " ").replace("\n", " "), tone) for words, tone in pieces
     ]

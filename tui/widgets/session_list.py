@@ -40,7 +40,7 @@ class SessionList(Rows):
         return self.sessions[self.cursor] if self.sessions else None
 
     def on_mount(self) -> None:
-        self.set_interval(30, self.refresh)  # For the ages.
+        self.set_interval(30, self.refresh)  # It keeps the ages current.
 
     def show(self, sessions: Sequence[Session], unseen: frozenset[str], *, at_top: bool) -> None:
         """Unless it is to be `at_top`, the cursor stays on its session, wherever that moves."""

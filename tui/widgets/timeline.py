@@ -55,7 +55,7 @@ class Timeline(Rows):
             self._clock.pause()
 
     def land(self, key: str, at: float) -> None:
-        """On this step or, if it has no row of its own, on the last one before its time."""
+        """Goes to this step or, if it has no row of its own, to the last one before its time."""
         steps, places = self.steps, range(len(self.steps))
         place = next((n for n in places if steps[n].key == key), None)
         if place is None and steps:

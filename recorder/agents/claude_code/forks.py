@@ -32,7 +32,7 @@ class _Neighbours:
         self._first: dict[str, First] = {}
         self._names: dict[First, list[str]] = {}
         self._blank: dict[str, int] = {}
-        """Those without a record so far, with their sizes."""
+        """These files have had no record so far. Each is kept with its size."""
 
     def kin(self, name: str) -> list[str] | None:
         self._list()

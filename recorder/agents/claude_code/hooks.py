@@ -149,7 +149,7 @@ def _read(hook: Hook) -> Iterator[Event]:
             yield Ending("", *place, body=message, how=End.API_ERROR)
         case "Interrupt":
             how = End.DENIED if payload.reason == "permission_denied" else End.INTERRUPTED
-            yield Ending("", Origin.HOOK, place.at, place.turn, how=how)
+            yield Ending("", Origin.HOOK, place.at, turn=place.turn, how=how)
 
 
 def _prompt(text: str, place: EventPlace) -> Iterator[Event]:

@@ -141,7 +141,7 @@ def judged(result: Result, details: Details, *, is_error: bool) -> Result:
 
 
 def reads_as_error(text: str) -> bool:
-    """For the one hook that gives a result's text without saying whether it is an error."""
+    """One hook does not say whether a result is an error, so its text must tell."""
     return bool(
         text.startswith("<tool_use_error>") or _EXIT_CODE.match(text) or _REFUSED.match(text)
     )
@@ -171,7 +171,10 @@ def _changes(asked: Invocation | None, details: Details) -> tuple[FileChange, ..
     if not (patch := details.structured_patch):
         return ()
     hunks = tuple(
-        RecordedHunk("\n".join(hunk.lines), hunk.old_start, hunk.new_start) for hunk in patch
+        RecordedHunk(
+            lines="\n".join(hunk.lines), old_start=hunk.old_start, new_start=hunk.new_start
+        )
+        for hunk in patch
     )
     swaps = [
         (text_in(one.get("old_string")), text_in(one.get("new_string")), one.get("replace_all"))
@@ -179,11 +182,15 @@ def _changes(asked: Invocation | None, details: Details) -> tuple[FileChange, ..
     ] or [(text_in(details.old_string), text_in(details.new_string), details.replace_all)]
     before = details.original_file if details.edits is None else details.original_file_contents
     if not isinstance(before, str):
-        return (_with_tabs(FileChange(path, "update", hunks), swaps),)
+        return (_with_tabs(FileChange(path=path, kind="update", hunks=hunks), swaps),)
     after = details.content if isinstance(details.content, str) else _after(before, swaps, patch)
     if after is None:
-        return (FileChange(path, "update", hunks, before, is_exact="\t" not in before),)
-    return (FileChange(path, "update", hunks, before, after=after),)
+        return (
+            FileChange(
+                path=path, kind="update", hunks=hunks, before=before, is_exact="\t" not in before
+            ),
+        )
+    return (FileChange(path=path, kind="update", hunks=hunks, before=before, after=after),)
 
 
 def _after(before: str, swaps: list[_Swap], patch: list[_Hunk]) -> str | None:
@@ -207,7 +214,10 @@ def _line_count(text: str) -> int:
 
 
 def _with_tabs(change: FileChange, swaps: list[_Swap]) -> FileChange:
-    """For a patch that stands alone. Only the swapped strings tell how the file indents."""
+    """Restores the tabs in a patch that comes without the file's text.
+
+    Only the swapped strings tell how the file indents.
+    """
     given = "".join(f"\n{old}\n{new}" for old, new, _ in swaps)
     if "\n\t" not in given:
         is_sure = "\n " in given or not any(_INDENT.search(hunk.lines) for hunk in change.hunks)

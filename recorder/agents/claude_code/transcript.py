@@ -86,7 +86,7 @@ class Transcript(Reader):
     reply: tuple[str, int | None] = ("", None)
     """The last reply and its output tokens. Each of its blocks has a line that repeats them."""
     calls: dict[str, Invocation] = msgspec.field(default_factory=dict)
-    """Those still without a result."""
+    """These are still without a result."""
     changes: dict[str, tuple[FileChange, ...]] = msgspec.field(default_factory=dict)
     """What those of a subagent ask for."""
     tasks: dict[str, tuple[str, Invocation | None]] = msgspec.field(default_factory=dict)
@@ -204,7 +204,7 @@ class Transcript(Reader):
                 yield from rewound(self.turns, line.parent_uuid, place)
             remember(self.turns, key, line.parent_uuid or "")
             yield replace(prompt, key=key, turn=key)
-            if prompt.by == "agent" and prompt.body:  # A teammate's words.
+            if prompt.by == "agent" and prompt.body:  # A teammate wrote it.
                 yield Message(f"told {key}", *place._replace(turn=key), body=prompt.body)
 
     def _assistant(

@@ -92,7 +92,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
 
     def _call(self, key: str, name: str, given: Any, place: EventPlace, script: str = "") -> Call:
         invocation, body = tools.invocation(name, given, self.folder), text_in(given)
-        call = _Open(invocation, place.at, script)
+        call = _Open(invocation=invocation, at=place.at, script=script)
         if invocation.tool == tools.PATCH:
             call.changes = tuple(tools.changes_in_patch(body, invocation.folder))
         elif name == tools.POLL and isinstance(given, dict):

@@ -76,7 +76,9 @@ class ThreadTokens(msgspec.Struct):
         """Codex counts the cache inside the input."""
         read, written = self.cached_input_tokens or 0, self.cache_write_input_tokens or 0
         fresh = max((self.input_tokens or 0) - read - written, 0)
-        return Usage(fresh, self.output_tokens or 0, read, written)
+        return Usage(
+            input=fresh, output=self.output_tokens or 0, cache_read=read, cache_write_5m=written
+        )
 
 
 class UsageRecord(msgspec.Struct):

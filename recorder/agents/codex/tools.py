@@ -80,7 +80,13 @@ def invocation(tool: str, given: Any, folder: str = "") -> Invocation:
         return _patch(command, folder)
     # Codex reads files through the shell.
     reads = _READS_ONE_FILE.fullmatch(command) if folder else None
-    return Invocation("Bash", Verb.RUN, command, (f"{folder}/{reads[1]}",) if reads else (), folder)
+    return Invocation(
+        tool="Bash",
+        verb=Verb.RUN,
+        subject=command,
+        paths=(f"{folder}/{reads[1]}",) if reads else (),
+        folder=folder,
+    )
 
 
 def command_line(command: Any) -> str:
@@ -103,7 +109,7 @@ def changing(kinds: dict[str, str]) -> Invocation:
     """A patch that adds, updates or deletes each of these files."""
     verb = Verb.WRITE if set(kinds.values()) == {"add"} else Verb.EDIT
     paths = tuple(sorted(kinds))
-    return Invocation(PATCH, verb, ", ".join(paths), paths)
+    return Invocation(tool=PATCH, verb=verb, subject=", ".join(paths), paths=paths)
 
 
 def changes_in_patch(text: str, folder: str) -> Iterator[FileChange]:
@@ -115,10 +121,12 @@ def changes_in_patch(text: str, folder: str) -> Iterator[FileChange]:
         hunks = hunks_in(body if body.startswith("@@") else f"@@\n{body}") if body else ()
         if kind == "Update":
             moved_to = posixpath.join(folder, moved[1].strip()) if moved else ""
-            yield FileChange(path, "update", hunks, moved_to=moved_to)
+            yield FileChange(path=path, kind="update", hunks=hunks, moved_to=moved_to)
         else:
             yield (
-                FileChange(path, "add", hunks, "") if kind == "Add" else FileChange(path, "delete")
+                FileChange(path=path, kind="add", hunks=hunks, before="")
+                if kind == "Add"
+                else FileChange(path, "delete")
             )
 
 
@@ -128,7 +136,9 @@ def changes_in_item(changes: dict[str, dict[str, Any]]) -> Iterator[FileChange]:
             yield whole_file(path, "add" if kind == "add" else "delete", change.get("content"))
         else:
             hunks = hunks_in(text_in(change.get("unified_diff")).partition("\n\nMoved to: ")[0])
-            yield FileChange(path, "update", hunks, moved_to=text_in(change.get("move_path")))
+            yield FileChange(
+                path=path, kind="update", hunks=hunks, moved_to=text_in(change.get("move_path"))
+            )
 
 
 def judged(result: Result) -> tuple[Result, str]:

@@ -43,7 +43,7 @@ AGENT = Agent(
     restorable=True,
     home=Folder("~", moved_by="GEMINI_CLI_HOME", below=".gemini"),
     scratch=scratch_in(".gemini"),
-    other_homes=(Folder("~/.cache/.gemini"),),  # Under its macOS sandbox.
+    other_homes=(Folder("~/.cache/.gemini"),),  # Its macOS sandbox writes here.
     store=Files(
         lines("tmp/*/chats/*.jsonl", Chat, RESTATING),
         document("tmp/*/chats/*.json", Chat, records_in),

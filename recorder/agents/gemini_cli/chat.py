@@ -58,7 +58,9 @@ class _Tokens(msgspec.Struct):
     def usage(self) -> Usage:
         cached = self.cached or 0
         fresh = max((self.input or 0) - cached, 0) + (self.tool or 0)
-        return Usage(fresh, (self.output or 0) + (self.thoughts or 0), cached)
+        return Usage(
+            input=fresh, output=(self.output or 0) + (self.thoughts or 0), cache_read=cached
+        )
 
 
 class _ToolCall(msgspec.Struct, rename="camel"):
@@ -108,7 +110,9 @@ class Chat(Reader):
             events = [event for raw in messages for event in self._message(decode(raw, _Message))]
             if changes.summary:
                 at = self.turn_at
-                events.append(Titled("", Origin.FILE, at, "", self._lane, body=changes.summary))
+                events.append(
+                    Titled("", Origin.FILE, at, turn="", lane=self._lane, body=changes.summary)
+                )
             return events
         if "$rewindTo" in fields:
             place = EventPlace(Origin.FILE, self.turn_at)

@@ -33,7 +33,7 @@ class Steps(Reader):
     lines: int = 0
     first_at: float = 0
     steps: dict[str, _Step] = msgspec.field(default_factory=dict)
-    """By id or, for a contract without ids, by title."""
+    """They are kept by id or, for a contract without ids, by title."""
     last: _Step | None = None
     end: End = End.ANSWERED
     ended_at: float = 0
@@ -62,11 +62,18 @@ class Steps(Reader):
         step.is_open = status.is_open
         start = EventPlace(Origin.FILE, step.at, _TURN)
         end = start._replace(at=max(ended_at.timestamp(), step.at))
-        invocation = Invocation("", Verb.STEP, sent.title)
+        invocation = Invocation(tool="", verb=Verb.STEP, subject=sent.title)
         if step.at < (self.first_at or inf):
             self.first_at, name = step.at, self.file.session_id
             yield Prompt(_TURN, *start, body=name, order=_FIRST, edition=edition, by="agent")
-        yield Call(step.key, *start, sent.title, step.order, edition, invocation=invocation)
+        yield Call(
+            step.key,
+            *start,
+            body=sent.title,
+            order=step.order,
+            edition=edition,
+            invocation=invocation,
+        )
         red = bool(tests and tests.failed)
         yield Result(
             step.key,
@@ -97,7 +104,7 @@ class Steps(Reader):
             return known
         # Steps that share a time keep the order in which they came.
         order = self.last.order + _TICK if self.last and self.last.at == at else at
-        step = _Step(name if reopens else f"{name} {at}", at, order)
+        step = _Step(key=name if reopens else f"{name} {at}", at=at, order=order)
         self.steps.pop(name, None)
         remember(self.steps, name, step)
         return step

@@ -21,7 +21,10 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     """Where else it may keep sessions."""
     hooks: Hooks | None = None
     inherited_until: Callable[[Source, Callable[[str], float | None]], float | None] | None = None
-    """For forks that do not say so. It is given the answers that stand for other sessions."""
+    """It finds where a fork's copied history ends, if the fork does not say so.
+
+    It is given the answers that stand for other sessions.
+    """
     start_folder: Callable[[Source], str] = lambda source: ""
     program: str = ""
     resume_with: str = ""

@@ -102,9 +102,13 @@ class Database(msgspec.Struct, kw_only=True):
             version = f"{look.spans} {_is_settled(look.updated)}"
             at_rest = tuple(span.stamp for span in look.spans if _is_settled(span.updated))
             extract = Extract(
-                ROWS_FILE, look.updated / 1000, version, partial(_lines, look), at_rest
+                file=ROWS_FILE,
+                modified=look.updated / 1000,
+                version=version,
+                lines=partial(_lines, look),
+                covers=at_rest,
             )
-            yield Source(id, home, (), extract)
+            yield Source(session_id=id, home=home, files=(), extract=extract)
         if troubles and not (only and found):
             raise troubles[0]
         if self.before and not (only and found):
@@ -203,7 +207,12 @@ class Database(msgspec.Struct, kw_only=True):
 
         tables = [table for schema in schemas for table in (schema.sessions, *schema.tables)]
         return [
-            _Look(file, schemas, family, [span for table in tables for span in sums(table, family)])
+            _Look(
+                file=file,
+                schemas=schemas,
+                family=family,
+                spans=[span for table in tables for span in sums(table, family)],
+            )
             for root, family in _families(database, schemas).items()
             if only in ("", root)
         ]

@@ -12,10 +12,14 @@ _HUNK_HEADER = re.compile(r"^@@(?: -(\d{1,9})\S* \+(\d{1,9}))?.*\n?", re.MULTILI
 
 
 def hunks_in(diff: Any) -> tuple[RecordedHunk, ...]:
-    """Those of one file's unified diff. Whatever stands before the first is left out."""
+    """Reads the hunks of one file's unified diff. Whatever stands before the first is left out."""
     _, *parts = _HUNK_HEADER.split(diff if isinstance(diff, str) else "")
     return tuple(
-        RecordedHunk(lines.removesuffix("\n"), int(old) if old else None, int(new) if new else None)
+        RecordedHunk(
+            lines=lines.removesuffix("\n"),
+            old_start=int(old) if old else None,
+            new_start=int(new) if new else None,
+        )
         for old, new, lines in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
     )
 
@@ -25,34 +29,38 @@ def updated(path: str, diff: Any, before: Any = None, after: Any = None) -> tupl
     if not (hunks := hunks_in(diff)):
         return ()
     before, after = (text if isinstance(text, str) else None for text in (before, after))
-    return (FileChange(path, "update", hunks, before, after=after),)
+    return (FileChange(path=path, kind="update", hunks=hunks, before=before, after=after),)
 
 
 def whole_file(path: str, kind: Literal["add", "delete", "write"], content: Any) -> FileChange:
     if not isinstance(content, str):
         return FileChange(path, kind)
-    sign, starts = ("-", (1, 0)) if kind == "delete" else ("+", (0, 1))
+    sign, old_start, new_start = ("-", 1, 0) if kind == "delete" else ("+", 0, 1)
     lines = sign + content.removesuffix("\n").replace("\n", f"\n{sign}")
     if not content.endswith("\n"):
         lines += NO_NEWLINE
     before, after = {"add": ("", content), "write": (None, content), "delete": (content, "")}[kind]
     return FileChange(
-        path, kind, (RecordedHunk(lines, *starts),) if content else (), before, after=after
+        path=path,
+        kind=kind,
+        hunks=(RecordedHunk(lines, old_start=old_start, new_start=new_start),) if content else (),
+        before=before,
+        after=after,
     )
 
 
 def replaced(path: str, old: Any, new: Any) -> tuple[FileChange, ...]:
-    """For a tool that gives only the text that it took out and the text that it put in."""
+    """Builds the change of a tool that gives only the text that it took out and put in."""
     if not (isinstance(old, str) and isinstance(new, str)):
         return ()
     sides = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     diff = "\n".join(unified_diff(next(sides), next(sides), lineterm=""))
     hunks = tuple(RecordedHunk(hunk.lines) for hunk in hunks_in(diff))
-    return (FileChange(path, "update", hunks, swap=(old, new)),) if hunks else ()
+    return (FileChange(path=path, kind="update", hunks=hunks, swap=(old, new)),) if hunks else ()
 
 
 def shown(path: str, display: Any) -> tuple[FileChange, ...]:
-    """From a `fileDiff` and what goes with it."""
+    """Builds the change from a `fileDiff` and what goes with it."""
     fields = display if isinstance(display, dict) else {}
     texts = fields.get("originalContent"), fields.get("newContent")
     changes = updated(path, fields.get("fileDiff"), *texts)

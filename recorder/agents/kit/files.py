@@ -31,11 +31,11 @@ _SESSION_LIKE = (".json", ".jsonl", ".ndjson", ".zst", ".gz", ".db", ".sqlite", 
 
 def lines(pattern: str, reader: type[Reader] | None, restates: tuple[bytes, ...] = ()) -> FileKind:
     """A file that is appended to."""
-    return FileKind(pattern, reader, None, "lines", restates)
+    return FileKind(pattern=pattern, reader=reader, unpack=None, form="lines", restates=restates)
 
 
 def compressed_lines(pattern: str, reader: type[Reader]) -> FileKind:
-    return FileKind(pattern, reader, _decompressed, "compressed lines")
+    return FileKind(pattern=pattern, reader=reader, unpack=_decompressed, form="compressed lines")
 
 
 def document(
@@ -52,7 +52,7 @@ def document(
         for record in records(bytes(content)):
             yield record.replace(b"\n", b"") + b"\n"
 
-    return FileKind(pattern, reader, unpack)
+    return FileKind(pattern=pattern, reader=reader, unpack=unpack)
 
 
 class Files:
@@ -100,7 +100,12 @@ class Files:
         shared = _extracts(home, self._shared.pattern) if self._shared and sessions else {}
         for id, files in sessions.items():
             if only in ("", id) and SESSION_ID.fullmatch(id):
-                yield Source(id, home, tuple(name for *_, name in sorted(files)), shared.get(id))
+                yield Source(
+                    session_id=id,
+                    home=home,
+                    files=tuple(name for *_, name in sorted(files)),
+                    extract=shared.get(id),
+                )
 
     def sessions_of(self, home: Path, file: Path) -> list[str]:
         match = self._match(file.relative_to(home).as_posix())
@@ -156,7 +161,10 @@ def _extracts_as_of(home: Path, name: str, *state: int) -> dict[str, Extract]:
 
     def extract(own: dict[str, bytes]) -> Extract:
         return Extract(
-            name, 0, " ".join(own), lambda known: (p for p in own.items() if p[0] not in known)
+            file=name,
+            modified=0,
+            version=" ".join(own),
+            lines=lambda known: (p for p in own.items() if p[0] not in known),
         )
 
     return {id: extract(own) for id, own in stamped.items()}

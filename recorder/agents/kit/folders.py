@@ -34,12 +34,12 @@ class Folder(NamedTuple):
         return bool(self.usual or os.environ.get(self.moved_by))
 
     def path(self) -> Path:
-        """By this process's environment."""
+        """Resolves it by this process's environment."""
         return Path(os.environ.get(self.moved_by) or self.usual, self.below).expanduser().absolute()
 
 
 def entries(folder: str | Path) -> Entries:
-    """In falling order of their names."""
+    """Lists a folder, in falling order of the names."""
     try:
         with os.scandir(folder) as found:
             named = [entry for entry in found if is_well_formed(entry.name)]

@@ -108,7 +108,7 @@ class OwnFile(Hooks, frozen=True, kw_only=True):
 
     content: Callable[[dict[str, HookCommand]], str]
     spare_suffix: str = ""
-    """For where another tool has taken the name."""
+    """It is used where another tool has taken the name."""
 
     def files(self, home: Path) -> list[Path]:
         def chosen(file: Path) -> Path:

@@ -96,7 +96,7 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
             name, position = _decoder.raw_decode(text, position)
             position = _skip(text, _skip(text, position) + 1)
         end = _decoder.raw_decode(text, position)[1]
-        members.append(_Member(name, start, position, end))
+        members.append(_Member(name=name, start=start, value=position, end=end))
         position = _skip(text, end)
         if text[position] == ",":
             position = _skip(text, position + 1)

@@ -109,7 +109,7 @@ class FolderTracker:
                     yield from self._in_string(value, field, folder)
 
     def places_in_text(self, text: str, folder: str = "") -> Iterator[Place]:
-        """For a tool's output, or whatever else may be."""
+        """Finds the places in a tool's output, or in any other text."""
         if "<bash-input>" in text:
             for command in _TYPED_COMMAND.findall(text):
                 yield from self._in_command(command, folder)

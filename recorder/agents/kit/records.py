@@ -87,7 +87,9 @@ def remember(known: dict[str, T], key: str, value: T) -> None:
 
 
 def rewound(turns: dict[str, str], after: str, place: EventPlace) -> Iterator[Rewound]:
-    """For a prompt that follows the record `after`. `turns` has what each earlier one followed.
+    """Gives the rewinds that a prompt implies by following the record `after`.
+
+    `turns` has what each earlier one followed.
 
     If one of them followed the same record, the person went back to before it.
     """
@@ -110,10 +112,12 @@ class _Counted(Protocol):
 
 
 def usage_of(used: _Counted) -> Usage:
-    """For agents whose input tokens include those of the cache."""
+    """Reads the usage of an agent whose input tokens include those of the cache."""
     read, written = used.cache_read_tokens or 0, used.cache_write_tokens or 0
     fresh = max((used.input_tokens or 0) - read - written, 0)
-    return Usage(fresh, used.output_tokens or 0, read, written)
+    return Usage(
+        input=fresh, output=used.output_tokens or 0, cache_read=read, cache_write_5m=written
+    )
 
 
 def untold_cost(place: EventPlace) -> Reply:
@@ -133,7 +137,7 @@ def texts_in(blocks: Any) -> str:
 
 
 def objects_in(value: Any) -> list[dict[str, Any]]:
-    """Those of what should be a list of them."""
+    """Gives the objects in what should be a list of them."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -158,7 +162,7 @@ def only_messages(document: bytes, keep: Callable[[bytes], bool]) -> bytes | Non
 
 
 def first_messages(document: bytes, number: int) -> bytes:
-    """Its first messages, with its ids and times but not its other texts. Empty without any."""
+    """Keeps its first messages, ids and times, but not its other texts. Empty without any."""
     with suppress(Unreadable, KeyError):
         fields = decode(document, dict[str, msgspec.Raw])
         if kept := decode(fields["messages"], list[msgspec.Raw])[:number]:

@@ -66,13 +66,13 @@ class Reader(msgspec.Struct, omit_defaults=True, dict=True):
 
     @staticmethod
     def first_version(row: bytes) -> bytes | None:
-        """For a row that the agent adds to long after it wrote it: the row without all that."""
+        """Strips what the agent adds to a row long after it wrote it."""
         return None
 
 
 class FileKind(NamedTuple):
     pattern: str
-    """As in a shell, with `**` for any depth and `{id}` for the session's or a subagent's id."""
+    """It is a glob, with `**` for any depth and `{id}` for the session's or a subagent's id."""
     reader: type[Reader] | None = None
     """None for a file that is only kept, or that another's reader asks for."""
     unpack: Callable[[Iterable[bytes]], Iterable[bytes]] | None = None
@@ -124,7 +124,7 @@ class Store(Protocol):
         """Files or tables that look like sessions, are newer than all we know, and are not read."""
 
     def kind_of(self, name: str) -> FileKind:
-        """For one of a source's files."""
+        """Says how one of a source's files is read."""
 
 
 class Fingerprint(NamedTuple):

@@ -33,12 +33,25 @@ def invocation_of(tools: dict[str, Tool], name: str, given: Any, folder: str = "
     given = given if isinstance(given, dict) else {}
     verb, subject = tool.verb, _first_text(given, tool.subject)
     if verb is Verb.RUN:
-        return Invocation(name, verb, subject, (), _first_text(given, tool.folder) or folder)
+        return Invocation(
+            tool=name,
+            verb=verb,
+            subject=subject,
+            paths=(),
+            folder=_first_text(given, tool.folder) or folder,
+        )
     if verb is Verb.ASK:
-        return Invocation(name, verb, subject or _question(given))
+        return Invocation(tool=name, verb=verb, subject=subject or _question(given))
     if tool.plan:
-        return Invocation(name, verb, subject, plan=_whole_plan(given.get(tool.plan)))
-    return Invocation(name, verb, subject, (subject,) if subject and verb in ON_FILES else ())
+        return Invocation(
+            tool=name, verb=verb, subject=subject, plan=_whole_plan(given.get(tool.plan))
+        )
+    return Invocation(
+        tool=name,
+        verb=verb,
+        subject=subject,
+        paths=(subject,) if subject and verb in ON_FILES else (),
+    )
 
 
 def _first_text(given: dict[str, Any], fields: str) -> str:

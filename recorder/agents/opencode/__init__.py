@@ -33,14 +33,18 @@ _TREE = "SELECT id, parent_id FROM {} ORDER BY time_created"
 def _second(entries: str, *, needs: str = "", unless: str = "") -> Schema:
     tables = (Table("session_message", "session_id", "time_updated", entries),)
     return Schema(
-        Table("session_v2", "id", "time_updated"), _TREE.format("session_v2"), tables, needs, unless
+        sessions=Table("session_v2", "id", "time_updated"),
+        family_tree=_TREE.format("session_v2"),
+        tables=tables,
+        needs=needs,
+        unless=unless,
     )
 
 
 _FIRST = Schema(
-    Table("session", "id", "time_updated"),
-    _TREE.format("session"),
-    (
+    sessions=Table("session", "id", "time_updated"),
+    family_tree=_TREE.format("session"),
+    tables=(
         Table("message", "session_id", "time_updated", _MESSAGES),
         Table("part", "session_id", "time_updated", _PARTS),
     ),

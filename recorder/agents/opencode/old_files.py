@@ -39,7 +39,14 @@ def sources(home: Path, only: str, but: Container[str]) -> Iterator[Source]:
             for member in family:
                 family += children[member]
             files = tuple(name for id in family for name in _files(home, notes[id]))
-            yield Source(root, home, files, Extract(ROWS_FILE, 0, "", partial(_lines, home, files)))
+            yield Source(
+                session_id=root,
+                home=home,
+                files=files,
+                extract=Extract(
+                    file=ROWS_FILE, modified=0, version="", lines=partial(_lines, home, files)
+                ),
+            )
 
 
 def _id(name: str) -> str:

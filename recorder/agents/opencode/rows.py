@@ -84,7 +84,8 @@ class _Tokens(msgspec.Struct):
         """Some releases count reasoning inside the output. Only the total tells which."""
         parts = self.input or 0, self.output or 0, self.cache.read or 0, self.cache.write or 0
         apart = (self.total or 0) > sum(parts) or (self.reasoning or 0) > parts[1]
-        return Usage(parts[0], parts[1] + (self.reasoning or 0) * apart, *parts[2:])
+        output = parts[1] + (self.reasoning or 0) if apart else parts[1]
+        return Usage(input=parts[0], output=output, cache_read=parts[2], cache_write_5m=parts[3])
 
 
 class _Failure(msgspec.Struct):
@@ -206,7 +207,7 @@ class RowReader(Reader):
         began = (message.time.created or row.time_created) / 1000
         role = "summary" if message.summary is True else message.role
         turn = row.id if role == "user" else message.parent
-        remember(self.messages, row.id, _Known(role, began, turn))
+        remember(self.messages, row.id, _Known(role=role, at=began, turn=turn))
         place = self._place(row, (message.time.completed or 0) / 1000 or began, turn)
         if (usage := message.tokens.usage()) != Usage():
             yield Reply(row.id, *place, model=message.model, usage=usage, usd=message.cost or None)
@@ -226,7 +227,7 @@ class RowReader(Reader):
 
     def _part(self, row: _Row, part: _Part) -> Iterator[Event]:
         message = self.messages.get(
-            row.message_id, _Known("assistant", row.time_created / 1000, "")
+            row.message_id, _Known(role="assistant", at=row.time_created / 1000, turn="")
         )
         times = part.time or part.state.time
         at = (times.start or 0) / 1000 if message.role == "assistant" else 0
@@ -276,7 +277,14 @@ class RowReader(Reader):
             elif item.type == "tool" and state.status not in ("streaming", "pending"):
                 times = Times(end=item.time.completed)
                 output, error = texts_in(state.content), state.error.message
-                given = ToolState(state.status, state.input, output, error, state.metadata, times)
+                given = ToolState(
+                    status=state.status,
+                    input=state.input,
+                    output=output,
+                    error=error,
+                    metadata=state.metadata,
+                    time=times,
+                )
                 began = place._replace(at=(item.time.created or 0) / 1000 or place.at)
                 yield from tool_events(key, item.name, given, began)
                 if (shell := state.metadata.get("shellID")) and isinstance(state.input, dict):
@@ -285,7 +293,7 @@ class RowReader(Reader):
     def _shell_news(self, entry: _Entry, place: EventPlace) -> Iterator[Event]:
         code = entry.metadata.get("exit")
         if known := self.shells.get(str(entry.metadata.get("shellID"))):
-            invocation = Invocation("shell", Verb.RUN, known[1])
+            invocation = Invocation(tool="shell", verb=Verb.RUN, subject=known[1])
             finish = Finish(known[0], *place, body=entry.text, invocation=invocation)
             yield exited(finish, code if code in range(256) and isinstance(code, int) else 1)
 

@@ -53,7 +53,10 @@ def reopen_stopped(archive: Archive) -> None:
 
 
 def audit_once(archive: Archive, *, only_if_quick: bool = False) -> str:
-    """After each change of `capture.exclude`. Returns what to tell the person, if anything."""
+    """It runs after each change of `capture.exclude`.
+
+    Returns what to tell the person, if anything.
+    """
     opt_outs, digest = archive.opt_outs, digest_of(*archive.config.capture.exclude)
     if digest == opt_outs.audited() or archive.write_error:
         return ""

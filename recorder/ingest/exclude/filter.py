@@ -31,7 +31,7 @@ def digest_of(*patterns: str) -> str:
 
 
 class Exclusions:
-    """For one piece of work, since its matcher remembers the disk."""
+    """It serves one piece of work, since its matcher remembers the disk."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
@@ -142,7 +142,7 @@ class ExclusionFilter:
         return [hook for hook in hooks if not self.stop or hook[0].at < self.stop.at]
 
     def rows(self, extract: Extract, known: Container[str]) -> list[Row]:
-        """Those that the vault lacks."""
+        """Gives the rows that the vault lacks."""
         self.look_at_rows(extract.file, rows := list(extract.lines(known)))
         kept = (self.part_of_row(extract.file, row) for row in rows)
         return [row for row in kept if row and row[0] not in known]
@@ -154,7 +154,10 @@ class ExclusionFilter:
         return row if kept == row[1] else (tail_digest(kept), kept) if kept else None
 
     def part_of_file(self, file: OpenFile) -> OpenFile:
-        """Of one of the source's files. It is empty if the file has been rewritten since."""
+        """Gives the part of a source's file that may be kept.
+
+        It is empty if the file has been rewritten since.
+        """
         kind, seen = self._scanner.kind_of(file.name), self._seen.get(file.name)
         if not (seen and self._starts_as(file, seen)):
             return file.holding(b"")
@@ -164,7 +167,7 @@ class ExclusionFilter:
         return self._scanner.cut(file, self._scans[file.name], self.stop)
 
     def part_of_copy(self, file: OpenFile) -> OpenFile:
-        """Of one of the copies, or of what was pieced together from them."""
+        """Gives the part that may be kept of a copy, which may be pieced together."""
         if not self._scanner.kind_of(file.name).reader:
             return file if self._keeps_attachment(file.name) else file.holding(b"")
         scan = self._scanner.scan(file.name, file.pieces(), Scan(), self.stop)
@@ -172,7 +175,7 @@ class ExclusionFilter:
         return self._scanner.cut(file, scan, self.stop)
 
     def save_checkpoint(self) -> None:
-        """Once the source is copied."""
+        """Call it once the source is copied."""
         if self.stop or not self._recording.size:
             return
         files = {name: seen for name, seen in self._seen.items() if seen.size}
@@ -190,7 +193,7 @@ class ExclusionFilter:
     def _look_at(self, file: OpenFile, known: _ScannedStart | None) -> None:
         kind, scan = self._scanner.kind_of(file.name), Scan()
         if known and kind.form == "lines" and self._starts_as(file, known):
-            scan = Scan(known.size, known.at, known.folders)
+            scan = Scan(start=known.size, at=known.at, folders=known.folders)
         if kind.reader:
             pieces = file.pieces(scan.start)
             self._scans[file.name] = self._scanner.scan(file.name, pieces, scan, self.stop)
@@ -200,7 +203,9 @@ class ExclusionFilter:
         if is_new_attachment and not self._scanner.is_harmless(file.name, file.pieces()):
             return
         tail = self._tail(file, file.size)
-        self._seen[file.name] = _ScannedStart(file.inode, file.size, tail, scan.at, scan.folders)
+        self._seen[file.name] = _ScannedStart(
+            inode=file.inode, size=file.size, tail=tail, at=scan.at, folders=scan.folders
+        )
 
     def _starts_as(self, file: OpenFile, seen: _ScannedStart) -> bool:
         is_same = file.inode == seen.inode and file.size >= seen.size

@@ -34,7 +34,7 @@ class Match(NamedTuple):
 
 
 UNKNOWN_FOLDER = Match("", "")
-"""For a session that does not say where it ran, which could be anywhere."""
+"""It matches a session that does not say where it ran, which could be anywhere."""
 
 
 class _Glob(NamedTuple):
@@ -45,7 +45,7 @@ class _Glob(NamedTuple):
     in_home: bool = False
     """It starts below a home folder, whoever's that is."""
     stands_for: str = ""
-    """For a worktree: its repository."""
+    """If the folder is a worktree, this is its repository."""
 
 
 class Matcher:
@@ -57,7 +57,7 @@ class Matcher:
         self._found: dict[tuple[str, str, str], Match | None] = {}
 
     def may_cover(self, session: Identity) -> Match | None:
-        """By the folder in which the session started."""
+        """Judges by the folder in which the session started."""
         project = session.project
         if not (self.patterns and project.folder):
             return UNKNOWN_FOLDER if self.patterns else None
@@ -67,7 +67,7 @@ class Matcher:
         return self.may_cover_place(Place(project.folder), session) or self._as_worktree(session)
 
     def may_cover_place(self, place: Place, session: Identity) -> Match | None:
-        """For a folder or file that the session went to."""
+        """Judges a folder or file that the session went to."""
         for path in _ways_to(place.path, session):
             found = self._by_folder(path, session) or self._by_name(path, session)
             if found and self._is_borne_out(found, path, place.evidence, session):
@@ -75,7 +75,7 @@ class Matcher:
         return None
 
     def may_cover_part_of(self, folder: str, session: Identity) -> Match | None:
-        """For a session of which it is only known that it went somewhere into this folder."""
+        """Judges a session that is only known to have gone somewhere into this folder."""
         if found := self.may_cover_place(Place(folder), session):
             return found
         for one in self._globs:
@@ -264,7 +264,7 @@ def _tells_case(folder: str, session: Identity) -> bool:
 
 
 def _may_be_project(folder: str, path: str, session: Identity) -> bool:
-    """For a folder on the way to a path: whether a session could have that as its project."""
+    """Tells whether a session could have this folder, which is above the path, as its project."""
     if is_home_or_above(folder):
         return False
     is_above_own = tidy(session.folder).startswith(f"{folder}/")
@@ -313,7 +313,7 @@ def _outermost(folder: str) -> str:
 
 
 def _with_any_depth(folder: str) -> list[str]:
-    """For `fnmatch`, whose `*` crosses slashes, but whose `/*/` cannot stand for one slash."""
+    """Spells `**` out for `fnmatch`, whose `/*/` cannot stand for one slash."""
     before, found, after = folder.partition(f"/{ANY_DEPTH}/")
     if not found:
         return [folder]

@@ -64,7 +64,7 @@ def earliest(stops: Iterable[Stop | None]) -> Stop | None:
 
 
 class Scanner:
-    """For one session."""
+    """It serves one session."""
 
     def __init__(self, matcher: Matcher, session: Identity) -> None:
         self._matcher, self._session = matcher, session
@@ -80,7 +80,9 @@ class Scanner:
 
     def hook_entry(self, hooks: Hooks) -> Stop | None:
         found = ((label.at, self._first(self._tracker().places_in(data))) for label, data in hooks)
-        return earliest(Stop(at, *match) for at, match in found if match)
+        return earliest(
+            Stop(at=at, pattern=match.pattern, folder=match.folder) for at, match in found if match
+        )
 
     def row_entry(self, name: str, rows: Iterable[bytes]) -> Stop | None:
         """Rows come in the order of their changes, so only their own times place them."""
@@ -90,7 +92,9 @@ class Scanner:
                 times, first = times_in(row), self._first_version(name, row)
                 if first and not self._first(tracker.places_in(first)):
                     times = sorted(set(times))[1:]  # What tells was added later.
-                entries.append(Stop(min(times, default=0), *found))
+                entries.append(
+                    Stop(at=min(times, default=0), pattern=found.pattern, folder=found.folder)
+                )
         return earliest(entries)
 
     def row_as_of(self, stop: Stop, name: str, row: bytes) -> bytes | None:
@@ -103,7 +107,7 @@ class Scanner:
         return reader.first_version(row) if reader else None
 
     def is_harmless(self, name: str, pieces: Iterable[bytes]) -> bool:
-        """For a file without records, such as a long output. Ask before those that name it."""
+        """Checks a file without records, such as a long output. Ask before those that name it."""
         lines = self.kind_of(name).records(pieces)
         while text := b"".join(islice(lines, 10_000)).decode(errors="replace"):
             if found := self._first(self._tracker().places_in_text(text)):
@@ -126,7 +130,7 @@ class Scanner:
                 named = [one.decode() for one in self._attachment.findall(record)]
                 found = self._first(tracker.places_in(record))
                 if found := found or next(filter(None, map(self._telling.get, named)), None):
-                    scan.entry = Stop(scan.at, *found)
+                    scan.entry = Stop(at=scan.at, pattern=found.pattern, folder=found.folder)
                     break
                 for attachment in named:
                     scan.attachments.setdefault(attachment, len(scan.ends))
@@ -152,7 +156,7 @@ class Scanner:
         return file.holding(zstd.compress(kept) if kept else b"")
 
     def first_entry(self, hooks: Hooks, files: dict[str, list[Copy]]) -> Stop | None:
-        """For what a vault holds."""
+        """Finds the first entry in what a vault holds."""
         return earliest([self.hook_entry(hooks), *(s.entry for s, _ in self.scan_copies(files))])
 
     def scan_copies(self, files: dict[str, list[Copy]]) -> Iterator[tuple[Scan, Copy]]:

@@ -32,7 +32,7 @@ class Change(NamedTuple):
 
 
 def hooks_of(agent: Agent) -> Hooks | None:
-    """Those that it takes on this system."""
+    """Gives the hooks that the agent takes on this system."""
     return (
         agent.hooks if agent.hooks and (agent.hooks.on_windows or not system.is_windows()) else None
     )
@@ -54,7 +54,16 @@ def install(folders: Folders, agent: Agent, home: Path) -> Change:
     write_hook(folders)
     hooked_at = known.hooked_at if known and known.hooked_at and edited == texts else time.time()
     files = sorted({*map(str, texts), *(known.files if known else ())})
-    keep(folders, Receipt(agent.name, str(home), *was, list(wanted), hooked_at, files))
+    receipt = Receipt(
+        agent=agent.name,
+        home=str(home),
+        had_file=was.existed,
+        had_empty=was.empty,
+        events=list(wanted),
+        hooked_at=hooked_at,
+        files=files,
+    )
+    keep(folders, receipt)
     return _save_all(folders, agent, texts, dict(edited))._replace(note=note)
 
 
@@ -155,7 +164,9 @@ def _save_all(
     for file, before in texts.items():
         remove_drafts_of(file.resolve())
         if edited[file] != before:
-            change = Change(file, True, _save(folders, agent, file, before, edited[file]))
+            change = Change(
+                file=file, changed=True, backup=_save(folders, agent, file, before, edited[file])
+            )
     return change
 
 

@@ -19,7 +19,7 @@ from recorder.vault.migrations import open_data_folder
 def install(
     folders: Folders, names: Sequence[str]
 ) -> Iterator[tuple[Agent, agent_settings.Change]]:
-    """For the named agents, or all that are found."""
+    """Hooks the named agents, or all that are found."""
     agents = _named(names) or found()
     if not agents:
         raise Problem(f"No agent was found. Name one to hook it anyway: {', '.join(PROGRAMS)}.")
@@ -42,7 +42,7 @@ def _has_history(agent: Agent) -> bool:
 def uninstall(
     folders: Folders, names: Sequence[str]
 ) -> Iterator[tuple[Agent, agent_settings.Change]]:
-    """From every folder that was ever hooked, wherever the environment now points."""
+    """Cleans every folder that was ever hooked, wherever the environment now points."""
     open_data_folder(folders)
     places = []
     for agent in _named(names) or PROGRAMS.values():

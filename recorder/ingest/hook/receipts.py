@@ -17,7 +17,7 @@ class Receipt(msgspec.Struct):
     had_file: bool = True
     had_empty: list[list[str]] = []
     events: list[str] | None = None
-    """Those that are hooked. It is None after an uninstall, and in the first release's receipts."""
+    """These are hooked. It is None after an uninstall, and in the first release's receipts."""
     hooked_at: float = 0
     """When the hook was last put in or changed."""
     files: list[str] = []

@@ -63,7 +63,7 @@ def hook_command(folders: Folders, agent: str, event: str, hooks: Hooks) -> Hook
             "bash" if hooks.on_windows == "git bash" and shutil.which("git") else "powershell"
         )
     line = _in_shell(words, " ".join(["", *more]), hooks, language)
-    return HookCommand(line, language, [*words, PID, *more])
+    return HookCommand(shell=line, language=language, arguments=[*words, PID, *more])
 
 
 def _in_shell(words: list[str], catch_up: str, hooks: Hooks, language: str) -> str:

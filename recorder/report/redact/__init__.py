@@ -30,7 +30,7 @@ class Finding(NamedTuple):
 
 
 class Redactor:
-    """For one report: it remembers what it withheld."""
+    """It serves one report, and remembers what it withheld."""
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class Redactor:
         return self._done[text]
 
     def redact_words(self, text: str) -> str:
-        """For prose, which also loses numbers and addresses. File names look too like those."""
+        """Prose also loses numbers and addresses. File names look too like those."""
         return self._marked(text, is_prose=True)
 
     def _marked(self, text: str, *, is_prose: bool) -> str:
@@ -95,12 +95,14 @@ class Redactor:
         return any(found.is_secret and found.start < before for found in self._findings(text))
 
     def passes_link(self, link: str) -> bool:
-        """For a link that the person adds: a preview's random address is theirs to give."""
+        """A link that the person adds may be random, as a preview's address is."""
         return all(found.kind == "random string" for found in self._findings(link))
 
     def _findings(self, text: str, *, is_prose: bool = False) -> Iterator[Finding]:
         plain, places = skeleton(text)
-        numbers = [Finding(*found, False) for found in personal(plain)] if is_prose else []
+        numbers = (
+            [Finding(*found, is_secret=False) for found in personal(plain)] if is_prose else []
+        )
         for found in (*self._search(plain), *numbers):
             if found.start < found.end:
                 # Up to the next character that reads, so that no accent is left behind.
@@ -120,14 +122,16 @@ class Redactor:
             ("e-mail address", shapes.EMAIL),
             ("home folder", shapes.HOME_FOLDER),
         ):
-            yield from (Finding(*found.span(), kind, False) for found in pattern.finditer(text))
+            yield from (
+                Finding(*found.span(), kind, is_secret=False) for found in pattern.finditer(text)
+            )
         lowered = text.lower()
         for word, kind in self._listed:
             if word in lowered:
                 secret = kind == "session secret"
                 anywhere = secret and len(word) >= _LONG_ENOUGH_ANYWHERE
                 for found in re.finditer(_pattern(word, anywhere), text, re.IGNORECASE):
-                    yield Finding(*found.span(), kind, secret)
+                    yield Finding(*found.span(), kind, is_secret=secret)
         if self._random_strings:
             yield from (Finding(*span, "random string") for span in shapes.random_strings(text))
 

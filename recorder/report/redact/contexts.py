@@ -22,7 +22,7 @@ class Context(NamedTuple):
     pattern: str
     """Its one group that matches is the secret."""
     example: str
-    """With {} in the secret's place."""
+    """It has {} in the secret's place."""
     in_prose: bool = False
 
 

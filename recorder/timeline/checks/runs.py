@@ -53,7 +53,7 @@ def read_runs(
     if any(run.passed and run.kind in (Kind.COMMIT, Kind.PUSH) for run in runs):
         runs = [*_passed_in_hooks(signs, root), *runs] if all(r.passed for r in runs) else runs
     elif signs.is_all_committed():
-        runs.append(Run(Kind.COMMIT, "git commit", True, implied=True))
+        runs.append(Run(kind=Kind.COMMIT, tool="git commit", passed=True, implied=True))
     return tuple(runs)
 
 
@@ -62,7 +62,13 @@ def _passed_in_hooks(signs: OutputSigns, root: str) -> Iterator[Run]:
     for part in _echoed(signs):
         if kind := KINDS.get(part.verb):
             tool = name_of(part.tool)
-            yield Run(kind, tool, True, scope_of(kind, part, root, root), implied=True)
+            yield Run(
+                kind=kind,
+                tool=tool,
+                passed=True,
+                scope=scope_of(kind, part, root, root),
+                implied=True,
+            )
 
 
 def _echoed(signs: OutputSigns, task: str = "") -> list[Part]:
@@ -117,7 +123,7 @@ def _runs(
         if stage.grep and not (tests or signs.packages("ok")):
             scope = replace(scope, filters=(*scope.filters, stage.grep))
         task = f"{part.tool} {part.task.name}" if part.task else ""
-        run = Run(kind, name_of(tool), passed, scope, tests, task)
+        run = Run(kind=kind, tool=name_of(tool), passed=passed, scope=scope, tests=tests, task=task)
         if kind is Kind.LINT and not (passed or stage.is_masked or scope.package):
             files = (posixpath.normpath(posixpath.join(stage.folder, f)) for f in signs.files())
             run = replace(run, faulty=tuple(files))

@@ -55,7 +55,7 @@ def scope_of(kind: Kind, part: Part, folder: str, root: str) -> Scope:
         if option in ("--filter", "-F") and program in _PICKS_PACKAGES and part.task:
             option = "--package"
         if not word.startswith(("-", "+")):
-            if equals:  # A make variable.
+            if equals:  # It sets a variable of make.
                 filters.add(word)
             elif word not in _SUBCOMMANDS and not _NUMBER.fullmatch(word):
                 targets.append(word)
@@ -77,13 +77,18 @@ def scope_of(kind: Kind, part: Part, folder: str, root: str) -> Scope:
                 variants.add(value)
     folder = root if package else folder  # A package is found from anywhere in its workspace.
     paths = {_path(folder, target, kind, program) for target in targets or ["."]}
-    return Scope(tuple(sorted(paths)), tuple(sorted(filters)), package, " ".join(sorted(variants)))
+    return Scope(
+        paths=tuple(sorted(paths)),
+        filters=tuple(sorted(filters)),
+        package=package,
+        variant=" ".join(sorted(variants)),
+    )
 
 
 def _path(folder: str, target: str, kind: Kind, program: str) -> str:
     """A test inside a file reads as a file inside a folder."""
     plain = target.replace("\\", "/")
-    if "//" in target:  # A Bazel label.
+    if "//" in target:  # It is a Bazel label.
         plain = plain.lstrip("/")
     plain = re.sub(r"::|:(?=\d+$)", "/", plain)
     plain = re.sub(r"(?:^|/)(?:\.\.\.|\*\*(?:/\*[^/]*)?)$", "", plain)

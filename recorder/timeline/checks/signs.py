@@ -94,7 +94,7 @@ class OutputSigns:
         return self._has("nothing to commit, working (?:tree|directory) clean")
 
     def echoed(self, task: str = "") -> list[str]:
-        """Given a task, without what is labelled as another's."""
+        """Gives the commands that a task runner printed, without those of another task."""
         found = _at_line_start(_ECHO).findall(self._whole)
         return list(dict.fromkeys(line for label, line in found if not task or label in ("", task)))
 
@@ -104,7 +104,7 @@ class OutputSigns:
         return tuple(dict.fromkeys(_at_line_start(pattern).findall(self._text)))
 
     def files(self) -> list[str]:
-        """Those that a linter complains of."""
+        """Gives the files that a linter complains of."""
         return list(dict.fromkeys(_at_line_start(_FILE).findall(self._text)))
 
     def _has(self, pattern: str) -> bool:

@@ -60,10 +60,10 @@ def stages_of(command: Command, folder: str, root: str) -> Iterator[Stage]:
         from_root = root and words[0] in _FIND_THEIR_ROOT and not simple.folder
         yield Stage(
             # With the changes put away, a check says how things were before the session.
-            tuple(part for part in parts if not stashed or KINDS.get(part.verb) in DELIVERY),
-            posixpath.join(root if from_root else folder, simple.folder),
-            pipe[-1].then,
-            is_masked,
+            parts=tuple(part for part in parts if not stashed or KINDS.get(part.verb) in DELIVERY),
+            folder=posixpath.join(root if from_root else folder, simple.folder),
+            then=pipe[-1].then,
+            is_masked=is_masked,
             can_fail=pipe[-1].words[0] in _GREPS if is_masked else _can_fail(pipe[0], parts),
             grep=" ".join(greps),
         )
@@ -144,7 +144,7 @@ def _pin_failure(chain: list[Stage], signs: OutputSigns, code: int) -> None:
 
 
 def _read_quiet(ran: list[Stage], stages: list[Stage], signs: OutputSigns) -> None:
-    """For checks that ran with their status hidden, and printed none of their own signs."""
+    """Judges the checks that ran with their status hidden, and printed none of their own signs."""
     skipped = False
     for stage in ran:
         is_open = not skipped and stage.passed is None and stage.kinds and stage.then != "&"

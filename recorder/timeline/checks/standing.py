@@ -17,7 +17,10 @@ _SCRIPTS = {tool.name for tool in _JAVASCRIPT if tool.tasks}
 _IN_SCRIPTS = programs.PACKAGE_PROGRAMS.union(*(tool.programs for tool in _JAVASCRIPT))
 _ANY_TOOL = {*TASK_RUNNERS, "", "docker"}
 _MAX_KEPT = 50
-"""Of like runs that no later one covers. The first is often the widest, so the second goes."""
+"""This many like runs are kept that no later one covers.
+
+The first is often the widest, so the second goes.
+"""
 
 
 class _Kept(msgspec.Struct, eq=False, array_like=True):
@@ -53,7 +56,7 @@ class CheckTally(msgspec.Struct, array_like=True):
         return {kept.run.kind for kept in self._kept if not kept.run.passed}
 
     def checks(self) -> tuple[Check, ...]:
-        """In the order of their kinds."""
+        """They come in the order of their kinds."""
         groups: dict[tuple[Kind, str], list[_Kept]] = {}
         for kept in sorted(self._kept, key=lambda kept: list(Kind).index(kept.run.kind)):
             groups.setdefault((kept.run.kind, kept.run.tool), []).append(kept)
@@ -84,7 +87,13 @@ class CheckTally(msgspec.Struct, array_like=True):
         standing = Standing.FAILING if red else Standing.STALE if changed else Standing.PASSING
         current = [k for k in widest if k.changes >= decider.changes or red]
         run = decider.run
-        return Check(run.kind, run.tool, standing, _counts(current, red), changed)
+        return Check(
+            kind=run.kind,
+            tool=run.tool,
+            standing=standing,
+            tests=_counts(current, red),
+            changed_since=changed,
+        )
 
 
 def _counts(widest: list[_Kept], red: list[_Kept]) -> Tests | None:
@@ -144,7 +153,7 @@ def _may_be_one(one: str, other: str) -> bool:
 
 
 def without_repeats(effects: Iterable[Run | None]) -> tuple[Run | None, ...]:
-    """Without the runs that a like one follows, which leaves every standing as it is."""
+    """Drops the runs that a like one follows, which leaves every standing as it is."""
     items = list(effects)
     last = {run and replace(run, tests=None): place for place, run in enumerate(items)}
     kept = set(last.values())

@@ -40,7 +40,7 @@ def _tally(text: str, *, word_first: bool = False) -> Counter[str]:
 
 
 def stated(passed: str, failed: str, *, word_first: bool = False) -> Callable[[str], Tests]:
-    """For a summary that gives both counts, under these words."""
+    """Reads a summary that gives both counts, under these words."""
 
     def read(summary: str) -> Tests:
         tally = _tally(summary, word_first=word_first)
@@ -52,7 +52,7 @@ def stated(passed: str, failed: str, *, word_first: bool = False) -> Callable[[s
 def remainder(
     total: str, failed: str, neither: str, *, word_first: bool = False
 ) -> Callable[[str], Tests]:
-    """For a summary that gives a total: what did not fail and was not left out has passed."""
+    """Reads a summary that gives a total. What did not fail and was not left out has passed."""
 
     def read(summary: str) -> Tests:
         tally = _tally(summary, word_first=word_first)

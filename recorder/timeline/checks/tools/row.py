@@ -46,7 +46,7 @@ class Tool:
     """An npm script that does not say what it ran may have run it. Any npm bin counts too."""
 
     options: dict[str, str] = field(default_factory=dict)
-    """Its options that mean something else than they usually do in `scopes`, and what."""
+    """It maps options that mean something else here to the usual ones in `scopes`."""
     finds_root: bool = False
     """It takes in the whole project from any of its folders."""
     implies: tuple[str, ...] = ()

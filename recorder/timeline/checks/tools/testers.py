@@ -171,7 +171,8 @@ ROWS = (
         summaries=(
             Summary(
                 cue=" pass",
-                pattern=r"\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*\n\d+ fail(?:\n\d+ errors?)?$",
+                pattern=r"\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*"
+                r"\n\d+ fail(?:\n\d+ errors?)?$",
                 read=bun_counts,
                 example=(" 5 pass\n 1 skip\n 2 fail\n 7 expect() calls", Tests(passed=5, failed=2)),
             ),
@@ -351,7 +352,8 @@ ROWS = (
         summaries=(
             Summary(
                 cue=" failure",
-                pattern=r"(?:\d+ (?:doctests?|propert(?:y|ies)|tests?|features?), )+\d+ failures?.*",
+                pattern=r"(?:\d+ (?:doctests?|propert(?:y|ies)|tests?|features?), )+"
+                r"\d+ failures?.*",
                 read=mix_counts,
                 example=("3 doctests, 9 tests, 2 failures, 1 skipped", Tests(passed=9, failed=2)),
             ),
