@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from recorder.report.redact.scanner import TokenScanner, token_scanner
 from recorder.share.connection import ADDRESSES
-from recorder.system.processes import collect_garbage_seldom
+from recorder.system import collect_garbage_seldom
 from tests.support.forking import Forks
 from tests.support.machine import Machine
 from tests.support.servers import GitHub, OpenVibe

@@ -3,7 +3,7 @@
 import click
 
 from recorder.cli import stepreel
-from recorder.system.processes import collect_garbage_seldom
+from recorder.system import collect_garbage_seldom
 
 
 @click.pass_context

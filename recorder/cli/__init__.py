@@ -7,7 +7,6 @@ import click
 from click.shell_completion import shell_complete
 
 from recorder import __version__
-from recorder.model.text import as_message
 from recorder.system.errors import EXPECTED, explain
 
 _MODULES = {
@@ -42,6 +41,8 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly.
         except EXPECTED as error:
+            from recorder.model.text import as_message  # `--version` needs none of the model.
+
             click.echo(as_message(f"stepreel: {explain(error)}"), err=True)
             ctx.exit(1)
 

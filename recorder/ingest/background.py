@@ -16,10 +16,10 @@ from recorder.ingest.archive import Archive
 from recorder.ingest.history import import_history
 from recorder.ingest.hook.agent_settings import follow_upgrades
 from recorder.ingest.loop import IngestLoop
+from recorder.system import collect_garbage_seldom
 from recorder.system.errors import EXPECTED, Problem, explain
 from recorder.system.files import lock_at, open_private
 from recorder.system.folders import Folders
-from recorder.system.processes import collect_garbage_seldom
 from recorder.vault.migrations import is_ours
 
 PAUSES = (0.3, 0.7, 1.5)

@@ -1,5 +1,6 @@
 """What every part needs from the machine: folders, settings, files, processes and errors."""
 
+import gc
 import sys
 
 NAME: str = sys.platform
@@ -8,3 +9,8 @@ NAME: str = sys.platform
 
 def is_windows() -> bool:
     return NAME == "win32"
+
+
+def collect_garbage_seldom() -> None:
+    """We make many small objects and few cycles, so this saves a tenth of an import."""
+    gc.set_threshold(50_000, 10, 10)

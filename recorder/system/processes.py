@@ -1,6 +1,5 @@
 """Starts our own background processes, and tells whether an agent's process still lives."""
 
-import gc
 import site
 import subprocess
 import sys
@@ -16,11 +15,6 @@ _OWN_GROUP_AND_NO_WINDOW = 0x00000200 | 0x08000000
 _WAITING_SECONDS = 24 * 3600
 """An agent whose process cannot be seen is taken to wait this long for an answer."""
 _START_TIME_ROUNDING_SECONDS = 2
-
-
-def collect_garbage_seldom() -> None:
-    """We make many small objects and few cycles, so this saves a tenth of an import."""
-    gc.set_threshold(50_000, 10, 10)
 
 
 def python_command(module: str, *arguments: object) -> list[str]:
