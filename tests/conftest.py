@@ -66,7 +66,8 @@ def machine(tmp_path, monkeypatch, compiled_rules, forks):
 
     A service without a stand-in gets an address that cannot be asked at all.
     """
-    scratch = Machine(tmp_path / "home", forks)
+    scratch = Machine(tmp_path / "home")
+    monkeypatch.setattr(Machine, "forks", forks)
     for service in ADDRESSES:
         monkeypatch.setitem(ADDRESSES, service, "none://stand-in")
     for name in list(os.environ):

@@ -91,10 +91,10 @@ class Live:
             def guard(work: Callable[[], None]) -> None:
                 self._guarded(lambda: archive.retry_after_rebuild(lambda _: work()))
 
-            guard(partial(self._publish, archive))
-
             threading.Thread(target=self._empty_outbox, daemon=True).start()
+            # It watches before the import lists the sessions, so that none falls between the two.
             with closing(Follower(archive, self._wake)) as follower:
+                guard(partial(self._publish, archive))
                 for _ in follower.ticks(guard):
                     if self._stopped.is_set():
                         return

@@ -10,11 +10,21 @@ from recorder.agents import resume_command
 from recorder.app import sessions
 from recorder.cli import common
 from recorder.cli.common import open_archive, tell
-from recorder.ingest.merge import merge
-from recorder.model.text import count, listed, printable
+from recorder.ingest.merge import Merged, Outcome, merge
+from recorder.model.text import count, listed, one_line, printable
 from recorder.system.errors import Problem
 from recorder.vault.export import export
 from recorder.vault.restore import restore
+
+_OUTCOMES: dict[Outcome, str] = {
+    "new": "{} taken in",
+    "longer": "{} added to",
+    "same": "{} here already",
+    "forgotten": "{} left out as forgotten",
+    "excluded": "{} left out by capture.exclude",
+    "old": "{} left out by capture.keep_days",
+    "erased": "{} erased here, as forgotten there",
+}
 
 
 @click.command("export")
@@ -75,10 +85,26 @@ def merge_command(folder: Path, machine: str | None) -> None:
     Example: stepreel merge /mnt/old-laptop/stepreel
     """
     merged = open_archive().retry_after_rebuild(lambda archive: merge(archive, folder, machine))
-    tell(merged.account)
+    counted = ((words, merged.outcomes[outcome]) for outcome, words in _OUTCOMES.items())
+    parts = [words.format(count(number, "session")) for words, number in counted if number]
+    tell(f"{', '.join(parts) or 'It holds no sessions'}.")
     common.tell_news()
-    if merged.trouble:
-        raise Problem(merged.trouble)
+    if troubles := _troubles_of(merged):
+        raise Problem(" ".join(troubles))
+
+
+def _troubles_of(merged: Merged) -> list[str]:
+    troubles = []
+    if merged.failures:
+        troubles.append(f"{count(merged.failures, 'session')} could not be read.")
+    if merged.not_whole:
+        troubles.append(f"That folder lacks part of {listed(merged.not_whole[:50])}.")
+    if troubles:
+        troubles.append("If it was still being copied or written, run the merge again.")
+    if merged.unsafe:
+        names = listed([one_line(name) for name in merged.unsafe[:50]])
+        troubles.append(f"Left out, since the name leads out of the agent's folder: {names}.")
+    return troubles
 
 
 def _print_path(path: Path) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,7 +18,7 @@ from recorder.ingest.erase import erase_what_is_due, oldest_to_keep
 from recorder.ingest.exclude.filter import ExclusionFilter
 from recorder.ingest.history import take_in_recent
 from recorder.ingest.loop import IngestLoop, Job
-from recorder.model.text import count, listed, one_line
+from recorder.model.text import one_line
 from recorder.system.errors import Problem
 from recorder.system.folders import Folders
 from recorder.system.projects import project_at
@@ -30,16 +30,7 @@ from recorder.vault.opt_outs import OptOuts
 from recorder.vault.recording import Recording, stored_sessions
 
 Files = dict[str, list[Copy]]
-
-_OUTCOMES = {
-    "new": "{} taken in",
-    "longer": "{} added to",
-    "same": "{} here already",
-    "forgotten": "{} left out as forgotten",
-    "excluded": "{} left out by capture.exclude",
-    "old": "{} left out by capture.keep_days",
-    "erased": "{} erased here, as forgotten there",
-}
+Outcome = Literal["new", "longer", "same", "forgotten", "excluded", "old", "erased"]
 
 
 class FolderMerge:
@@ -49,11 +40,9 @@ class FolderMerge:
         self._ingest = IngestLoop(archive)
         self._exclusions = self._ingest.copier.exclusions
         self._oldest = oldest_to_keep(archive)
-        self.outcomes: Counter[str] = Counter()
+        self.outcomes: Counter[Outcome] = Counter()
         self.not_whole: list[str] = []
-        """The sessions and files of which the other folder lacks a part."""
         self.unsafe: list[str] = []
-        """Names in its logs that lead out of the agent's folder."""
 
     @property
     def failures(self) -> int:
@@ -101,7 +90,7 @@ class FolderMerge:
             self.outcomes[outcome] += id != UNASSIGNED.id
         yield from self._ingest.reindex(id)
 
-    def _merge(self, theirs: Recording, sender: Identity | None, waiting: Hooks) -> str:
+    def _merge(self, theirs: Recording, sender: Identity | None, waiting: Hooks) -> Outcome:
         ours = self._archive.recording(theirs.id)
         files, own = copies_in(theirs), copies_in(ours)
         size, identity = ours.size, ours.identity or theirs.identity or sender
@@ -180,8 +169,13 @@ def _moments(recording: Recording) -> Iterator[float]:
 
 
 class Merged(NamedTuple):
-    account: str
-    trouble: str
+    outcomes: Counter[Outcome]
+    """How many sessions had each."""
+    failures: int
+    not_whole: list[str]
+    """The other folder lacks a part of these sessions and files."""
+    unsafe: list[str]
+    """These names in its logs lead out of the agent's folder."""
 
 
 def merge(archive: Archive, folder: Path, name: str | None) -> Merged:
@@ -196,16 +190,9 @@ def merge(archive: Archive, folder: Path, name: str | None) -> Merged:
     machine = name or ("" if is_backup else theirs.name if theirs else other.data.name)
     merging = FolderMerge(archive, other, one_line(machine, 60))
     merging.run()
-    counted = ((words, merging.outcomes[outcome]) for outcome, words in _OUTCOMES.items())
-    parts = [words.format(count(number, "session")) for words, number in counted if number]
-    troubles = []
-    if merging.failures:
-        troubles.append(f"{count(merging.failures, 'session')} could not be read.")
-    if merging.not_whole:
-        troubles.append(f"That folder lacks part of {listed(merging.not_whole[:50])}.")
-    if troubles:
-        troubles.append("If it was still being copied or written, run the merge again.")
-    if merging.unsafe:
-        names = listed([one_line(name) for name in merging.unsafe[:50]])
-        troubles.append(f"Left out, since the name leads out of the agent's folder: {names}.")
-    return Merged(f"{', '.join(parts) or 'It holds no sessions'}.", " ".join(troubles))
+    return Merged(
+        outcomes=+merging.outcomes,
+        failures=merging.failures,
+        not_whole=merging.not_whole,
+        unsafe=merging.unsafe,
+    )

@@ -58,12 +58,13 @@ def test_lines_that_cannot_be_read_are_counted_and_stop_nothing(machine):
         file.write('{"type": "user", "x": ' + "[" * 100_000 + "\n")
     session.user("x", timestamp="0001-01-01").bash("ls", "x" * 15_000_000).bash("pwd")
     assert [label for label, _ in labels(machine)] == ["Go", "ls", "pwd"]
-    assert "5 lines kept but not read" in machine.told[0]
+    assert machine.not_understood() == 6
 
 
 def test_sync_names_a_file_that_gives_no_steps(machine):
     Transcript(machine).line("new-kind")
-    assert "holds no steps, and 1 record of unknown types" in machine.run("sync").stderr
+    machine.run("sync")
+    assert (machine.not_understood(), machine.sessions()) == (1, [])
     assert machine.json("list", "--json") == []
 
 

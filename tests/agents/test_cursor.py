@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from recorder.model.steps import End
 from tests.support.samples import Sample
 
 ID = "0b9f3c52-7a41-4d6e-9c11-5e2f8a7d3b60"
@@ -64,7 +65,7 @@ def test_a_transcript_alone_claims_no_outcome_for_a_command(machine):
         *("Fix the cart.", "Edit cart.py", "pytest -q", "Fixed.")
     ]
     assert (listed["tests"], report.cost_usd, report.timeline[-1].status) == (None, None, "skipped")
-    assert "outcome not recorded" in machine.run("show", "last").stdout
+    assert End.UNRECORDED in {step.action.stopped for step in machine.tools()}
 
 
 @pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8], ids=["plain", "as on Windows"])

@@ -65,7 +65,8 @@ def test_a_file_that_unpacks_to_far_too_much_is_kept_and_named(machine):
     bomb = zstd.compress(file.read_bytes()) + zstd.compress(bytes(1 << 26)) * 2000
     file.with_suffix(".jsonl.zst").write_bytes(bomb)
     file.unlink()
-    assert "kept but not read" in machine.run("sync").stderr
+    machine.run("sync")
+    assert machine.not_understood() > 0
     assert len(machine.tools()) == 5
 
 

@@ -118,8 +118,8 @@ def test_rows_that_were_lost_in_the_middle_of_the_vault_are_mended(machine, sess
     data = bytearray(file.read_bytes())
     data[list(log.read(file))[2].end - 5] ^= 1
     file.write_bytes(data)
-    assert "1 session damaged" in machine.run("doctor", ok=False).stdout
-    assert "with nothing missing" in machine.run("doctor", "--mend").stdout
+    assert "Vault" in machine.problems()
+    assert machine.problems("--mend") == set()
     assert len(rows_kept(machine)) == 1 + TURNS * ROWS_A_TURN
     delete_index(machine.folders.index_file)
     machine.sync()

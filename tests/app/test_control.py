@@ -71,7 +71,7 @@ def test_retention_is_off_until_it_is_set_and_then_erases_the_old(machine):
     machine.configure("[capture]\nkeep_days = 30")
     [id] = [session.id for session in machine.sessions() if "Old" in session.title]
     machine.sync()
-    assert "erased 1 session from before 20" in (said := machine.run("list").stderr)
+    assert "keep_days" in (said := machine.run("list").stderr)
     assert id[:8] in said
     assert "erased" not in machine.run("list").stderr
     assert machine.sync().sessions == 0

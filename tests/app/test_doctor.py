@@ -83,8 +83,8 @@ def test_a_hook_that_starts_what_is_gone_is_told_of(
         write_hook(machine.folders)
     assert machine.run("list").stderr == ""
     removed.unlink()
-    assert f"broken: the hook starts {removed}" in machine.run("list").stderr
-    assert "✗ Recording: broken" in machine.run("doctor", ok=False).stdout
+    assert str(removed) in machine.run("list").stderr
+    assert "Recording" in machine.problems()
     if system_name == "linux":
         machine.run("install")
         assert machine.run("list").stderr == ""
@@ -94,8 +94,8 @@ def test_a_catch_up_that_never_came_is_told_of(machine, session):
     machine.spool(session.hook("PreToolUse"), at=time.time() - 900, event="PreToolUse")
     assert machine.run("list").stderr == ""
     machine.spool(session.hook("Stop"), at=time.time() - 900, event="Stop")
-    assert "not taken in by itself" in machine.run("doctor", ok=False).stdout
-    assert "Recording fell behind" in machine.run("list").stderr
+    assert "Spool" in machine.problems()
+    assert "stepreel doctor" in machine.run("list").stderr
 
 
 def test_it_asks_the_destination_only_when_told_to(machine, session, openvibe):
@@ -104,10 +104,10 @@ def test_it_asks_the_destination_only_when_told_to(machine, session, openvibe):
     machine.environment["OPENVIBE_TOKEN"] = openvibe.issue(days=0.01)  # It is due for a refresh.
     machine.run("doctor")
     assert openvibe.requests == []
-    assert "that works" in machine.run("doctor", "--online").stdout
+    machine.run("doctor", "--online")
     openvibe.fail("POST", html(503))
     machine.run("share", "last", "--yes", OPENVIBE_TOKEN=openvibe.issue(), ok=False)
-    assert "✗ Outbox: 1 share queued" in machine.run("doctor", ok=False).stdout
+    assert "Outbox" in machine.problems()
 
 
 def test_the_log_is_bounded_and_quotes_no_unforeseen_error(machine, session, monkeypatch):

@@ -50,7 +50,7 @@ def test_search_prints_sessions_newest_first_with_the_matching_words(machine):
         ("Task 1", "a -needle b"),
         ("Task 0", "a -needle b"),
     ]
-    assert "output: a -needle b" in machine.run("search", "needle").stdout
+    assert machine.json("search", "needle", "--json")[0]["matches"][0]["text"] == "a -needle b"
     assert machine.json("search", "--json", "nothing") == []
 
 
@@ -106,7 +106,7 @@ def test_stats_split_a_session_by_its_turns_days_and_say_what_is_unpriced(machin
     costs = [(row["model"], row["cost_usd"]) for row in stats["by_model"]]
     assert costs == [("claude-sonnet-4-6", 0.0315), ("home-made", None)]
     assert [row["worked_seconds"] for row in stats["by_project"]] == [12, 1]
-    assert "at least $0.03" in machine.run("stats").stdout
+    assert machine.json("stats", "--json")["total"]["cost_usd"] is None
     assert machine.json("stats", "--json", "--project", "shop")["total"]["cost_usd"] == 0.0315
 
 

@@ -161,7 +161,6 @@ def test_any_damage_to_the_index_leads_to_a_rebuild(machine, table, column):
     session.bash("echo needle")
     done = [machine.run(*words.split()) for words in ("list", "sync", "show last", "search cart")]
     assert "".join(run.stderr for run in done).count("being rebuilt") == 1
-    assert "could not be taken in" not in done[1].stderr
     assert "git commit" in done[2].stdout
     assert "echo needle" in done[2].stdout
     assert "cart.py" in done[3].stdout

@@ -64,10 +64,10 @@ def test_a_fault_elsewhere_in_the_config_stops_neither_capture_nor_exclusion(
 def test_sync_records_past_a_typo_and_then_names_it(machine):
     machine.configure('[window]\nthem = "nord"\n')
     red_to_green(machine)
-    assert "no key `them`" in machine.run("sync", ok=False).stderr
+    assert "`them`" in machine.run("sync", ok=False).stderr
     assert len(stored_sessions(machine.folders.vault)) == 1
-    assert "✗ Config: not valid" in machine.run("doctor", ok=False).stdout
-    assert "no key `them`" in machine.run("share", "last", ok=False).stderr
+    assert "Config" in machine.problems()
+    assert "`them`" in machine.run("share", "last", ok=False).stderr
 
 
 @pytest.mark.parametrize("is_running", [False, True])
@@ -82,7 +82,7 @@ def test_watch_records_past_a_typo_and_names_it(machine, is_running):
         machine.spool(red_to_green(machine).hook("Stop"))
         wait_until(lambda: len(stored_sessions(machine.folders.vault)) == 2)
         watch.terminate()
-        assert is_running or "no key `them`" in watch.stderr.read()
+        assert is_running or "`them`" in watch.stderr.read()
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_the_status_bar_says_when_the_hook_cannot_record(machine, is_script_gone
         script.unlink()
     done = machine.run("status", ok=False)
     assert done.stdout == "not recording\n"
-    assert "Run `stepreel install`" in done.stderr
+    assert "stepreel install" in done.stderr
     assert machine.json("status", "--json", ok=False)["running"] == 0
     machine.run("uninstall")
     assert machine.run("status").stdout == "idle\n"

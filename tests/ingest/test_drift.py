@@ -72,7 +72,7 @@ def test_todays_agents_raise_no_alarm(machine, name):
     machine.copy_in(Sample(name).home)
     machine.run("install")
     machine.sync()
-    machine.run("doctor")
+    assert machine.problems() == set()
 
 
 def test_a_hook_that_fires_ends_the_alarm(machine):

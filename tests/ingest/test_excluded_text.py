@@ -11,7 +11,6 @@ from contextlib import closing
 
 import pytest
 
-from recorder.ingest.merge import merge
 from tests.app.test_control import traces_of
 from tests.support.git import repository_with_worktree
 from tests.support.machine import Machine
@@ -144,9 +143,10 @@ def take_in(sample, machine, route, change, pattern):
     )
     lay_out(sample, laptop, change, hooks=route != "import")
     if route == "merge":
-        laptop.run("sync")
-        with machine.archive() as archive:
-            assert not merge(archive, laptop.folders.data, "laptop").trouble
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("HOME", str(laptop.home))
+            assert not laptop.sync().failures
+        machine.merge(laptop.folders.data, "laptop")
     else:
         assert not machine.sync().failures
 

@@ -108,7 +108,8 @@ def test_each_failure_is_explained_and_only_some_are_retried(
 def test_offline_keeps_the_approved_bytes_and_watch_sends_them(machine, openvibe, session):
     approved = machine.json("report", "last")
     openvibe.__exit__()
-    assert "could not be reached. Nothing was uploaded. It is queued" in share(machine, ok=False)
+    share(machine, ok=False)
+    assert machine.share_state() == ("queued", None, False)
     session.prompt("More").bash("ls").answer()
     openvibe.__enter__()
     with machine.start("watch") as watch:
@@ -120,12 +121,12 @@ def test_offline_keeps_the_approved_bytes_and_watch_sends_them(machine, openvibe
 def test_a_timeout_is_queued_and_a_lost_reply_makes_no_second_report(machine, openvibe):
     machine.stand_ins["timeout"] = 0.3
     openvibe.interfere = lambda request, handle: (handle(), time.sleep(1), DROP)[-1]
-    assert "did not answer in time. The report may have arrived, as unlisted." in share(
-        machine, ok=False
-    )
+    share(machine, ok=False)
+    assert machine.share_state() == ("queued", None, True)
     openvibe.interfere = None
     del machine.stand_ins["timeout"]
-    assert "Shared as unlisted" in machine.run("sync").stderr
+    machine.run("sync")
+    assert machine.share_state() == ("done", "unlisted", True)
     assert len(openvibe.reports) == 1
 
 
@@ -147,7 +148,8 @@ def test_retries_back_off_and_respect_retry_after(machine, openvibe, monkeypatch
     openvibe.fail("POST", html(429, {"Retry-After": "3600"}))
     assert tries_in(1000) == 1
     openvibe.interfere = None
-    assert "asked us to wait" in share(machine, ok=False) + machine.run("sync").stderr
+    share(machine, ok=False)
+    machine.run("sync")
     assert tries_in(2000) == 0
     assert tries_in(2000) == 4
 
@@ -157,7 +159,8 @@ def test_a_report_that_could_not_be_made_private_is_said_to_be_open(machine, ope
     openvibe.fail("PUT", answer)
     message = share(machine, "--visibility", "private", ok=False)
     [id] = openvibe.reports
-    assert f"The report is unlisted at {openvibe.url}/s/{id}, not private." in message
+    assert f"{openvibe.url}/s/{id}" in message
+    assert machine.share_state()[1] == "unlisted"
 
 
 @pytest.mark.parametrize("handled", [False, True])
@@ -229,7 +232,8 @@ def test_after_the_default_changes_nothing_goes_to_the_old_one(machine, openvibe
     openvibe.fail("POST", html(429))
     machine.run("share", "last", "--yes", ok=False)
     machine.run("login", "local")
-    assert "destination has changed" in machine.run("sync").stderr
+    machine.run("sync")
+    assert machine.share_state()[0] == "refused"
     assert len(openvibe.requests) == 1
 
 

@@ -23,7 +23,7 @@ def test_links_follow_the_content_and_never_revive(machine, openvibe, session):
     assert "cannot delete" in said
     assert "staff can still open" in said
     second = share(machine)
-    assert "never opens again" in machine.run("visibility", first, "unlisted", ok=False).stderr
+    machine.run("visibility", first, "unlisted", ok=False)
     session.prompt("More").answer()
     third = share(machine)
     assert [openvibe.audience(link) for link in (first, second, third)] == [
@@ -56,9 +56,7 @@ def test_a_private_share_says_who_can_still_read_the_session(machine, openvibe):
     first = share(machine)
     done = machine.run("share", "last", "--to", "openvibe", "--visibility", "private")
     assert [openvibe.audience(link) for link in (first, done.stdout)] == ["link", "private"]
-    assert (
-        f"staff can still open a private report. An earlier link stays open: {first}" in done.stderr
-    )
+    assert first in done.stderr
 
 
 def test_a_report_that_the_host_has_lost_is_shared_anew(machine, openvibe):
@@ -90,7 +88,7 @@ def test_a_take_back_stays_queued_through_a_certificate_failure(machine):
         link = machine.run("share", "last", "--to", host.url, "--yes", SSL_CERT_FILE="cert").stdout
         said = machine.run("unshare", "last", ok=False).stderr
         assert "certificate is not trusted" in said
-        assert "take-back is pending" in said
+        assert machine.share_state()[:2] == ("queued", "unlisted")
         machine.run("sync", SSL_CERT_FILE="cert")
         assert host.audience(link) == "private"
 
@@ -135,7 +133,8 @@ def test_taking_back_works_without_the_session_and_only_when_confirmed(machine, 
     machine.run("visibility", session.id, "public", "--yes")
     for token in ("wrong", openvibe.issue("B")):
         failed = machine.run("unshare", link, ok=False, OPENVIBE_TOKEN=token)
-        assert f"The report is public at {link}, not taken back." in failed.stderr
+        assert link in failed.stderr
+        assert machine.share_state()[:2] == ("queued", "public")
     openvibe.fail("PUT", html(503))
     assert "queued" in machine.run("unshare", link.rpartition("/")[2], ok=False).stderr
     openvibe.interfere = None

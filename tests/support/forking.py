@@ -57,6 +57,17 @@ def killer(machine):
         forks.close()
 
 
+def _import_at_once(start_detached):
+    """`install` starts an import, which every test waits for. A new interpreter would be slow."""
+
+    def start(module, *arguments):
+        if arguments[:1] != ("history",):
+            return start_detached(module, *arguments)
+        return background.run(import_in_background, arguments[1:])
+
+    return start
+
+
 def _be_stepreel(arguments, environment, cwd):
     for number, name in enumerate(_STREAMS):
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC if number else os.O_RDONLY
@@ -81,6 +92,9 @@ def _be_stepreel(arguments, environment, cwd):
 if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[2]))
     import recorder
+    from recorder.app.background import import_in_background
+    from recorder.ingest import background
+    from recorder.ingest.hook import install
     from recorder.report.redact.scanner import token_scanner
     from recorder.timeline.prices import load_price_list
     from tests.support.launch import launch
@@ -91,6 +105,7 @@ if __name__ == "__main__":
             __import__(name)
     token_scanner(Path(sys.argv[1]))
     load_price_list()
+    install.start_detached = _import_at_once(install.start_detached)
     for line in sys.stdin:
         *asked, kill_after = json.loads(line)
         start = time.monotonic()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from recorder.app.reports import ReportBuilder, saved_edits
 from recorder.index.sessions import newest_first, with_steps
 from recorder.ingest.archive import Archive
 from recorder.ingest.history import import_history
+from recorder.ingest.merge import merge
+from recorder.share.links import all_shares
 from recorder.system.folders import Folders
 from recorder.timeline.shown import nested
 from tests.support import needs
@@ -40,9 +43,10 @@ class _Started(subprocess.Popen):
 
 
 class Machine:
-    def __init__(self, home, forks=None):
-        """`forks` gives the process that commands are forked from."""
-        self._forks = forks
+    forks = None
+    """It gives the process that commands are forked from."""
+
+    def __init__(self, home):
         self.home = home
         self.bin = home / "bin"
         self.claude = home / ".claude"
@@ -53,6 +57,7 @@ class Machine:
         self.launcher = None
         """An installed copy to run in place of the checkout."""
         self._spooled = 0
+        self._older_pids = set(psutil.pids())
         for folder in (self.bin, home / "tmp"):
             folder.mkdir(parents=True)
         self.environment = {
@@ -88,7 +93,7 @@ class Machine:
         command, environment = self.command(*arguments), self.environment | variables
         # Only a new interpreter obeys its own variables.
         is_plain = not self.launcher and sum("PYTHON" in name for name in environment) == 1
-        if is_plain and self._forks and (forks := self._forks()).lock.acquire(blocking=False):
+        if is_plain and Machine.forks and (forks := Machine.forks()).lock.acquire(blocking=False):
             try:
                 done, _ = forks.run(command[3:], environment, cwd or self.home, stdin)
             finally:
@@ -100,7 +105,7 @@ class Machine:
         if arguments[:1] == ("install",):  # Its import would race with the rest of the test.
             wait_until(lambda: not self.processes("background history"))
         assert "Traceback" not in done.stderr, done.stderr
-        assert (done.returncode == 0) == ok, done.stdout + done.stderr
+        assert ok in (None, done.returncode == 0), done.stdout + done.stderr
         return done
 
     def start(self, *arguments, **variables):
@@ -125,6 +130,31 @@ class Machine:
     def sync(self):
         with self.archive() as archive:
             return import_history(archive, lambda done, total: None)
+
+    def merge(self, folder, name=None):
+        """How many sessions had each outcome."""
+        with self.archive() as archive:
+            merged = merge(archive, folder, name)
+        assert (merged.failures, merged.not_whole, merged.unsafe) == (0, [], [])
+        return merged.outcomes
+
+    def problems(self, *options):
+        """The subjects that `doctor` finds fault with."""
+        done = self.run("doctor", *options, ok=None)
+        subjects = set(re.findall(r"(?m)^✗ ([^:]+):", done.stdout))
+        assert done.returncode == (1 if subjects else 0), done.stderr
+        return subjects
+
+    def not_understood(self):
+        """How many records were kept, but gave no events."""
+        with self.archive() as archive:
+            query = "SELECT total(not_understood) FROM sessions"
+            return archive.index.database.execute(query).fetchone()[0]
+
+    def share_state(self):
+        """The newest share's stage and confirmed audience, and whether it may have arrived."""
+        share = all_shares(self.folders)[0]
+        return share.stage, share.standing, bool(share.tried_at)
 
     def sessions(self):
         with self.archive() as archive:
@@ -179,12 +209,11 @@ class Machine:
     def processes(self, module=""):
         """Those that were started for this machine: they have its home folder."""
         found = []
-        for process in psutil.process_iter():
+        for pid in set(psutil.pids()) - self._older_pids:
             with suppress(psutil.Error):
-                ours = process.pid != os.getpid() and process.environ().get("HOME") == str(
-                    self.home
-                )
-                if ours and module in " ".join(process.cmdline()):
+                process = psutil.Process(pid)
+                is_ours = process.environ().get("HOME") == str(self.home)
+                if is_ours and module in " ".join(process.cmdline()):
                     found.append(process)
         return found
 

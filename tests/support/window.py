@@ -3,11 +3,16 @@
 import asyncio
 import functools
 import re
+import threading
 import time
 from contextlib import asynccontextmanager
 
+import pytest
 from rich.cells import cell_len
 
+from recorder.app.background import import_in_background
+from recorder.ingest.background import run
+from recorder.ingest.hook.install import install
 from recorder.system.settings import load_config, save_setting
 from tui.app import Stepreel
 
@@ -26,11 +31,37 @@ async def window(machine, size=(120, 30), *, first_run=False, asks_where=False, 
         save_setting(machine.folders, "share", "open_projects", ["*"])
     if not (asks_where or load_config(machine.folders).share.destination):
         save_setting(machine.folders, "share", "destination", "local")
-    if not first_run and not machine.folders.installs.exists():
-        machine.run("install")
-    async with Stepreel(machine.folders).run_test(size=size, notifications=True) as pilot:
-        yield pilot
-        pilot.app.workers.cancel_all()  # As quitting does, and `run_test` does not.
+    with pytest.MonkeyPatch.context() as patch:
+        if not first_run:  # A new interpreter for each import would take most of a test's time.
+            for module in ("recorder.app.live", "recorder.ingest.hook.install"):
+                patch.setattr(f"{module}.start_detached", _InThread)
+            if not machine.folders.installs.exists():
+                list(install(machine.folders, []))
+                _InThread.wait_for_all()
+        try:
+            async with Stepreel(machine.folders).run_test(size=size, notifications=True) as pilot:
+                yield pilot
+                pilot.app.workers.cancel_all()  # As quitting does, and `run_test` does not.
+        finally:
+            _InThread.wait_for_all()
+
+
+class _InThread(threading.Thread):
+    """Stands in for the process that imports history."""
+
+    def __init__(self, module, job, *folders):
+        assert (module, job) == ("recorder.app.background", "history")
+        super().__init__(target=run, args=[import_in_background, folders], daemon=True)
+        self.start()
+
+    def poll(self):
+        return None if self.is_alive() else 0
+
+    @classmethod
+    def wait_for_all(cls):
+        for thread in threading.enumerate():
+            if isinstance(thread, cls):
+                thread.join()
 
 
 def screen_text(app):

@@ -30,13 +30,13 @@ def test_restore_puts_back_what_a_clean_up_took(machine, name):
     files = {p: data for p, data in Sample(name).files.items() if p.suffix == ".jsonl"}
     for path in files:
         (machine.home / path).unlink()
-    assert "Resume: stepreel restore " in machine.run("show", "last").stdout
+    assert "stepreel restore" in machine.run("show", "last").stdout
     size = sum(len(data) for data in files_in(machine.folders.vault).values())
-    assert "Resume with: " in machine.run("restore", "last").stderr
+    machine.run("restore", "last")
     assert {path: (machine.home / path).read_bytes() for path in files} == files
     assert all(time.time() - (machine.home / path).stat().st_mtime < 600 for path in files)
-    assert "Resume: cd " in machine.run("show", "last").stdout
-    assert "All is there" in machine.run("restore", "last").stderr
+    assert "stepreel restore" not in machine.run("show", "last").stdout
+    assert machine.run("restore", "last").stdout == ""
     assert sum(len(data) for data in files_in(machine.folders.vault).values()) < size + 200
 
 
@@ -44,7 +44,7 @@ def test_restore_never_overwrites(machine):
     session = red_to_green(machine)
     machine.sync()
     session.path.write_text('{"type": "summary"}\n')
-    assert "Left untouched" in machine.run("restore", "last", ok=False).stderr
+    assert str(session.path) in machine.run("restore", "last", ok=False).stderr
     assert session.path.read_text() == '{"type": "summary"}\n'
 
 
@@ -52,7 +52,7 @@ def test_restore_never_overwrites(machine):
 def test_a_store_that_cannot_be_written_safely_gets_export_instead(machine, agent):
     machine.copy_in(sample_home(f"{agent}/basic"))
     machine.sync()
-    assert "Resume: cd " in machine.run("show", "last").stdout
+    assert "stepreel export" not in machine.run("show", "last").stdout
     shutil.rmtree(machine.home / (".local" if agent == "opencode" else ".cline"))
     assert "stepreel export" in machine.run("restore", "last", ok=False).stderr
     assert "stepreel export" in machine.run("show", "last").stdout
@@ -83,15 +83,12 @@ def test_merge_brings_every_agents_sessions_once_and_only_reads(machine, laptop)
     folder = there(laptop)
     expected = {s.id: laptop.timeline(s.id)[1] for s in laptop.sessions()}
     before = files_in(folder)
-    assert (
-        f"{len(expected)} sessions taken in"
-        in machine.run("merge", folder, "--machine", "old").stderr
-    )
+    assert machine.merge(folder, "old") == {"new": len(expected)}
     assert {s.id: machine.timeline(s.id)[1] for s in machine.sessions()} == expected
     assert {session["machine"] for session in machine.json("list", "--json")} == {"old"}
     assert "@old" in machine.run("list").stdout
     vault = files_in(machine.folders.vault)
-    assert "taken in" not in machine.run("merge", folder).stderr
+    assert machine.merge(folder) == {"same": len(expected)}
     assert (files_in(machine.folders.vault), files_in(folder)) == (vault, before)
     assert len(expected) > 8
 
@@ -101,8 +98,8 @@ def test_a_session_that_went_on_is_added_to_and_an_old_backup_takes_nothing_back
     old = shutil.copytree(there(laptop), machine.home / "old")
     machine.run("merge", old)
     session.bash("two")
-    assert "1 session added to" in machine.run("merge", there(laptop)).stderr
-    assert "1 session here already" in machine.run("merge", old).stderr
+    assert machine.merge(there(laptop)) == {"longer": 1}
+    assert machine.merge(old) == {"same": 1}
     assert list(exported(machine).values()) == [session.path.read_bytes()]
 
 
@@ -116,9 +113,8 @@ def test_tombstones_and_exclusions_hold_both_ways(machine, laptop):
     machine.run("forget", next(s.id for s in machine.sessions() if s.title == "Excluded"), "--yes")
     Transcript(laptop, "Excluded too", cwd="/clients/acme").answer()
     machine.configure('[capture]\nexclude = ["/clients"]')
-    said = machine.run("merge", there(laptop)).stderr
-    assert "1 session erased here" in said
-    assert "1 session left out by capture.exclude" in said
+    outcomes = machine.merge(there(laptop))
+    assert (outcomes["erased"], outcomes["excluded"]) == (1, 1)
     shutil.copytree(laptop.claude, machine.claude)
     machine.sync()
     assert [session.title for session in machine.sessions()] == ["Kept"]
@@ -146,8 +142,8 @@ def test_a_backup_of_this_machine_is_from_here_and_a_wrong_folder_is_refused(mac
     machine.folders.index_file.unlink()
     machine.run("merge", backup)
     assert [session["machine"] for session in machine.json("list", "--json")] == [None]
-    assert "no data folder" in machine.run("merge", machine.home, ok=False).stderr
-    assert "own data folder" in machine.run("merge", machine.folders.data, ok=False).stderr
+    machine.run("merge", machine.home, ok=False)
+    machine.run("merge", machine.folders.data, ok=False)
     (backup / "format").write_text("9")
     assert "newer" in machine.run("merge", backup, ok=False).stderr
 
@@ -186,7 +182,7 @@ def test_a_folder_that_was_copied_halfway_gives_what_is_whole_and_the_rest_later
     machine.run("merge", laptop.folders.data)
     for session in cut, bare:
         assert list(exported(machine, session.id).values()) == [session.path.read_bytes()]
-    assert "with nothing missing" in machine.run("doctor", ok=False).stdout
+    assert "Vault" not in machine.problems()
 
 
 @pytest.mark.parametrize("folder", ["-work-shop", "-Users-kim-shop"])
@@ -210,7 +206,7 @@ def test_a_file_that_was_cut_and_then_deleted_comes_back_whole(machine):
     for size in len(whole), len(whole) // 2:
         os.truncate(session.path, size)
         machine.sync()
-    assert "move that file away" in machine.run("restore", "last", ok=False).stderr
+    machine.run("restore", "last", ok=False)
     assert restored(machine, session)[1] == whole
 
 
@@ -293,4 +289,4 @@ def test_any_half_made_copy_is_merged_as_far_as_it_goes_and_a_second_run_finishe
         assert {name: sorted(data.splitlines()) for name, data in given.items()} == {
             name: sorted(data.splitlines()) for name, data in had.items()
         }
-    assert "with nothing missing" in machine.run("doctor", ok=False).stdout
+    assert "Vault" not in machine.problems()

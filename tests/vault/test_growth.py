@@ -80,5 +80,5 @@ def test_damage_to_the_base_of_a_patch_is_owned_up_to_and_mended(machine):
     data[2000] ^= 1
     log_of(machine).write_bytes(data)
     assert f"{len(texts[-1]):,} of" in machine.run("export", "last", "out", ok=False).stderr
-    assert "✓ Vault" in machine.run("doctor", "--mend", ok=False).stdout
+    assert "Vault" not in machine.problems("--mend")
     assert texts[-1] in exported(machine).values()

@@ -145,7 +145,7 @@ def test_a_newer_data_folder_is_refused_untouched(machine, command):
     red_to_green(machine)
     machine.folders.format_file.write_text("3\n")
     before = sorted(machine.home.rglob("*")), files_in(machine.home)
-    assert "newer stepreel" in machine.run(command, ok=False).stderr
+    assert str(machine.folders.data) in machine.run(command, ok=False).stderr
     assert (sorted(machine.home.rglob("*")), files_in(machine.home)) == before
 
 
