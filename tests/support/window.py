@@ -77,7 +77,7 @@ async def until(pilot, check):
     deadline = time.monotonic() + 60
     while not check():
         assert time.monotonic() < deadline, screen_text(pilot.app)
-        await pilot.pause(0.03)
+        await pilot.pause(0.05)
 
 
 async def sees(pilot, *all_words):

@@ -38,7 +38,9 @@ def run_on(machine, disk, *commands):
     return [(int(code), *both) for code, both in zip(done.stdout.split(), said, strict=True)]
 
 
-@pytest.mark.parametrize("index", ["closed", "in use", "missing"])
+@pytest.mark.parametrize(
+    "index", ["closed", *(pytest.param(i, marks=pytest.mark.slow) for i in ("in use", "missing"))]
+)
 @pytest.mark.parametrize("disk", MOUNTS)
 def test_the_history_can_be_read(machine, disk, index):
     session = red_to_green(machine)

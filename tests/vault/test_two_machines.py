@@ -23,7 +23,10 @@ from tests.vault.test_damage import flip
 SESSION = "11111111-2222-4333-8444-555555555555"
 NAME = f"projects/-work-shop/{SESSION}.jsonl"
 ID = SessionRef("claude-code", SESSION).id
-SEEDS = range(int(os.environ.get("STEPREEL_TESTS_HISTORIES", "30")))
+SEEDS = [
+    pytest.param(seed, marks=pytest.mark.slow if seed >= 8 else ())
+    for seed in range(int(os.environ.get("STEPREEL_TESTS_HISTORIES", "30")))
+]
 
 
 def records_in(content):
