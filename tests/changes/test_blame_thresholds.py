@@ -168,3 +168,23 @@ def test_the_seventh_line_is_no_neighbour(records):
 def test_a_file_counts_a_sessions_lines_once_they_say_something(records, weight, evidence):
     search, file = records.file_with(records.wrote("a", lines(weight)))
     assert search.file(file)["a"].evidence[0].startswith(evidence)
+
+
+@pytest.mark.parametrize(("ago", "named"), [(HOUR, ["a"]), (24 * HOUR, [])])
+def test_another_projects_session_needs_less_just_before_the_commit(records, ago, named):
+    assert records.of_commit(records.wrote("a", lines(40), ago=ago, is_elsewhere=True)) == named
+
+
+def test_of_two_sessions_that_wrote_the_same_the_later_is_named(records):
+    same = records.wrote("earlier", lines(100), ago=48 * HOUR)
+    records.wrote("later", same)
+    records.wrote("earliest", same, ago=72 * HOUR)
+    search, file = records.file_with(same)
+    assert records.of_commit(same) == list(search.line(file, 1)) == ["later"]
+
+
+@pytest.mark.parametrize(("suffix", "named"), [("-fix", ["a"]), ("ping", [])])
+def test_a_removed_folder_beside_the_repository_counts_as_its_worktree(records, suffix, named):
+    own, root = records.wrote("a", lines(20)), f"{records.folder}{suffix}"
+    records.projects["a"] = Project(root, f"shop{suffix}", root)
+    assert records.of_commit(own) == named

@@ -155,3 +155,25 @@ def test_an_edit_without_a_place_looks_through_the_last_fifty(between, places):
     edits = [Edit("update", (splice(*pair),)) for pair in [*swaps, ("then\n", "last\n")]]
     state = replay_edits([2 * n + 1 for n in range(len(edits))], lambda digest: edits[digest // 2])
     assert len(state.weaves) - 1 == places
+
+
+def test_a_formatter_that_joins_its_line_to_an_old_one_gives_the_session_neither():
+    weave = knowing("call(\n")
+    weave.apply(1, splice("", "a)\n"), 7)
+    weave.rebase("call(a)\n", THERE)
+    assert changed(weave) == []
+
+
+@pytest.mark.parametrize(("now", "own"), [("old\n", []), ("other\n", [("-old", 7)])])
+def test_a_line_that_something_else_put_back_no_longer_counts_as_removed(now, own):
+    weave = knowing("top\nold\n")
+    weave.apply(1, splice("old\n", "new\n"), 7)
+    weave.rebase(f"top\n{now}", THERE)
+    assert changed(weave) == own
+
+
+@pytest.mark.parametrize(("kind", "is_inexact"), [("add", False), ("update", True)])
+def test_an_edit_that_is_found_by_its_text_is_exact_only_in_a_whole_file(kind, is_inexact):
+    first = Edit(kind, (splice("", "a line of the session\n", start=0),))
+    second = Edit("update", (splice("a line of the session\n", "another\n"),))
+    assert replay_edits([1, 3], {1: first, 3: second}.get).is_inexact == is_inexact

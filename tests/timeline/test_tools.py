@@ -180,3 +180,77 @@ def test_an_excuse_holds_only_for_its_kind_of_check(command, output, is_red):
 
 def test_a_task_runners_label_hides_no_sign():
     assert results("turbo lint | tail", "web:lint: Found 2 errors.") == [(Kind.LINT, False)]
+
+
+@pytest.mark.parametrize(("column", "is_seen"), [(285, True), (295, False)])
+def test_only_the_start_of_a_long_line_is_read(column, is_seen):
+    assert OutputSigns(f"{'.' * column} error TS2304: x").failed(Kind.TYPES) == is_seen
+
+
+@pytest.mark.parametrize(("note", "passed"), [("", ("shop/a",)), (" [no tests to run]", ())])
+def test_a_go_package_that_ran_no_test_has_not_passed(note, passed):
+    assert OutputSigns(f"ok  \tshop/a\t0.1s{note}").packages("ok") == passed
+
+
+@pytest.mark.parametrize(
+    ("line", "echoed"),
+    [
+        ("> ruff check", ["ruff check"]),
+        ("$ ruff check", ["ruff check"]),
+        ("task: [lint] ruff check", ["ruff check"]),
+        ("[lint] $ ruff check", ["ruff check"]),
+        ("nox > ruff check", ["ruff check"]),
+        ("lint: commands[0]> ruff check", ["ruff check"]),
+        ("> shop@1.0.0 lint", []),
+        ("[test] $ pytest", []),
+    ],
+)
+def test_each_task_runners_echo_of_a_command_is_read(line, echoed):
+    assert OutputSigns(line).echoed("lint") == echoed
+
+
+@pytest.mark.parametrize(
+    ("total", "is_red"), [("Found 1 error.", False), ("Found 2 errors.", True)]
+)
+def test_a_linters_complaint_about_a_missing_file_is_no_failure(total, is_red):
+    assert OutputSigns(f"x:1:1: E902 No such file\n{total}").failed(Kind.LINT) == is_red
+
+
+@pytest.mark.parametrize(
+    ("command", "implied"),
+    [
+        ("go test ./...", ["go build"]),
+        ("go vet ./...", ["go build"]),
+        ("mix test", ["mix compile"]),
+        ("cargo test", ["cargo build", "cargo check"]),
+        ("cargo build", ["cargo check"]),
+        ("pytest", []),
+    ],
+)
+def test_a_run_that_compiles_vouches_for_the_build(command, implied):
+    assert [run.tool for run in step_of(command, "").runs if run.implied] == implied
+    assert [run.tool for run in step_of(command, "", 1).runs if run.implied] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "filters", "package"),
+    [
+        ("gradle test -x slow", ("--exclude slow",), ""),
+        ("pytest -x", (), ""),
+        ("cargo test -p core", (), "core"),
+        ("pytest -p core", (), ""),
+        ("npm test -w web", (), "web"),
+        ("docker build -t shop .", (), ""),
+        ("jest -t shop", ("-t shop",), ""),
+        ("tsc --target es2022", (), ""),
+        ("pnpm --filter web test", (), "web"),
+        ("dotnet test --filter web", ("--filter web",), ""),
+    ],
+)
+def test_an_option_means_what_its_own_tool_means_by_it(command, filters, package):
+    scope = step_of(command, "").runs[0].scope
+    assert (scope.filters, scope.package) == (filters, package)
+
+
+def test_a_type_error_fails_a_build_too():
+    assert results("vite build | tail", "a.ts(1,1): error TS2304: x") == [(Kind.BUILD, False)]
