@@ -24,6 +24,7 @@ _MAX_WRAPPING = 8
 
 _LEADS = ("run", "run-script", "run-many", "affected", "task", "r")
 _ENVIRONMENT = re.compile(r"py(?:py)?[\d.]*")
+_OWN_OPTIONS_WITH_VALUE = {"docker": ["-f"], "make": ["-f"], "gradle": ["-x", "--exclude-task"]}
 
 
 class RunnerTask(NamedTuple):
@@ -208,7 +209,7 @@ def _in_container(arguments: list[str]) -> list[str]:
 def _parts(simple: SimpleCommand) -> Iterator[Part]:
     name, *arguments = simple.words
     program = _program(name).partition(" ")[0]
-    places = _operands(arguments, ["-f"] if program in ("docker", "make") else None)
+    places = _operands(arguments, _OWN_OPTIONS_WITH_VALUE.get(program))
     operands = [arguments[place] for place in places]
     target = operands[0] if program == "tee" and operands else simple.writes
     is_text = program in ("echo", "printf") or (program in ("cat", "tee") and simple.has_heredoc)

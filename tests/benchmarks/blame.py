@@ -40,9 +40,9 @@ def answers(repository):
         )
 
 
-def judge(archive, hash, right):
+def judge(index, hash, right):
     try:
-        found = blame(archive, hash)
+        found = blame(index, hash)
     except Problem:
         return "not in the clone"
     if found and found[0].session.agent_session_id in right:
@@ -71,7 +71,7 @@ def main(repositories):
                 with chdir(repository):
                     for hash, right in answers(repository):
                         if right & known:
-                            verdicts[judge(archive, hash, right)].append(hash[:9])
+                            verdicts[judge(archive.index, hash, right)].append(hash[:9])
     for verdict, hashes in sorted(verdicts.items(), key=lambda pair: -len(pair[1])):
         print(f"{len(hashes):4} {verdict}", *([] if verdict == "right" else hashes[:30]))
 

@@ -61,7 +61,9 @@ class Bench:
     def history(self, megabytes, *, single=False, synced=True):
         def fill(machine):
             make = [sys.executable, needs.SHARED / "tools/make_history.py", machine.home]
-            subprocess.run([*make, f"--megabytes={megabytes}", *["--single"] * single], check=True)
+            subprocess.run(
+                [*make, f"--megabytes={megabytes}", *(["--single"] if single else [])], check=True
+            )
 
         machine = self.machine(f"{megabytes}-{single}", fill)
         if synced:

@@ -27,14 +27,14 @@ from tests.support.needs import shared
 
 def guesses(builder):
     """If its main commit has a prefix: whether the kind is the same without the commits."""
-    account = builder._account
-    if not (commits := commits_in(account.uses)) or not commits[0].work:
+    given = builder._input
+    if not (commits := commits_in(given.uses)) or not commits[0].work:
         return []
     chapters = [
         replace(chapter, uses=tuple(replace(use, subjects=()) for use in chapter.uses))
-        for chapter in account.chapters
+        for chapter in given.chapters
     ]
-    return [work_of(chapters, account.net) is commits[0].work]
+    return [work_of(chapters, given.net) is commits[0].work]
 
 
 def measure(machine, show_titles):

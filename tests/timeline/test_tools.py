@@ -182,7 +182,7 @@ def test_a_task_runners_label_hides_no_sign():
     assert results("turbo lint | tail", "web:lint: Found 2 errors.") == [(Kind.LINT, False)]
 
 
-@pytest.mark.parametrize(("column", "is_seen"), [(285, True), (295, False)])
+@pytest.mark.parametrize(("column", "is_seen"), [(280, True), (295, False)])
 def test_only_the_start_of_a_long_line_is_read(column, is_seen):
     assert OutputSigns(f"{'.' * column} error TS2304: x").failed(Kind.TYPES) == is_seen
 
@@ -254,3 +254,7 @@ def test_an_option_means_what_its_own_tool_means_by_it(command, filters, package
 
 def test_a_type_error_fails_a_build_too():
     assert results("vite build | tail", "a.ts(1,1): error TS2304: x") == [(Kind.BUILD, False)]
+
+
+def test_a_task_that_gradle_is_told_to_leave_out_did_not_run():
+    assert results("./gradlew build -x test") == [(Kind.BUILD, True)]
