@@ -53,8 +53,8 @@ def judge(index, hash, right):
         )
         return "another, whose transcript shows it making the commit" if is_proven else "wrong"
     names = {Path(path).name for path in Repository(Path.cwd()).commit(hash).lines}
-    editors = {edit.session for name in names for edit in archive.index.edits.named(name)}
-    has_edits = any(archive.index.session(id).agent_session_id in right for id in editors)
+    editors = {edit.session for name in names for edit in index.edits.named(name)}
+    has_edits = any(index.session(id).agent_session_id in right for id in editors)
     return "none" if has_edits else "none, and the key's transcripts edit none of its files"
 
 
