@@ -10,6 +10,11 @@ if __name__ == "__main__":
             os.setsid()
         os.nice(10)
 
-    from recorder.ingest.background import catch_up, run
+    from threading import Thread
 
+    from recorder.ingest.background import catch_up, run
+    from recorder.ingest.follow import keep_snapshots
+
+    # Beside the catch-up, whose hourly sweep would make snapshots late.
+    Thread(target=run, args=(keep_snapshots, sys.argv[1:])).start()
     run(catch_up, sys.argv[1:])

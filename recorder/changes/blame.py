@@ -87,8 +87,8 @@ class BlameSearch:
                     lambda step: step.action and link.lower() in map(str.lower, step.action.links),
                     ["it opened the pull request"],
                 )
-        is_ours = any(url.endswith(repository.lower()) for url in self.repository.remotes)
-        if is_ours and (commit := self.repository.commit(self.repository.merge_of(number))):
+        merge = self.repository.merge_of(link.split("/")[2], repository, number)
+        if merge and (commit := self.repository.commit(merge)):
             _join(clues, self.commit(commit))
         return clues
 

@@ -10,6 +10,9 @@ from msgspec.structs import replace
 
 from recorder.model import Value
 from recorder.model.events import NO_NEWLINE, FileChange, RecordedHunk
+from recorder.model.reasons import Reason
+from recorder.model.steps import Lines
+from recorder.system.line_diff import differences
 
 CONTEXT = 3
 MAX_CHARACTERS = 8_000_000
@@ -38,7 +41,15 @@ class Edit(Value, frozen=True):
     swap: tuple[str, str] | None = None
     is_exact: bool = True
     text_before: str | None = None
-    """It is stored only where something else has changed the file since the last edit."""
+    """It is stored only where something else has changed the file since the last edit.
+
+    An edit from a snapshot always has it.
+    """
+    modes: tuple[int, int] | None = None
+    """Only an edit from a snapshot has them."""
+    reason: Reason | None = None
+    is_move: bool = False
+    """It is one half of a rename, so the session did not write its lines."""
 
     @property
     def digest(self) -> int:
@@ -58,6 +69,64 @@ def lines_in(text: str) -> list[str]:
 
 
 def edit_of(change: FileChange) -> Edit:
+    reason = None if change.reason is Reason.SHARED_STEP else change.reason
+    before, after = change.before, change.after
+    if not change.modes or before is None or after is None:
+        return replace(_as_recorded(change), modes=change.modes, reason=reason)
+    return Edit(
+        kind=change.kind,
+        splices=tuple(_splices_between(before, after)),
+        before=_checksum(before),
+        after=_checksum(after),
+        text_before=before,
+        modes=change.modes,
+        reason=reason,
+    )
+
+
+def _splices_between(before: str, after: str) -> Iterator[Splice]:
+    """One for each run of changed lines. They need no context, since the whole text is known."""
+    old, new = lines_in(before), lines_in(after)
+    for one in differences(old, new):
+        yield Splice(
+            start=one.new_start,
+            above="",
+            old="".join(old[one.start : one.end]),
+            new="".join(new[one.new_start : one.new_end]),
+            below="",
+        )
+
+
+def text_after(edit: Edit) -> str:
+    """The whole text that an edit from a snapshot leaves."""
+    old, new, done = lines_in(edit.text_before or ""), list[str](), 0
+    for splice in edit.splices or ():
+        same = (splice.start or 0) - len(new)
+        new += old[done : done + same] + lines_in(splice.new)
+        done += same + len(lines_in(splice.old))
+    return "".join(new + old[done:])
+
+
+def signed_lines(splice: Splice) -> list[str]:
+    """The lines that differ, each with its sign and a line feed."""
+    old, new = lines_in(splice.old), lines_in(splice.new)
+    return [
+        sign + line.removesuffix("\n") + "\n"
+        for one in differences(old, new)
+        for sign, lines in (
+            ("-", old[one.start : one.end]),
+            ("+", new[one.new_start : one.new_end]),
+        )
+        for line in lines
+    ]
+
+
+def size_of(signed: list[str]) -> Lines:
+    added = sum(line[0] == "+" for line in signed)
+    return Lines(added, len(signed) - added)
+
+
+def _as_recorded(change: FileChange) -> Edit:
     before, after = change.before, change.after
     texts = [before or "", after or "", *(hunk.lines for hunk in change.hunks)]
     if any(len(text) > MAX_CHARACTERS or "\0" in text for text in texts):
@@ -150,7 +219,7 @@ def mark_of(line: str, sign: str = "+") -> int:
 
 def marks_in(edit: Edit) -> set[int]:
     marks: set[int] = set()
-    for splice in edit.splices or ():
+    for splice in () if edit.is_move or edit.reason else edit.splices or ():
         old, new = splice.old.split("\n"), splice.new.split("\n")
         # A line that was only indented is as much this edit's as one that it wrote.
         marks.update(mark_of(line, "+") for line in set(new).difference(old))

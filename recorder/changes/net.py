@@ -7,10 +7,15 @@ from typing import Literal
 
 import msgspec
 
-from recorder.changes.edits import Edit, Splice, lines_in, splice_between
+from recorder.changes.edits import Edit, Splice, lines_in, splice_between, text_after
 from recorder.changes.weave import THERE, Hunk, Weave
+from recorder.model.reasons import Reason
 from recorder.model.steps import Lines
+from recorder.system.line_diff import merged
 from recorder.timeline.file_history import REMOVED, UNKNOWN, FileHistory
+
+PLAIN_FILE, EXECUTABLE, SYMLINK = 0o100644, 0o100755, 0o120000
+"""Git's modes."""
 
 _SEARCHED_WEAVES = 50
 _MARKS = {UNKNOWN: Edit("update", None), REMOVED: Edit("delete", None)}
@@ -27,6 +32,11 @@ class FileDiff:
     """Some change to it is not on record."""
     is_inexact: bool
     """The place or the white space of some lines is not."""
+    doubts: tuple[tuple[Reason | None, int], ...] = ()
+    """Why it is partial, with the place of the edit. Without a reason, its step knows one."""
+    modes: tuple[int, int] = (PLAIN_FILE, PLAIN_FILE)
+    texts: tuple[str, str] | None = None
+    """The whole file before and after, if snapshots show it."""
 
     @property
     def partial(self) -> bool:
@@ -73,13 +83,17 @@ def diff_in(path: str, history: FileHistory, file: "FileState") -> FileDiff | No
     is_renamed = history.first_path != path
     if not file.exists and not file.existed:
         return None
-    if file.existed and file.exists and not (hunks or file.is_unsure or is_renamed):
+    modes = file.modes or (PLAIN_FILE, PLAIN_FILE)
+    is_same = not (hunks or file.is_unsure or is_renamed) and modes[0] == modes[1]
+    if file.existed and file.exists and is_same:
         return None
     kind: Literal["added", "modified", "deleted", "renamed"] = "modified"
     if not (file.existed and file.exists):
         kind = "added" if file.exists else "deleted"
     elif is_renamed:
         kind = "renamed"
+    main = file.weaves[0]
+    has_texts = file.modes and main.is_whole and not (file.is_unsure or file.is_inexact)
     old_path = history.first_path if file.existed else path
     return FileDiff(
         path=path if file.exists else old_path,
@@ -88,6 +102,9 @@ def diff_in(path: str, history: FileHistory, file: "FileState") -> FileDiff | No
         hunks=hunks,
         is_unsure=file.is_unsure,
         is_inexact=file.is_inexact,
+        doubts=tuple(file.doubts),
+        modes=modes,
+        texts=(main.first_text, main.text) if has_texts else None,
     )
 
 
@@ -107,7 +124,18 @@ def _is_break(last: Edit, edit: Edit) -> bool:
 
 
 def _begins_as(one: Edit, other: Edit) -> bool:
-    return one.kind == "update" and one.before == other.before
+    modes = {edit.modes and edit.modes[0] for edit in (one, other)}
+    return one.kind == "update" and one.before == other.before and len(modes) == 1
+
+
+def _without_others(left: str, found: str, after: str) -> str | None:
+    """Makes the change from `found` to `after` in the text that the session had `left`.
+
+    Returns None unless putting the others' change back gives `after` again.
+    """
+    ours, base, theirs = lines_in(left), lines_in(found), lines_in(after)
+    own = merged(base, ours, theirs, may_agree=False)
+    return "".join(own) if own is not None and merged(ours, base, own) == theirs else None
 
 
 class FileState(msgspec.Struct, array_like=True):
@@ -120,10 +148,50 @@ class FileState(msgspec.Struct, array_like=True):
     exists: bool = True
     is_unsure: bool = False
     is_inexact: bool = False
+    doubts: list[tuple[Reason | None, int]] = []
+    modes: tuple[int, int] | None = None
     _is_untouched: bool = True
     _after: int | None = None
 
     def add(self, edit: Edit, number: int) -> None:
+        was_unsure, was_inexact = self.is_unsure, self.is_inexact
+        if edit.modes and edit.splices is not None:
+            self._add_observed(edit, number)
+        else:
+            self._add_recorded(edit, number)
+        if edit.modes:
+            self._note_modes(*edit.modes)
+        self.exists, self._after, self._is_untouched = edit.kind != "delete", edit.after, False
+        self.is_unsure |= bool(edit.reason)
+        if edit.reason or (edit.splices is None and self.is_unsure and not was_unsure):
+            self.doubts.append((edit.reason, number))
+        elif self.is_unsure and not was_unsure:
+            is_blind = edit.kind == "write"
+            self.doubts.append((Reason.NOT_RECORDED if is_blind else Reason.SOMEONE_ELSE, number))
+        elif self.is_inexact and not was_inexact:
+            self.doubts.append((Reason.NO_POSITION, number))
+
+    def _note_modes(self, old: int, new: int) -> None:
+        """A mode that someone else set in between is not the session's."""
+        first, last = self.modes or (old or new, old or new)
+        self.modes = first, new if new and new != old else last
+
+    def _add_observed(self, edit: Edit, number: int) -> None:
+        """Adds an edit that has the whole text. What others changed in between is left out."""
+        main, before, after = self.weaves[0], edit.text_before or "", text_after(edit)
+        if self._is_untouched:
+            self.existed = self.exists = edit.kind != "add"
+        main.fill(before)
+        is_as_left = self.exists == (edit.kind != "add") and main.is_whole
+        if is_as_left and main.text != before:
+            own = _without_others(main.text, before, after) if edit.kind == "update" else None
+            is_as_left, after = own is not None, after if own is None else own
+        if not is_as_left:
+            self.is_unsure = True
+            main.rebase(before, THERE if self.existed else number)
+        self._become(after, number)
+
+    def _add_recorded(self, edit: Edit, number: int) -> None:
         if self._is_untouched and edit.kind in ("add", "write"):
             self.weaves, self.existed = [Weave(is_whole=True)], False
             self.is_unsure = edit.kind == "write"
@@ -143,7 +211,6 @@ class FileState(msgspec.Struct, array_like=True):
             for splice in edit.splices:
                 self._splice(splice, number, is_pieces=bool(edit.swap))
             self.weaves[0].is_whole |= edit.kind == "delete"
-        self.exists, self._after, self._is_untouched = edit.kind != "delete", edit.after, False
 
     def _follow(self, edit: Edit, number: int) -> None:
         """The edit tells how the whole file stood, which is not how the last one left it."""

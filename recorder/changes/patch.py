@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from recorder.changes.net import FileDiff
-from recorder.changes.weave import Hunk
+from recorder.changes.edits import lines_in
+from recorder.changes.net import SYMLINK, FileDiff
+from recorder.changes.weave import Hunk, Line
 
 PARTIAL = "partial: some of its changes are not on record"
 _UNSAFE = re.compile(r'["\\]|[^ -~\xa0-\U0010ffff]')
@@ -18,12 +20,22 @@ def patch_of(diff: FileDiff) -> Iterator[str]:
         return
     if diff.partial:
         yield f"# {_quoted(diff.path)}: {PARTIAL}\n"
+    stays = diff.kind in ("modified", "renamed")
+    if stays and diff.texts and diff.modes.count(SYMLINK) == 1:
+        for half in _deleted_and_added(diff, *diff.texts):
+            yield from patch_of(half)
+        return
     yield f"diff --git {old} {new}\n"
+    if stays and diff.modes[0] != diff.modes[1]:
+        yield f"old mode {diff.modes[0]:o}\n"
+        yield f"new mode {diff.modes[1]:o}\n"
     if diff.kind == "renamed":
         yield f"rename from {_quoted(diff.old_path)}\n"
         yield f"rename to {_quoted(diff.path)}\n"
-    elif diff.kind != "modified":
-        yield f"{'new' if diff.kind == 'added' else 'deleted'} file mode 100644\n"
+    elif diff.kind == "added":
+        yield f"new file mode {diff.modes[1]:o}\n"
+    elif diff.kind == "deleted":
+        yield f"deleted file mode {diff.modes[0]:o}\n"
     if diff.hunks:
         for sign, name, is_none in ("---", old, "added"), ("+++", new, "deleted"):
             name = "/dev/null" if diff.kind == is_none else name
@@ -34,6 +46,13 @@ def patch_of(diff: FileDiff) -> Iterator[str]:
             yield line.sign + line.text.removesuffix("\n") + "\n"
             if not line.text.endswith("\n"):
                 yield "\\ No newline at end of file\n"
+
+
+def _deleted_and_added(diff: FileDiff, before: str, after: str) -> Iterator[FileDiff]:
+    """A patch cannot turn a file into a link, or a link into a file."""
+    old, new = [Line("-", s) for s in lines_in(before)], [Line("+", s) for s in lines_in(after)]
+    yield replace(diff, kind="deleted", path=diff.old_path, hunks=[Hunk(0, 0, old)] if old else [])
+    yield replace(diff, kind="added", old_path=diff.path, hunks=[Hunk(0, 0, new)] if new else [])
 
 
 def header_of(hunk: Hunk) -> str:

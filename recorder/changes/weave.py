@@ -1,18 +1,16 @@
 """A file as far as it is known, with where each line came from and what was taken out before it."""
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import msgspec
 
 from recorder.changes.edits import CONTEXT, Splice, lines_in
+from recorder.system.line_diff import differences
 
 THERE = -1
 """It stands for an edit's number on a line that the session did not write."""
 
-_EXACT_PAIRS, _MAX_PAIRS = 1_000_000, 2_500_000_000
-"""With more pairs of lines, common ones are passed over. With still more, none are compared."""
 _MAX_PLACES = 200
 _SURE_CHARACTERS = 12
 
@@ -102,6 +100,20 @@ class Weave(msgspec.Struct, array_like=True):
             start=None, above="", old=text[top:bottom], new=swapped, below=""
         )
 
+    def fill(self, text: str) -> bool:
+        """Takes the unknown lines from the whole text, unless a known one speaks against it."""
+        lines = lines_in(text)
+        if self.is_whole or len(self.texts) > len(lines) or not self.fits(0, lines):
+            return False
+        self._pad(len(self.texts), len(lines) - len(self.texts))
+        self.texts, self.is_whole = [*lines], True
+        return True
+
+    @property
+    def first_text(self) -> str:
+        """The text before all edits."""
+        return "".join(line.text for line in self._as_it_began(0, len(self.texts)))
+
     def rebase(self, text: str, by: int = THERE) -> None:
         """Something else has made the file this. What is left of the session's lines stays its."""
         lines = lines_in(text)
@@ -147,14 +159,17 @@ class Weave(msgspec.Struct, array_like=True):
                 )
             growth += sum((line.sign == "+") - (line.sign == "-") for line in lines)
 
-    def _lines(self, start: int, end: int) -> list[Line]:
+    def _as_it_began(self, start: int, end: int) -> list[Line]:
         old: list[Line] = []
-        new = [Line("+", self.texts[at] or "", self._by[at]) for at in range(start, end)]
-        for at, line in enumerate(new, start):
+        for at in range(start, end):
             old += self._gone[at]
-            if line.by == THERE:
-                old.append(line._replace(sign="-"))
-        old += self._gone[end]
+            if self._by[at] == THERE:
+                old.append(Line("-", self.texts[at] or ""))
+        return [*old, *self._gone[end]]
+
+    def _lines(self, start: int, end: int) -> list[Line]:
+        old = self._as_it_began(start, end)
+        new = [Line("+", self.texts[at] or "", self._by[at]) for at in range(start, end)]
         lines = []
         for tag, a, a_end, b, b_end in _opcodes([o.text for o in old], [n.text for n in new]):
             same = [Line(" ", line.text) for line in new[b:b_end]]
@@ -201,12 +216,16 @@ def _trimmed(lines: list[Line], old: int, new: int) -> Iterator[Hunk]:
 
 
 def _opcodes(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
-    if old == new:
-        return [("equal", 0, len(old), 0, len(new))]
-    if set(old).isdisjoint(new) or len(old) * len(new) > _MAX_PAIRS:
-        return [("replace", 0, len(old), 0, len(new))]
-    is_large = len(old) * len(new) > _EXACT_PAIRS
-    return [*SequenceMatcher(None, old, new, autojunk=is_large).get_opcodes()]
+    """The differences, with the equal runs between them."""
+    opcodes, done, new_done = list[tuple[str, int, int, int, int]](), 0, 0
+    for one in differences(old, new):
+        if one.start > done:
+            opcodes.append(("equal", done, one.start, new_done, one.new_start))
+        opcodes.append(("replace", *one))
+        done, new_done = one.end, one.new_end
+    if done < len(old):
+        opcodes.append(("equal", done, len(old), new_done, len(new)))
+    return opcodes
 
 
 def _bare(line: str | None) -> str:

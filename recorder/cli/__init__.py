@@ -10,7 +10,7 @@ from recorder import __version__
 from recorder.system.errors import EXPECTED, explain
 
 _MODULES = {
-    "changes": "diff blame digest",
+    "changes": "diff undo blame digest",
     "export": "export restore merge",
     "hosting": "serve token hosted",
     "recording": "sync watch record forget pause resume",

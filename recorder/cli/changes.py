@@ -1,4 +1,4 @@
-"""diff, blame and digest."""
+"""diff, undo, blame and digest."""
 
 import os
 import sys
@@ -9,10 +9,17 @@ import click
 from msgspec.structs import asdict
 
 from recorder.agents import agent_title, title_of
-from recorder.app import sessions
+from recorder.app import sessions, undo
 from recorder.app.blame import Blamed, blame
 from recorder.app.digest import digest, digest_json, digest_markdown
-from recorder.changes.diff import ChangedFile, Changes, only_paths, with_own_line_ends
+from recorder.changes.diff import (
+    Caveat,
+    ChangedFile,
+    Changes,
+    caveat_lines,
+    only_paths,
+    with_own_line_ends,
+)
 from recorder.changes.patch import header_of, patch_of
 from recorder.cli import common
 from recorder.cli.common import filter_options, iso, json_option, local_time, tell
@@ -42,10 +49,12 @@ def diff(session: str, paths: tuple[str, ...], turn: int | None, stat: bool, as_
     if as_json:
         files = [_file_json(found, file, stat) for file in changes.files]
         about = {"session": found.id, "turn": turn} | asdict(changes.net)
-        common.print_json(about | {"files": files})
+        common.print_json(about | {"reasons": _reasons_json(changes.gaps), "files": files})
     elif not changes.files:
         where = f" in {', '.join(paths)}" if paths else ""
         tell(f"{text.net(changes.net).capitalize()}{where}.")
+        for line in caveat_lines(changes):
+            tell(line)
     elif stat:
         common.print_text("\n".join(_stat(changes)))
     else:
@@ -58,6 +67,8 @@ def _stat(changes: Changes) -> Iterator[str]:
         one = file.diff
         name = f"{one.old_path} → {one.path}" if one.kind == "renamed" else one.path
         notes: list[str] = [] if one.kind == "modified" else [one.kind]
+        if one.modes[0] != one.modes[1]:
+            notes.append(f"mode {one.modes[0]:o} → {one.modes[1]:o}")
         if one.partial:
             notes.append("partial")
         if file.is_outside:
@@ -67,12 +78,21 @@ def _stat(changes: Changes) -> Iterator[str]:
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
     yield from (f"{a:{widths[0]}} | {b:{widths[1]}}  {c}".rstrip() for a, b, c in rows)
     yield text.net(changes.net)
+    yield from (f"  {line}" for line in caveat_lines(changes))
+
+
+def _reasons_json(caveats: list[Caveat]) -> list[dict[str, str | None]]:
+    return [
+        {"reason": reason, "text": reason.words, "step": step.key if step else None}
+        for reason, step in caveats
+    ]
 
 
 def _print_patch(session: Session, changes: Changes, *, with_outside: bool) -> None:
     lines = []
     if changes.may_lack_files:
         lines.append("# partial: commands may have changed more than is on record\n")
+    lines += [f"# {line}\n" for line in caveat_lines(changes)]
     for file in changes.files:
         if file.is_outside and not with_outside:
             lines.append(f"# {one_line(file.diff.path)}: outside the project. Name it to see it\n")
@@ -94,6 +114,7 @@ def _file_json(session: Session, file: ChangedFile, only_stat: bool) -> dict[str
         "added": one.lines.added,
         "removed": one.lines.removed,
         "partial": one.partial,
+        "reasons": _reasons_json(file.caveats),
         "outside": file.is_outside,
     }
     if only_stat:
@@ -104,6 +125,42 @@ def _file_json(session: Session, file: ChangedFile, only_stat: bool) -> dict[str
         for step in [file.step_of(hunk.lines)]
     ]
     return about | {"hunks": hunks, "patch": "".join(patch_of(one))}
+
+
+@click.command("undo")
+@click.argument("session")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--turn", type=click.IntRange(1), metavar="N", help="Only that of the Nth prompt.")
+@click.option("--restore", type=click.IntRange(1), metavar="N", help="Take the Nth undo back.")
+@common.yes_option
+def undo_command(
+    session: str, paths: tuple[str, ...], turn: int | None, restore: int | None, yes: bool
+) -> None:
+    """Reverse a session's change in its project, and keep all later work.
+
+    It changes nothing unless it can do all of it. Example: stepreel undo last --turn 2
+    """
+    if restore and (paths or turn):
+        raise click.UsageError("--restore takes a whole undo back, so give no turn or path.")
+    request = undo.Request(common.find(session).id, turn, paths, restore)
+    try:
+        planned = common.ask(lambda archive: undo.prepare(archive, request))
+        if not planned.writes:
+            tell("No file of the project needs to change.")
+            return
+        common.print_text("\n".join(planned.lines()))
+        if not yes:
+            common.need_terminal("Nothing was changed. Without a terminal, add --yes.")
+            click.confirm(f"Do this in {one_line(str(planned.root))}?", abort=True, err=True)
+        undo.perform(
+            common.open_archive(),
+            planned,
+            lambda command: common.print_text(f"To take this back: {command}"),
+        )
+    except undo.Refused as refusal:
+        for line in refusal.details:
+            tell(line)
+        raise
 
 
 @click.command("blame")

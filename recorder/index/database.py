@@ -135,6 +135,13 @@ class Index:
     def seen_since(self, moment: float) -> list[Session]:
         return self.sessions("seen_at > :moment", {"moment": moment})
 
+    def opened_since(self, moment: float) -> list[str]:
+        """The sessions whose hook has fired since then, and in which nothing has happened yet."""
+        query = (
+            "SELECT id FROM sessions WHERE ended_at IS NULL AND is_open IS NULL AND hooked_at > ?"
+        )
+        return [id for (id,) in self._db.execute(query, (moment,))]
+
     def active_at(self, moment: float, margin: float) -> list[str]:
         query = "SELECT id FROM sessions WHERE seen_at >= ?1 - ?2 AND started_at <= ?1 + ?2"
         return [id for (id,) in self._db.execute(query, (moment, margin))]

@@ -68,7 +68,7 @@ class SessionEdits:
             for known, after in self._db.execute(query, (self._session,)):
                 self._ends.setdefault(known, set()).add(after)
         ends, digest = self._ends.setdefault(path, set()), edit.digest
-        if not ends or edit.before in ends:
+        if not edit.modes and (not ends or edit.before in ends):
             edit = replace(edit, text_before=None)
         ends.add(edit.after)
         marks = pack(array("I", sorted(marks_in(edit))).tobytes())

@@ -11,11 +11,13 @@ from recorder.agents.kit.agent import Agent
 from recorder.agents.kit.hooks import Hook
 from recorder.agents.kit.records import UnknownRecord
 from recorder.agents.kit.stores import Reader, ReaderFile
-from recorder.model.events import Branched, Event, Left, Origin, Seen
+from recorder.model.events import Branched, Event, FileChange, Left, Observed, Origin, Seen
+from recorder.model.reasons import Reason
 from recorder.model.sessions import Net
-from recorder.system.decoding import PastLimit, Unreadable, side_by_side
-from recorder.vault.labels import AnyLabel, Chunk, HookLabel, Identity
+from recorder.system.decoding import PastLimit, Unreadable, decode, side_by_side
+from recorder.vault.labels import AnyLabel, Chunk, HookLabel, Identity, Snapshot
 from recorder.vault.recording import MAX_LINE_BYTES, Recording
+from recorder.vault.snapshots import Changed, Findings, StepChanges
 
 _TICK = 1e-6
 _TOO_LONG = PastLimit(f"a line may have {MAX_LINE_BYTES >> 20} MiB")
@@ -80,6 +82,8 @@ class Replay:
         elif isinstance(label, Identity):
             if label.merged_at:
                 yield Left("", Origin.FILE, label.merged_at, order=label.merged_at)
+        elif isinstance(label, Snapshot):
+            yield from (self._observed(label, step) for step in decode(data, Findings).steps)
         elif isinstance(label, HookLabel) and (hooks := self._agent.hooks):
             self.checkpoint.hooked_at = max(self.checkpoint.hooked_at, label.at)
             if label.branch:
@@ -94,6 +98,36 @@ class Replay:
                 for event in events:
                     event = replace(event, space=label.space) if type(event) is Seen else event
                     yield replace(event, order=event.at)
+
+    def _observed(self, snapshot: Snapshot, step: StepChanges) -> Observed:
+        root = self._recording.identity.project.root if self._recording.identity else ""
+        return Observed(
+            step.key,
+            Origin.HINT,
+            step.at,
+            order=step.at,
+            # An agent's own comparison counts in milliseconds, so any snapshot beats it.
+            edition=int(snapshot.at * 1e6),
+            changes=tuple(map(self._with_texts, step.changes)),
+            gap=step.gap,
+            unwatched=tuple(f"{root}/{path}" for path in step.unwatched),
+        )
+
+    def _with_texts(self, changed: Changed) -> FileChange:
+        sides = changed.before, changed.after
+        old, new = (self._recording.content_of(side.id) if side.mode else b"" for side in sides)
+        change = FileChange(
+            path=changed.path,
+            kind="add" if not sides[0].mode else "update" if sides[1].mode else "delete",
+            reason=changed.doubt,
+            modes=(sides[0].mode, sides[1].mode),
+            source=changed.source,
+        )
+        if old is None or new is None:
+            return replace(
+                change, reason=sides[0].withheld or sides[1].withheld or Reason.NOT_RECORDED
+            )
+        return replace(change, before=old.decode(), after=new.decode())
 
     def _chunk(self, chunk: Chunk, data: bytes) -> Iterator[Event]:
         stream = self.checkpoint.streams.get(chunk.file)

@@ -1,17 +1,17 @@
 """Reads sessions, their steps and their changes from the index, as they stand now."""
 
-import dataclasses
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from recorder.changes.diff import Changes, diff_of_steps, turns_in
+from recorder.changes.diff import Caveat, Changes, diff_of_steps, turns_in
 from recorder.index.database import Index
 from recorder.index.edits import SessionEdits
 from recorder.index.filters import ALL, Filter
 from recorder.index.texts import Part
+from recorder.model.reasons import Reason
 from recorder.model.sessions import Session, Turn
-from recorder.model.steps import Status, Step, Verb
+from recorder.model.steps import Status, Step
 from recorder.model.text import count, well_formed
 from recorder.system.errors import Problem
 from recorder.system.processes import is_alive
@@ -58,8 +58,7 @@ def detail_of(index: Index, id: str, step: Step) -> dict[Part, str]:
     """The transcript's word beats the hook's, and a later word an earlier one."""
     texts = sorted(index.texts.of_step(id, step.key), key=lambda text: text.origin)
     parts = {text.part: text.body for text in texts}
-    changes = step.action and step.action.verb in (Verb.EDIT, Verb.WRITE)
-    if changes and "diff" in parts:  # The input and the output only repeat it.
+    if step.is_edit and "diff" in parts:  # The input and the output only repeat it.
         return {"diff": parts["diff"]}
     order: tuple[Part, ...] = "prompt", "answer", "input", "diff", "output"
     return {part: parts[part] for part in order if part in parts}
@@ -81,7 +80,8 @@ def changes_of(index: Index, id: str, turn: int | None = None) -> tuple[Session,
         steps = turns[turn - 1]
     changes = changes_in(index, id, steps)
     is_cut_off = session.stop and (turn is None or turn == len(turns))
-    return session, dataclasses.replace(changes, may_lack_files=True) if is_cut_off else changes
+    gaps = [Caveat(Reason.STOPPED, steps[-1] if steps else None)] if is_cut_off else []
+    return session, Changes(changes.files, changes.gaps + gaps)
 
 
 def changes_in(index: Index, id: str, steps: Sequence[Step]) -> Changes:

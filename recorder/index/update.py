@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from recorder.agents import AGENTS
-from recorder.changes.touches import touches_of
+from recorder.changes.touches import named_in, touches_of, with_touches
 from recorder.index.database import Index
 from recorder.index.edits import SessionEdits
 from recorder.index.replay import ReaderCheckpoint, Replay, is_outdated
@@ -20,6 +20,7 @@ from recorder.model.events import (
     Event,
     FileChange,
     Message,
+    Observed,
     Origin,
     Prompt,
     Reply,
@@ -112,10 +113,20 @@ def _add(
         if type(event) is Reply:  # There are many, and they have no text.
             keyed.append((key_of(event), event))
             continue
+        if type(event) is Observed:
+            observed, diff = with_touches(event, project, partial(edits.keep, event.at))
+            keyed.append((event.key, observed))
+            if diff:
+                shown = _searchable(diff)
+                texts.append(
+                    Text(key=event.key, part="diff", origin=Origin.HINT, at=event.at, body=shown)
+                )
+            continue
         short = condense(event, project)
         if isinstance(event, Result) and not event.inherited:
             touches = touches_of(event, project, partial(edits.keep, event.at))
             short = replace(short, touches=tuple(touches)) if touches else short
+            short = replace(short, paths=named_in(touches, project)) if event.compared else short
             if branch := branch_told(event, project):
                 told = Branched("", Origin.HINT, event.at, order=event.order, label=branch)
                 keyed.append((SESSION, told))

@@ -4,8 +4,9 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from watchdog.events import (
@@ -21,9 +22,14 @@ from recorder.agents import PROGRAMS
 from recorder.agents.kit.stores import Source, fingerprint
 from recorder.ingest import spool
 from recorder.ingest.archive import Archive
+from recorder.ingest.background import log
+from recorder.ingest.hook.receipts import receipts
 from recorder.ingest.loop import IngestLoop
+from recorder.ingest.snapshots import Snapshots
 from recorder.ingest.sources import SourceFinder
+from recorder.system.folders import Folders
 from recorder.vault.labels import SessionRef, ref_of
+from recorder.vault.migrations import is_ours
 
 POLL_SECONDS = 1.0
 """macOS reports nothing for appends to a file that is held open, so live files are polled too."""
@@ -34,6 +40,9 @@ _BUSY_POLL_SECONDS = 0.02
 _LIVE_SECONDS = 15 * 60
 _SEARCH_SECONDS = 15.0
 """How often we search for files that no event has told of."""
+
+_GRACE_SECONDS = 2.0
+"""The process that keeps snapshots waits this long for a session, and for its last records."""
 
 _CHEAP_SECONDS = 0.02
 _REST_PER_SECOND_SPENT = 9
@@ -49,9 +58,12 @@ class _Followed:
 
 
 class Follower(FileSystemEventHandler):
-    def __init__(self, archive: Archive, wake: threading.Event) -> None:
+    def __init__(
+        self, archive: Archive, wake: threading.Event, snapshots: Snapshots | None = None
+    ) -> None:
         self._archive = archive
         self._wake = wake
+        self._snapshots = snapshots or Snapshots(archive, partial(log, archive.folders))
         self._touched: set[str] = set()
         self._followed: dict[SessionRef, _Followed] = {}
         self._resting_until: dict[str, float] = {}
@@ -75,7 +87,7 @@ class Follower(FileSystemEventHandler):
         """Goes on for ever, and pauses whenever the index may have news. `guard` runs the work."""
         busy_until = 0.0
         while True:
-            for work in self.take_hooks, self.take_files:
+            for work in self.take_hooks, self._snapshots.take_due, self.take_files:
                 guard(work)
                 yield
             if self._wake.wait(
@@ -173,3 +185,35 @@ class Follower(FileSystemEventHandler):
         except OSError:  # The system has run out of watches.
             return False
         return True
+
+
+def keep_snapshots(folders: Folders) -> None:
+    """Follows the sessions that are open in a work tree, for as long as there is one."""
+    tell = partial(log, folders)
+    with closing(Archive(folders, tell)) as archive:
+        snapshots = Snapshots(archive, tell)
+
+        def guard(work: Callable[[], None]) -> None:
+            archive.retry_after_rebuild(lambda _: work())
+
+        # The hook that started this process is being taken in meanwhile.
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while not snapshots.is_any_active():
+            if time.monotonic() > deadline or not archive.config.capture.snapshots:
+                return
+            time.sleep(_BUSY_POLL_SECONDS)
+        with suppress(TimeoutError), snapshots.lock.acquire(timeout=_GRACE_SECONDS):
+            guard(snapshots.take_due)
+            with closing(Follower(archive, threading.Event(), snapshots)) as follower:
+                check_at = active_at = time.monotonic()
+                for _ in follower.ticks(guard):
+                    if (now := time.monotonic()) < check_at:
+                        continue
+                    check_at = now + POLL_SECONDS
+                    if not (is_ours(folders) and receipts(folders)):  # Or it was uninstalled.
+                        return
+                    archive.reopen_if_replaced()
+                    if snapshots.is_any_active():
+                        active_at = now
+                    elif now - active_at > _GRACE_SECONDS:
+                        return

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -23,11 +24,12 @@ from recorder.system.errors import Problem
 from recorder.system.folders import Folders
 from recorder.system.projects import project_at
 from recorder.vault.copies import Copy, copies_in, kind_of
-from recorder.vault.labels import UNASSIGNED, HookLabel, Identity, SessionRef
+from recorder.vault.labels import UNASSIGNED, Chunk, HookLabel, Identity, SessionRef
 from recorder.vault.merge import FileMerge, merge_hooks, merge_rows
 from recorder.vault.migrations import copy_gaps_as_pauses, format_of, machine_in, sessions_with_gaps
 from recorder.vault.opt_outs import OptOuts
 from recorder.vault.recording import Recording, stored_sessions
+from recorder.vault.snapshots import merge_snapshots
 
 Files = dict[str, list[Copy]]
 Outcome = Literal["new", "longer", "same", "forgotten", "excluded", "old", "erased"]
@@ -114,6 +116,10 @@ class FolderMerge:
             exclusion = self._exclusions.filter_for(ours)
             if not self._add(ours, own, files, hooks, exclusion) or theirs.known_to < theirs.size:
                 self.not_whole.append(ours.id)
+            if theirs.snapshot_at and self._archive.config.capture.snapshots:
+                until = exclusion.stop.at if exclusion and exclusion.stop else inf
+                is_out = partial(self._exclusions.covers_file, identity)
+                merge_snapshots(ours, theirs, until, is_out)
         if not (self._machine or theirs.lost_records) and theirs.known_to >= size:
             ours.set_lost_records(0)  # A backup of this very log, as far as it went.
         if size and ours.size > size and (now := ours.identity):
@@ -165,7 +171,7 @@ class FolderMerge:
 def _moments(recording: Recording) -> Iterator[float]:
     for label, _ in recording.records():
         if not isinstance(label, Identity):
-            yield label.at if isinstance(label, HookLabel) else label.modified or label.received
+            yield label.modified or label.received if isinstance(label, Chunk) else label.at
 
 
 class Merged(NamedTuple):

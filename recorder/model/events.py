@@ -9,7 +9,8 @@ from typing import Literal
 
 from recorder.model import Value
 from recorder.model.checks import Run, Tests
-from recorder.model.steps import Action, End, Lines, PlanChange, Status, Touch, Verb
+from recorder.model.reasons import Reason
+from recorder.model.steps import Action, End, Lines, PlanChange, Reach, Status, Touch, Verb
 from recorder.model.totals import Usage
 
 
@@ -59,6 +60,12 @@ class FileChange(Value, frozen=True):
     """The text that was replaced, and by what, where `hunks` are only pieces of lines."""
     is_exact: bool = True
     """The hunks have the file's own white space."""
+    reason: Reason | None = None
+    """Why it is in doubt, or has no content."""
+    modes: tuple[int, int] | None = None
+    """Git's modes before and after. Only a snapshot has them, and its texts are the disk's."""
+    source: str = ""
+    """An added file was renamed from there."""
 
 
 class Fact(Value, tag=True, frozen=True):
@@ -117,7 +124,9 @@ class Reply(Fact, frozen=True):
 class ToolFact(Fact, frozen=True):
     invocation: Invocation | None = None
     action: Action | None = None
-    """It is derived."""
+    """It is derived, as are the fields below."""
+    reach: Reach = Reach.NONE
+    is_command: bool = False
 
 
 class Call(ToolFact, frozen=True):
@@ -160,6 +169,8 @@ class Result(ToolFact, frozen=True):
     """They are dropped with `body`."""
     approved: bool | None = None
     """The person was asked first."""
+    compared: Literal["all", "some"] | None = None
+    """The agent compared the files around a command, and `changes` are these of the differences."""
     lines: Lines | None = None
     """It is derived, as are the fields below."""
     tests: Tests | None = None
@@ -168,6 +179,25 @@ class Result(ToolFact, frozen=True):
     commits: tuple[str, ...] | None = None
     touches: tuple[Touch, ...] | None = None
     subjects: tuple[str, ...] | None = None
+    paths: tuple[str, ...] | None = None
+    """The changed files that a report may name, if they were compared."""
+
+
+class Observed(Fact, frozen=True):
+    """What a comparison of the work tree shows of the call with this key.
+
+    It replaces what the agent's tool said. The paths of `changes` are from the project's root.
+    """
+
+    changes: tuple[FileChange, ...] = ()
+    gap: Reason | None = None
+    """Why more may have changed."""
+    unwatched: tuple[str, ...] = ()
+    """For these files the tool's own word stands."""
+    touches: tuple[Touch, ...] = ()
+    """It is derived, as are the fields below."""
+    lines: Lines | None = None
+    paths: tuple[str, ...] = ()
 
 
 class Finish(Result, frozen=True):
@@ -220,6 +250,7 @@ Event = (
     | Spawned
     | Result
     | Finish
+    | Observed
     | Ending
     | Titled
     | Branched

@@ -9,6 +9,7 @@ from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from recorder.model.sessions import Project
 
 _HOME = re.compile(r"/(?:home|Users)/[^/]+/|/root/")
+_OUTSIDE = re.compile(r"[/\\]|~[^/\\]*[/\\]|(?:~|\.\.|[A-Za-z]:)(?:[/\\]|\Z)")
 
 
 def in_shell(folder: str, path: str) -> str:
@@ -29,7 +30,7 @@ def is_same_file(path: str, recorded: str) -> bool:
 
 def is_outside(place: str) -> bool:
     """It judges a path that was left as it is, since `from_root` gave None."""
-    return place.startswith(("/", "~", "\\", "..")) or place[1:2] == ":"
+    return bool(_OUTSIDE.match(place))
 
 
 @lru_cache(maxsize=1024)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from recorder.model import Value
 from recorder.model.checks import Kind, Run, Tests
+from recorder.model.reasons import Reason
 
 
 class Status(StrEnum):
@@ -127,6 +128,19 @@ class Effect(IntEnum):
     REMOVE_ANY = 3
     """A folder, or something that need not have been there."""
     MOVE = 4
+    SUPERSEDED = 5
+    """The agent's own record of an edit that a snapshot also has. Only blame uses it."""
+
+
+class Reach(IntEnum):
+    """How far a call can change the project."""
+
+    NONE = 0
+    CHECK = 1
+    """A test or a linter, which is taken to write nothing unless a snapshot shows it."""
+    NAMED = 2
+    """If it succeeds, it changes only the files that it names."""
+    ANY = 3
 
 
 class Touch(Value, frozen=True):
@@ -137,6 +151,11 @@ class Touch(Value, frozen=True):
     edit: int = 0
     """The digest under which the index keeps the edit."""
     to: str = ""
+    """Where a file moves to. Without a path, it is the folder in which the command ran."""
+    reason: Reason | None = None
+    """Why it is in doubt."""
+    source: str = ""
+    """This file is the one that was just deleted there."""
 
 
 class Plan(Value, frozen=True):
@@ -208,6 +227,12 @@ class Step(Value, frozen=True):
     opens_turn: bool = False
     subjects: tuple[str, ...] = ()
     """These are the subjects of the commits that it made in the project."""
+    span: tuple[float, float] | None = None
+    """When it may have written files. A start or an end that is not known is infinite."""
+    is_edit: bool = False
+    """It is a call of an edit tool, and not a command that edits."""
+    is_observed: bool = False
+    """Its touches come from a comparison of the files, and not from what it was asked to do."""
 
     @property
     def tests(self) -> Tests | None:

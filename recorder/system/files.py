@@ -46,6 +46,11 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: boo
         sync_folder(path.parent)
 
 
+def draft_of(path: Path) -> Path:
+    """A name beside it that `remove_drafts_of` clears away."""
+    return path.with_name(f".{path.name}{_DRAFT}{os.getpid()}")
+
+
 def remove_drafts_of(path: Path) -> None:
     """Removes the drafts that a killed `write_atomically` left."""
     for draft in path.parent.glob(f".*{_DRAFT}*"):

@@ -13,7 +13,7 @@ from recorder.system.folders import Folders
 from recorder.system.patterns import BadPattern, parse
 
 _BESIDE_CAPTURE = re.compile(r"[ \t]*\[\s*(?:window|share|prices)\s*[.\]]")
-_OF_CAPTURE = re.compile(r"(?im)^[^#\n]*(?:capture|exclude|keep_days)")
+_OF_CAPTURE = re.compile(r"(?im)^[^#\n]*(?:capture|exclude|keep_days|snapshots)")
 
 
 class ConfigTable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,6 +36,7 @@ class Price(ConfigTable, frozen=True):
 class CaptureConfig(ConfigTable, frozen=True):
     exclude: tuple[str, ...] = ()
     keep_days: Annotated[int, msgspec.Meta(ge=1, le=100_000)] | None = None
+    snapshots: bool = True
 
 
 class ShareConfig(ConfigTable, frozen=True):

@@ -1,7 +1,7 @@
 """Joins all that hooks and transcript say about tool calls into one step each."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from math import inf
 
@@ -14,6 +14,7 @@ from recorder.model.events import (
     Call,
     Finish,
     Message,
+    Observed,
     Origin,
     Reply,
     Result,
@@ -21,15 +22,23 @@ from recorder.model.events import (
     ToolFact,
     Withdrawn,
 )
+from recorder.model.reasons import Reason
 from recorder.model.sessions import SILENCE_SECONDS
-from recorder.model.steps import ON_FILES, Action, End, Status, Step, Verb
+from recorder.model.steps import ON_FILES, Action, Effect, End, Reach, Status, Step, Touch, Verb
 from recorder.timeline.entries import Entry, best, key_of
+from recorder.timeline.observed import with_compared, with_observed
 
 COMMAND_NOT_FOUND = 127
 QUESTIONS = (Verb.ASK, Verb.PROPOSE)
 
 _INSTANT_SECONDS = 10
 """A file tool that took longer was waiting for approval. Old transcripts have no other sign."""
+
+_TIMING_SLACK = 1
+"""A start that is worked out from a duration can be this many seconds late."""
+
+_INSTANT = 0.005
+"""A command that took less was recorded only at its end."""
 
 Span = tuple[float, float]
 
@@ -43,6 +52,9 @@ class ToolCall:
     finish: Finish | None = None
     child: str = ""
     asked: bool = False
+    observed: Observed | None = None
+    hooks: dict[type, float] = field(default_factory=dict)
+    """When its hooks fired, by event. Some transcripts time a call only once it is over."""
 
     @property
     def action(self) -> Action:
@@ -98,7 +110,36 @@ class ToolCall:
             return None
         return self.started_at, self.result.at
 
+    @property
+    def span(self) -> Span | None:
+        """When it may have written files. A wait for approval is left out, if its end is known."""
+        result = self.last_word
+        if self.call.reach is Reach.NONE or (result and result.stopped is End.DENIED):
+            return None
+        is_timed = self.began or (self.result and self.result.seconds is not None)
+        waited = self.started_at - self.call.at - _TIMING_SLACK if is_timed and self.wait else 0
+        start = self.call.at + waited if waited > 0 else min((self.call.at, *self.hooks.values()))
+        if not result or result.status.is_open:
+            return start, inf
+        end = max((result.at, *self.hooks.values()))
+        has_start = Call in self.hooks or self.call.origin is Origin.HOOK or end - start > _INSTANT
+        return start if has_start or not self.call.is_command else -inf, end
+
     def step(self) -> Step:
+        step, result = self._as_asked(), self.last_word
+        if self.observed:
+            return with_observed(step, self.observed, is_command=self.call.is_command)
+        if result and result.compared:
+            return with_compared(step, result)
+        if not (self.call.is_command and step.span) or step.status is Status.NEEDS_YOU:
+            return step
+        is_sure = step.status is Status.DONE
+        if self.call.reach is Reach.ANY or (self.call.reach is Reach.NAMED and not is_sure):
+            unknown = Touch("", Effect.UNKNOWN, reason=Reason.COMMAND)
+            return replace(step, touches=(*step.touches, unknown))
+        return step
+
+    def _as_asked(self) -> Step:
         call, action, result = self.call, self.action, self.last_word
         seconds, runs = None, (result and result.runs) or ()
         if result is None:
@@ -131,6 +172,8 @@ class ToolCall:
             commits=(result and result.commits) or (),
             touches=(result and result.touches) or (),
             subjects=(result and result.subjects) or (),
+            span=self.span,
+            is_edit=call.reach is Reach.NAMED and not call.is_command,
         )
 
 
@@ -166,16 +209,33 @@ def tool_calls(entries: list[Entry]) -> list[ToolCall]:
                     key=call.key,
                     call=call,
                     began=best(entry, Began),
-                    result=best(entry, Result),
+                    result=_result_in(entry),
                     finish=best(entry, Finish),
                     child=spawned.child if spawned else "",
                     asked=bool(best(entry, Asked)),
+                    hooks={
+                        type(e): e.at
+                        for e in entry
+                        if e.origin is Origin.HOOK and type(e) in (Call, Result)
+                    },
                 )
             )
+    observed = {key_of(e[0]): best(e, Observed) for e in entries if Observed in map(type, e)}
+    for one in calls if observed else ():
+        one.observed = observed.get(one.key)
     calls = _without_twins(calls)
     for ask in asks:
         calls += _attach(ask, calls)
     return calls
+
+
+def _result_in(entry: Entry) -> Result | None:
+    """A hook can have the agent's comparison of the files, where the transcript lacks it."""
+    result = best(entry, Result)
+    if not (result and result.compared):
+        return result
+    own = next(event for event in entry if isinstance(event, Result) and event.compared)
+    return replace(result, touches=own.touches, lines=own.lines)
 
 
 def _paired(event: Call | Result, calls: list[ToolCall]) -> list[ToolCall]:
@@ -203,6 +263,7 @@ def _without_twins(calls: list[ToolCall]) -> list[ToolCall]:
         if twin := next((other for other in alike if _may_be_twins(call.call, other.call)), None):
             alike.remove(twin)
             replaced.add(call.key)
+            twin.observed = twin.observed or call.observed
             result = call.result
             is_final = result and result.origin is Origin.FILE and not result.status.is_open
             twin.result = result if is_final else twin.result or result

@@ -108,8 +108,8 @@ class Command(NamedTuple):
 
 @lru_cache(maxsize=256)
 def name_command(line: str) -> Command:
-    simples = [s for outer in simple_commands(line) for s in _unwrapped(outer, _MAX_WRAPPING)]
-    pieces = tuple((simple, tuple(_parts(simple))) for simple in simples)
+    simples = [s for outer in simple_commands(line) for s in unwrapped(outer)]
+    pieces = tuple((simple, tuple(parts_of(simple))) for simple in simples)
     parts = [part for _, own in pieces for part in own]
     if not parts:
         return Command(action=Action(Verb.RUN), may_test=False, written=(), pieces=pieces)
@@ -133,28 +133,28 @@ def name_command(line: str) -> Command:
     )
 
 
-def _unwrapped(simple: SimpleCommand, depth: int) -> Iterator[SimpleCommand]:
+def unwrapped(simple: SimpleCommand, depth: int = _MAX_WRAPPING) -> Iterator[SimpleCommand]:
     name, *arguments = simple.words
-    program, *subcommand = _program(name).split() or [""]
+    program, *subcommand = program_of(name).split() or [""]
     arguments = subcommand + arguments
     if depth and program in ("bash", "sh", "zsh"):
         for place, word in enumerate(arguments[:-1]):
             if re.fullmatch(r"-[a-z]*c", word):
                 inner = simple_commands(arguments[place + 1], simple.folder)
                 inner[-1:] = [replace(last, then=simple.then) for last in inner[-1:]]
-                yield from (s for command in inner for s in _unwrapped(command, depth - 1))
+                yield from (s for command in inner for s in unwrapped(command, depth - 1))
                 return
     if depth and (words := _wrapped(program, arguments)):
         # `pnpm --filter web exec tsc` checks that package only.
         picks = [at for at, word in enumerate(arguments[:-1]) if word in ("--filter", "-F")]
         inner_start = len(arguments) - len(words)
         package = [f"--workspace={arguments[at + 1]}" for at in picks if at < inner_start]
-        yield from _unwrapped(replace(simple, words=[*words, *package]), depth - 1)
+        yield from unwrapped(replace(simple, words=[*words, *package]), depth - 1)
     else:
         yield replace(simple, words=[name, *arguments])
 
 
-def _program(word: str) -> str:
+def program_of(word: str) -> str:
     name = re.split(r"[/\\]", word)[-1].removesuffix(".exe").partition("@")[0]
     versioned = _VERSIONED.fullmatch(name)
     return versioned[1] if versioned else programs.ALIASES.get(name, name)
@@ -178,7 +178,7 @@ def _wrapped(program: str, arguments: list[str]) -> list[str]:
         module = arguments[arguments.index("-m") + 1 :]
         if module and ((module[0],) in programs.VERBS):
             return module
-    if program in ("python", "php") and _program(first) in ("manage.py", "artisan", "phpunit"):
+    if program in ("python", "php") and program_of(first) in ("manage.py", "artisan", "phpunit"):
         return arguments[operands[0] :]
     if program in ("pnpm", "yarn", "bun") and first in programs.PACKAGE_PROGRAMS:
         return arguments[operands[0] :]
@@ -201,14 +201,14 @@ def _in_container(arguments: list[str]) -> list[str]:
     if start is None or not places[start + 2 :]:
         return []
     words = arguments[places[start + 2] :]
-    inner = _unwrapped(SimpleCommand(words), _MAX_WRAPPING // 2) if words[0] != "docker" else ()
+    inner = unwrapped(SimpleCommand(words), _MAX_WRAPPING // 2) if words[0] != "docker" else ()
     checks = (Verb.TEST, Verb.LINT, Verb.TYPECHECK, Verb.BUILD)
-    return words if any(part.verb in checks for s in inner for part in _parts(s)) else []
+    return words if any(part.verb in checks for s in inner for part in parts_of(s)) else []
 
 
-def _parts(simple: SimpleCommand) -> Iterator[Part]:
+def parts_of(simple: SimpleCommand) -> Iterator[Part]:
     name, *arguments = simple.words
-    program = _program(name).partition(" ")[0]
+    program = program_of(name).partition(" ")[0]
     places = _operands(arguments, _OWN_OPTIONS_WITH_VALUE.get(program))
     operands = [arguments[place] for place in places]
     target = operands[0] if program == "tee" and operands else simple.writes
@@ -246,7 +246,7 @@ def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[P
     operands = [arguments[place] for place in places]
     may_test = program in programs.MAY_RUN_TESTS and not {"view", "ls"}.intersection(operands[:1])
     if program in programs.ELSEWHERE:
-        inner = [(_program(word),) for word in " ".join(operands).split()]
+        inner = [(program_of(word),) for word in " ".join(operands).split()]
         shows = ("logs",) in inner or Verb.READ in map(programs.VERBS.get, inner)
         may_test = not shows and (program == "ssh" or not _STARTS.isdisjoint(operands[:3]))
     length = next((n for n in (2, 1) if (program, *operands[:n]) in programs.VERBS), 0)

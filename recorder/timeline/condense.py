@@ -8,19 +8,23 @@ from msgspec.structs import replace
 from recorder.agents import is_scratch
 from recorder.model.checks import Kind, Run, Scope
 from recorder.model.events import Call, Event, Invocation, Message, Prompt, Result, ToolFact
-from recorder.model.paths import in_shell, inside
+from recorder.model.paths import from_root, in_shell, inside, is_outside
 from recorder.model.sessions import Project
-from recorder.model.steps import ON_FILES, Action, Lines, Status, Verb
+from recorder.model.steps import ON_FILES, Action, Lines, Reach, Status, Verb
 from recorder.model.text import one_line, without_escapes
 from recorder.timeline.checks.counts import RunnerCounts, read_counts
 from recorder.timeline.checks.runs import has_checks, read_runs
 from recorder.timeline.commands import Command, name_command
 from recorder.timeline.git_output import hashes_in, subjects_of
+from recorder.timeline.read_only import reach_of
 
 _PULL_REQUEST = r"https://[\w.-]+(?::\d+)?(?:/[\w.~-]+){2,8}/(?:pulls?|merge_requests)/\d{1,9}"
 _LINK_ALONE = re.compile(rf"^(?:remote:)?[ \t]*({_PULL_REQUEST})[ \t\r]*$", re.ASCII | re.MULTILINE)
 _LINK_IN_JSON = re.compile(rf'"(?:html_|web_)?url": ?"({_PULL_REQUEST})"', re.ASCII | re.IGNORECASE)
 _WRITING = (Verb.EDIT, Verb.WRITE)
+_REACHES = dict.fromkeys(_WRITING, Reach.NAMED) | dict.fromkeys(
+    (Verb.TOOL, Verb.DELEGATE, Verb.BRANCH), Reach.CHECK
+)
 _NO_MATCH = 1
 
 
@@ -41,7 +45,25 @@ def condense(event: Event, project: Project) -> Event:
     if not invocation:
         return _labelled(event)
     action, label = _named(invocation, project)
-    return replace(event, body="", invocation=None, label=one_line(label), action=action)
+    return replace(
+        event,
+        body="",
+        invocation=None,
+        label=one_line(label),
+        action=action,
+        reach=_reach(invocation, project),
+        is_command=invocation.verb is Verb.RUN,
+    )
+
+
+def _reach(invocation: Invocation, project: Project) -> Reach:
+    def is_in_project(path: str) -> bool:
+        whole = in_shell(invocation.folder, path)
+        return from_root(whole, project) is not None or not is_outside(whole)
+
+    if invocation.verb is Verb.RUN:
+        return reach_of(invocation.subject, is_in_project)
+    return _REACHES.get(invocation.verb, Reach.NONE)
 
 
 def _labelled(event: Event) -> Event:

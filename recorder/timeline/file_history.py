@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from recorder.model.reasons import Reason
 from recorder.model.steps import Effect, Status, Step, Touch
 from recorder.timeline.checks.standing import changed_files
 
@@ -28,12 +29,18 @@ class History(msgspec.Struct, array_like=True):
 
     def add(self, touch: Touch, step: int | None = None) -> None:
         path, effect = touch.path, touch.effect
-        if not path:
-            self.is_partial = True
+        if effect is Effect.SUPERSEDED:
             return
+        if not path:
+            self.is_partial |= bool(touch.reason)
+            return
+        if touch.source in self.files and path not in self.files:
+            self.files[path] = self.files.pop(touch.source)
         known = [path] if path in self.files else []
         if not known and effect in (Effect.REMOVE_ANY, Effect.MOVE):
             known = [name for name in self.files if name.startswith(f"{path}/")]
+            # A folder may have held files that no step has named.
+            self.is_partial |= bool(touch.reason)
         if effect is Effect.MOVE:
             self._move(path, touch.to, known or [path])
             return
@@ -74,10 +81,13 @@ def touches_in(step: Step) -> Iterator[Touch]:
     """A step that is known to change files, and does not say how, gives unknown touches."""
     if not step.action:
         return
-    if changed_files(step) and not any(touch.effect is Effect.EDIT for touch in step.touches):
-        yield from (Touch(path, Effect.UNKNOWN) for path in step.action.paths or [""])
-    if step.status is Status.DONE:
+    if step.is_observed:
         yield from step.touches
+        return
+    if changed_files(step) and not any(touch.effect is Effect.EDIT for touch in step.touches):
+        for path in step.action.paths or [""]:
+            yield Touch(path, Effect.UNKNOWN, reason=Reason.NOT_RECORDED)
+    yield from (touch for touch in step.touches if step.status is Status.DONE or not touch.path)
 
 
 def if_rewound(touches: Iterable[Touch]) -> Iterator[Touch]:
@@ -85,12 +95,19 @@ def if_rewound(touches: Iterable[Touch]) -> Iterator[Touch]:
     for touch in touches:
         yield touch
         if touch.effect is Effect.EDIT:
-            yield Touch(touch.path, Effect.UNKNOWN)
+            yield Touch(touch.path, Effect.UNKNOWN, reason=Reason.REWOUND)
 
 
-def history_of(steps: Iterable[Step]) -> History:
-    history = History()
+def history_of(steps: Iterable[Step]) -> tuple[History, list[tuple[Step, Reason]]]:
+    """Also gives each step after which any file may have changed, and why."""
+    history, gaps = History(), []
     for place, step in enumerate(steps):
+        reasons = []
         for touch in if_rewound(touches_in(step)) if step.rewound else touches_in(step):
+            history.is_partial = False
             history.add(touch, place)
-    return history
+            if history.is_partial:
+                reasons.append(touch.reason or Reason.COMMAND)
+        gaps += [(step, reason) for reason in reasons[-1:]]
+    history.is_partial = bool(gaps)
+    return history, gaps

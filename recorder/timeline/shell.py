@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -14,6 +15,10 @@ MAX_PARSED_BYTES = 64 * 1024
 _JOINERS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _WRITING = (">", ">>", ">|", "&>", "&>>")
+_BRANCHING = frozenset(
+    "if_statement for_statement c_style_for_statement while_statement case_statement "
+    "function_definition negated_command".split()
+)
 
 
 @dataclass
@@ -58,7 +63,8 @@ def simple_commands(line: str, folder: str = "") -> list[SimpleCommand]:
         elif kind in _JOINERS and not is_substituted:
             last.then = _JOINERS[kind]
         elif kind == "file_redirect" and not is_substituted:
-            last.writes = _written_by(node) or last.writes
+            is_of_errors = bool(node.child_by_field_name("descriptor"))
+            last.writes = ("" if is_of_errors else _written_by(node)) or last.writes
         elif kind not in ("heredoc_body", "function_definition", "command"):
             last.has_heredoc |= kind == "heredoc_redirect" and not is_substituted
             if kind == "subshell" or kind in _SUBSTITUTIONS:
@@ -68,9 +74,38 @@ def simple_commands(line: str, folder: str = "") -> list[SimpleCommand]:
     return commands
 
 
+class Survey(NamedTuple):
+    """All that a line may run or write to, wherever that stands in it."""
+
+    commands: list[SimpleCommand]
+    targets: list[str]
+    branches: bool
+    """It has a loop, a condition, a function or a negation."""
+
+
+def survey(line: str) -> Survey | None:
+    """Returns None if the line is too long, or is not all understood."""
+    data = line.encode()
+    if len(data) > MAX_PARSED_BYTES or (root := _parser().parse(data).root_node).has_error:
+        return None
+    commands, targets, branches, pending = [], [], False, [root]
+    while pending:
+        node = pending.pop()
+        if node.type == "command" and (name := node.child_by_field_name("name")):
+            words = [name, *node.children_by_field_name("argument")]
+            commands.append(SimpleCommand([*map(_word, words)]))
+        elif node.type == "file_redirect" and (target := _written_by(node)):
+            targets.append(target)
+        branches |= node.type in _BRANCHING
+        pending += node.children
+    return Survey(commands, targets, branches)
+
+
 def _written_by(redirect: "Node") -> str:
     target = redirect.child_by_field_name("destination")
-    return _word(target) if target and redirect.children[0].type in _WRITING else ""
+    signs = {child.type for child in redirect.children}
+    is_writing = not signs.isdisjoint(_WRITING) or (">&" in signs and "number" not in signs)
+    return _word(target) if target and is_writing else ""
 
 
 def _word(node: "Node") -> str:

@@ -2,14 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import asdict
 
 from recorder.model.text import count
 from recorder.system.errors import Problem
 from recorder.system.files import open_private, private_folder
 from recorder.vault.copies import copies_in, fullest, later_work, losses_of
 from recorder.vault.recording import Recording
+from recorder.vault.snapshots import snapshots_in
 
 
 class Exported(NamedTuple):
@@ -19,10 +24,17 @@ class Exported(NamedTuple):
 
 
 def export(recording: Recording, folder: Path, *, earlier: bool) -> Exported:
-    """The fullest copy of each file and the hook payloads. Other copies go in earlier/N."""
+    """The fullest copy of each file, hook payloads and snapshots. Other copies go in earlier/N."""
 
     def payloads() -> Iterator[bytes]:
         return (data if data.endswith(b"\n") else data + b"\n" for _, data in recording.hooks())
+
+    def snapshots() -> Iterator[bytes]:
+        for label, findings in snapshots_in(recording):
+            yield msgspec.json.encode({"at": label.at} | asdict(findings)) + b"\n"
+
+    def text(id: str) -> Iterator[bytes]:
+        yield recording.content_of(id) or b""
 
     contents: dict[Path, Callable[[], Iterator[bytes]]] = {}
     missing, notes = [], []
@@ -45,6 +57,10 @@ def export(recording: Recording, folder: Path, *, earlier: bool) -> Exported:
             notes.append(f"A later but shorter copy of {name} has {own} of its own. Add --earlier.")
     if next(payloads(), None):
         contents[folder / "hooks.jsonl"] = payloads
+    if recording.snapshot_at:
+        contents[folder / "snapshots" / "snapshots.jsonl"] = snapshots
+    for id in filter(str.isalnum, recording.content_ids):
+        contents[folder / "snapshots" / id] = partial(text, id)
     if recording.lost_records:
         missing.append(f"{count(recording.lost_records, 'hook payload')}, or other records")
     for path, content in contents.items():

@@ -2,7 +2,7 @@
 
 import os
 from hashlib import sha256
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -12,9 +12,6 @@ from recorder.agents.kit.stores import Source
 from recorder.model.sessions import Project, Session, Stop
 from recorder.model.text import well_formed
 from recorder.system.projects import project_at, repository_of
-
-if TYPE_CHECKING:
-    pass
 
 
 class SessionRef(NamedTuple):
@@ -104,7 +101,23 @@ class HookLabel(Label, tag="hook", frozen=True):
     """The one that the project was on, if the hook was taken in at once."""
 
 
-AnyLabel = Identity | Chunk | HookLabel
+class Content(Label, tag="content", frozen=True):
+    """The text of one of the project's files."""
+
+    id: str
+    path: str
+    """The first file that was seen to have it."""
+    size: int
+    at: float
+
+
+class Snapshot(Label, tag="snapshot", frozen=True):
+    """One look at the work tree. See `snapshots.Findings`."""
+
+    at: float
+
+
+AnyLabel = Identity | Chunk | HookLabel | Content | Snapshot
 
 
 def located(identity: Identity, folder: str) -> Identity:

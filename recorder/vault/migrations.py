@@ -22,8 +22,8 @@ from recorder.vault.labels import ref_of
 from recorder.vault.opt_outs import OptOuts, Paused, ids_in
 from recorder.vault.pauses import digest_of
 
-FORMAT = 2
-"""It adds patches to format 1, and notes a pause by its times instead of by byte ranges."""
+FORMAT = 3
+"""Format 2 added patches, and notes a pause by its times. Format 3 adds records for snapshots."""
 _EARLIEST = 1.0
 
 

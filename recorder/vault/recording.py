@@ -8,6 +8,7 @@ lacks was lost.
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from recorder.system.decoding import decode
 from recorder.system.files import private_folder, write_atomically
 from recorder.system.zstd import patched
 from recorder.vault import log
-from recorder.vault.labels import AnyLabel, Chunk, HookLabel, Identity
+from recorder.vault.labels import AnyLabel, Chunk, Content, HookLabel, Identity, Snapshot
 
 BATCH_BYTES = 1 << 20
 MAX_LINE_BYTES = 64 << 20
@@ -43,6 +44,11 @@ class _Checkpoint(msgspec.Struct):
     deliveries: list[str] = []
     first_hooks: dict[str, float] = {}
     hooks: int = 0
+    """It also counts the records of snapshots."""
+    contents: dict[str, int] = {}
+    """By id, where in the log each text of the project's files is."""
+    content_bytes: int = 0
+    snapshot_at: float = 0
     lost: int = 0
     """Records that are gone, other than those of a known file."""
 
@@ -65,6 +71,7 @@ class Recording:
         self._cursors = vault / id / "cursors.json"
         self.scan_checkpoint_file = vault / id / "screened.json"
         """How far the agent's files are known to stay out of excluded folders. It saves time."""
+        self.snapshot_progress_file = vault / id / "snapshots.state"
         self._known = _Checkpoint()
         self._just_written: dict[tuple[object, ...], log.Record] = {}
         """They are indexed next, and need no decompressing."""
@@ -109,6 +116,30 @@ class Recording:
     @property
     def lost_records(self) -> int:
         return self._known.lost
+
+    @property
+    def content_bytes(self) -> int:
+        return self._known.content_bytes
+
+    @property
+    def snapshot_at(self) -> float:
+        """When the last snapshot was taken, or zero."""
+        return self._known.snapshot_at
+
+    @property
+    def content_ids(self) -> list[str]:
+        return list(self._known.contents)
+
+    def has_content(self, id: str) -> bool:
+        return id in self._known.contents
+
+    def content_of(self, id: str) -> bytes | None:
+        """Returns None if that text was never kept, or is damaged."""
+        if id in self._known.contents:
+            for label, record in islice(self.records(self._known.contents[id]), 1):
+                if isinstance(label, Content) and label.id == id:
+                    return record.data
+        return None
 
     def cursor(self, file: str) -> Cursor | None:
         return self._known.files.get(file)
@@ -209,7 +240,7 @@ class Recording:
             self._known.identity = identity
             self._unwritten.append((identity, b""))
 
-    def add(self, label: Chunk | HookLabel, data: bytes) -> None:
+    def add(self, label: Chunk | HookLabel | Content | Snapshot, data: bytes) -> None:
         """It waits for `flush`, so that many small files cost one fsync."""
         self._unwritten.append((label, data))
         self.unwritten_bytes += len(data)
@@ -281,6 +312,13 @@ class Recording:
             known.hooks += 1
             known.deliveries = [*known.deliveries[1 - _REMEMBERED_HOOKS :], label.delivery]
             known.first_hooks[label.event] = min(known.first_hooks.get(label.event, inf), label.at)
+        elif isinstance(label, Content):
+            known.hooks += 1
+            known.contents[label.id] = record.start
+            known.content_bytes += label.size
+        elif isinstance(label, Snapshot):
+            known.hooks += 1
+            known.snapshot_at = max(known.snapshot_at, label.at)
         elif (cursor := known.files.get(label.file)) and cursor.last.generation == label.generation:
             cursor.whole &= label.offset == cursor.last.end
             cursor.last = label

@@ -223,3 +223,45 @@ def test_a_window_in_a_real_terminal_follows_the_real_agent_through_a_permission
         ["✓ done", "1 passed", "has finished"],
     ):
         assert any(all(words in frame for words in moment) for frame in frames), moment
+
+
+BY_SCRIPTS = [
+    "python3 -c \"open('rates.py', 'w').write('RATE = 1')\"",
+    "sed -i 's/total - percent/0/' cart.py && git add -A && git commit -qm 'Halfway'",
+    "python3 -c \"import os; os.rename('rates.py', 'prices.py')\"",
+]
+
+
+def by_scripts(tmp_path, *first):
+    steps = [*({"shell": line} for line in (*first, *BY_SCRIPTS)), {"say": "Done."}]
+    (file := tmp_path / "script.json").write_text(json.dumps({"prompt": "Go.", "steps": steps}))
+    return "--script", file
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_a_real_agents_scripts_give_an_exact_diff_that_can_be_undone(rig, tmp_path, agent):
+    after = (
+        "set -e; timeout 60 sh -c 'while pgrep -f [c]apture.catch_up; do sleep 0.2; done' >&2;"
+        "stepreel diff last --json; stepreel diff last >~/patch; git clone -q . ~/copy;"
+        "(cd ~/copy; git checkout -q HEAD~1; git apply ~/patch; cmp cart.py ~/shop/cart.py;"
+        " cmp prices.py ~/shop/prices.py); stepreel undo last --turn 1 --yes >&2;"
+        "git diff --quiet HEAD~1; test ! -e prices.py"
+    )
+    # On a busy machine, the first snapshot can take longer than the model's first reply.
+    script = by_scripts(tmp_path, "sleep 4")
+    output, _ = rig(*script, "--before", f"stepreel install {agent}", "--after", after, agent=agent)
+    diff = json.loads(output)
+    assert (diff["partial"], [f["path"] for f in diff["files"]]) == (
+        False,
+        ["cart.py", "prices.py"],
+    )
+
+
+@pytest.mark.parametrize("agent", ["opencode", "kilo"])
+def test_an_imported_turn_has_the_diff_that_the_agent_recorded_for_it(rig, tmp_path, agent):
+    after = "stepreel sync >&2; stepreel diff last --json"
+    diff = json.loads(rig(*by_scripts(tmp_path), "--after", after, agent=agent)[0])
+    assert (diff["partial"], [f["path"] for f in diff["files"]]) == (
+        False,
+        ["cart.py", "prices.py"],
+    )

@@ -104,3 +104,47 @@ def test_a_commit_and_a_pull_request_that_a_session_made(machine, shop, blame):
 def test_a_bad_target_is_named(machine, shop, target, said):
     Transcript(machine, "Go")
     assert said in machine.run("blame", target, cwd=shop, ok=False).stderr
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("blame.ignoreRevsFile", "missing"),
+        ("diff.orderFile", "missing"),
+        ("log.showRoot", "false"),
+        ("i18n.logOutputEncoding", "UTF-16"),
+    ],
+)
+def test_it_survives_gits_settings(machine, tmp_path, blame, key, value):
+    git(tmp_path, "init", "-q", "fresh")
+    Editor(machine, fresh := tmp_path / "fresh", "Add shipping").write("ship.py", SHIPPING)
+    first = commit(fresh, "Première")
+    git(fresh, "config", key, value)
+    assert blame(first, cwd=fresh) == ["Add shipping"]
+    [found] = machine.json("blame", "ship.py:1", "--json", cwd=fresh)
+    assert first[:7] in found["evidence"][-1]
+
+
+@pytest.mark.parametrize(
+    ("remotes", "is_ours"),
+    [
+        (["git@github.com:acme/shop.git"], True),
+        (["ssh://git@github.com:22/Acme/shop"], True),
+        (["work:acme/shop"], True),
+        (["https://github.com/not-acme/shop"], False),
+        (["https://gitlab.com/acme/shop"], False),
+        (["https://github.com/acme/shop", "https://github.com/fork/shop"], False),
+    ],
+)
+def test_a_pull_requests_number_counts_only_in_its_own_repository(
+    machine, shop, blame, remotes, is_ours
+):
+    discount(machine, shop)
+    commit(shop, "Add a discount (#7)")
+    (shop / "src/cart.py").write_text("other\n")
+    git(shop, "stash")  # Its subject ends as that commit's does.
+    for number, url in enumerate(remotes):
+        git(shop, "remote", "add", f"r{number}", url)
+    assert blame(LINK) == (["Add a discount"] if is_ours else [])
+    git(shop, "update-ref", "refs/remotes/r0/main", "HEAD")
+    assert bool(blame(LINK)) == (is_ours or len(remotes) > 1)

@@ -106,7 +106,7 @@ def test_many_edits_are_one_change_and_undone_or_failed_ones_are_none(machine, s
         session.swap("a.txt", f"line 7{'!' * number}\n", f"line 7{'!' * (number + 1)}\n")
     session.swap("a.txt", "line 30\n", "").swap("a.txt", "line 31\n", "line 30\nline 31\n")
     session.tool("Edit", {"file_path": f"{shop}/failed.py"}, "No such text", error=True)
-    session.run("rm back.py; rm -f scratch.py never-there.py").answer()
+    session.run("rm back.py && rm -f scratch.py").answer()
     text, net = patch(machine, session.id)
     assert (net, text.count("@@ -"), applied(shop, text)) == (Net(1, 1, 1), 1, files_of(shop))
     assert machine.json("list", "--json")[0]["changes"] == {

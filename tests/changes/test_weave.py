@@ -137,8 +137,8 @@ def test_a_sessions_line_stays_its_own_through_a_formatter_but_not_a_rewrite(now
     assert changed(weave) == [(line, 7) for line in own]
 
 
-@pytest.mark.parametrize(("size", "is_exact"), [(1000, True), (1001, False)])
-def test_only_a_huge_change_passes_over_its_common_lines(size, is_exact):
+@pytest.mark.parametrize("size", [200, 201, 1001])
+def test_a_change_of_any_size_keeps_its_common_lines(size):
     def text(word):
         return "".join(
             "}\n" if number % 50 == 1 else f"{word} {number}\n" for number in range(size)
@@ -146,7 +146,7 @@ def test_only_a_huge_change_passes_over_its_common_lines(size, is_exact):
 
     weave = knowing(text("old"))
     weave.apply(0, splice(text("old"), text("new")), 0)
-    assert (("-}", 0) not in changed(weave)) == is_exact
+    assert ("-}", 0) not in changed(weave)
 
 
 @pytest.mark.parametrize(("between", "places"), [(49, 50), (50, 52)])

@@ -14,7 +14,7 @@ def git(folder, *arguments, stdin=None, at=None):
     when = {
         f"GIT_{role}_DATE": f"{int(at or time.time())} +0000" for role in ("AUTHOR", "COMMITTER")
     }
-    command = [needs.program("git"), *who, *arguments]
+    command = [needs.program("git"), "-c", "gc.auto=0", *who, *arguments]
     done = subprocess.run(command, cwd=folder, input=stdin, capture_output=True, env=when)
     assert done.returncode == 0, done.stderr
     return done.stdout.decode().strip()

@@ -10,6 +10,7 @@ import pytest
 from recorder.index.database import delete_index
 from recorder.index.search import search
 from recorder.share.links import all_shares
+from recorder.vault.migrations import FORMAT
 from tests.support.claude import Transcript, red_to_green
 from tests.support.forking import killer
 from tests.vault.test_formats import FORMATS
@@ -81,7 +82,7 @@ def test_a_migration_or_a_merge_that_is_killed_loses_and_doubles_nothing(machine
                     kills += run(moments.uniform(0, takes), *command)[0] == KILLED
                 assert run(None, *command)[0] == 0
                 assert everything(machine)[1:] == undisturbed[1:]
-                assert machine.folders.format_file.read_text() == "2\n"
+                assert machine.folders.format_file.read_text() == f"{FORMAT}\n"
             assert len(undisturbed[1]) == 3
 
 

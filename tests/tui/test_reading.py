@@ -2,8 +2,10 @@
 
 import pytest
 
+from recorder.model.reasons import Reason
 from tests.support.claude import Transcript, red_to_green
 from tests.support.editing import Editor, repository
+from tests.support.live import Live
 from tests.support.window import (
     click_on,
     in_event_loop,
@@ -143,3 +145,23 @@ async def test_search_takes_qualifiers_and_a_cost_leads_to_its_sessions(machine)
         await sees(pilot, "the dearest first")
         await pilot.press("enter")
         await sees(pilot, "done  In shop on main")
+
+
+@in_event_loop
+async def test_the_diff_says_why_it_is_partial_and_undoes_a_file_after_asking(machine):
+    shop = repository(machine.home / "shop", {"a.txt": NUMBERS})
+    Live(machine, shop).turn("sed -i 's/line 30/thirty/' a.txt", "echo A=1 | tee z.env")
+    async with window(machine, (120, 40)) as pilot:
+        await sees(pilot, "2 files")
+        await pilot.press("D")
+        await sees(pilot, "+thirty")
+        await pilot.press("U")
+        await sees(pilot, "z.env:")
+        await pilot.press("u")
+        await sees(pilot, "in 1 file?", "change  a.txt")
+        assert "thirty" in (shop / "a.txt").read_text()
+        await pilot.press("down", "enter")
+        await sees(pilot, "--restore 1")
+        assert (shop / "a.txt").read_text() == NUMBERS
+        await pilot.press("G")
+        await sees(pilot, f"This file: {Reason.SECRET.words}")

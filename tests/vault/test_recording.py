@@ -6,6 +6,7 @@ import time
 import pytest
 
 from recorder.index.database import delete_index
+from recorder.vault.migrations import FORMAT
 from tests.support import needs
 from tests.support.claude import Transcript, red_to_green
 from tests.support.samples import Sample
@@ -143,7 +144,7 @@ def test_a_full_disk_is_named_and_the_spool_is_kept(machine):
 @pytest.mark.parametrize("command", ["sync", "list", "install", "shares", "serve"])
 def test_a_newer_data_folder_is_refused_untouched(machine, command):
     red_to_green(machine)
-    machine.folders.format_file.write_text("3\n")
+    machine.folders.format_file.write_text(f"{FORMAT + 1}\n")
     before = sorted(machine.home.rglob("*")), files_in(machine.home)
     assert str(machine.folders.data) in machine.run(command, ok=False).stderr
     assert (sorted(machine.home.rglob("*")), files_in(machine.home)) == before

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from recorder.agents.kit.records import Count, EventPlace, objects_in, text_in
 from recorder.agents.kit.tools import Tool, invocation_of
 from recorder.model.events import FileChange, Invocation, Prompt, RecordedHunk, Result
 from recorder.model.prompts import is_request
+from recorder.model.reasons import Reason
 from recorder.model.steps import End, PlanChange, Status, Verb
 from recorder.system.decoding import Unreadable, decode
 
@@ -65,6 +66,8 @@ _REFUSED = re.compile(
 _TASK_STATUS = {"completed": Status.DONE, "failed": Status.FAILED}
 
 _INDENT = re.compile(r"(?m)(?<=^.)(?:  )+")
+_INDENTS_WITH_TABS = re.compile(r"(?:\.go|\.mk|[Mm]akefile|go\.mod)\Z")
+_MAX_COMPARED = 200
 _Swap = tuple[str, str, Any]
 INTERRUPTED = "[Request interrupted by user"
 
@@ -81,6 +84,26 @@ class _Hunk(msgspec.Struct, rename="camel"):
     old_start: Count = None
     new_start: Count = None
     lines: list[str] = []
+
+
+class _ComparedFile(msgspec.Struct, rename="camel"):
+    file_path: str
+    hunks: list[_Hunk] = []
+    created: Any = None
+    deleted: Any = None
+
+
+class _Comparison(msgspec.Struct, rename="camel"):
+    """What Claude Code found by comparing the work tree around a command."""
+
+    files: list[_ComparedFile] = []
+    more_files: Any = None
+    changed_files: list[str] = []
+    created_files: list[str] = []
+    deleted_files: list[str] = []
+    unavailable: Any = None
+    skipped: Any = None
+    shared: Any = None
 
 
 class Details(msgspec.Struct, rename="camel"):
@@ -104,6 +127,7 @@ class Details(msgspec.Struct, rename="camel"):
     replace_all: Any = None
     edits: Any = None
     structured_patch: list[_Hunk] | None = None
+    bash_edit_diff: _Comparison | None = None
 
 
 def details_of(raw: msgspec.Raw) -> Details:
@@ -137,7 +161,36 @@ def judged(result: Result, details: Details, *, is_error: bool) -> Result:
     monitors = details.task_id and result.invocation and result.invocation.tool == "Monitor"
     if monitors or details.background_task_id or details.status == "async_launched":
         return replace(result, status=Status.WAITING)
+    if comparison := details.bash_edit_diff:
+        return _with_comparison(result, comparison)
     return replace(result, changes=_changes(result.invocation, details))
+
+
+def _with_comparison(result: Result, found: _Comparison) -> Result:
+    """Only a few files have hunks. The others are only named, and past 200 not even that."""
+    files = {path: _ComparedFile(path) for path in found.changed_files}
+    files |= {file.file_path: file for file in found.files}
+    changes = []
+    for path, file in files.items():
+        kind: Literal["add", "update", "delete"] = "update"
+        if file.created or path in found.created_files:
+            kind = "add"
+        elif file.deleted or path in found.deleted_files:
+            kind = "delete"
+        reason = Reason.OTHER_SESSION if found.shared else None
+        changes.append(FileChange(path=path, kind=kind, hunks=_hunks(file.hunks), reason=reason))
+    is_short = len(files) >= _MAX_COMPARED or (found.more_files and len(files) == len(found.files))
+    is_whole = not (found.unavailable or found.skipped or found.shared or is_short)
+    return replace(result, changes=tuple(changes), compared="all" if is_whole else "some")
+
+
+def _hunks(patch: list[_Hunk]) -> tuple[RecordedHunk, ...]:
+    return tuple(
+        RecordedHunk(
+            lines="\n".join(hunk.lines), old_start=hunk.old_start, new_start=hunk.new_start
+        )
+        for hunk in patch
+    )
 
 
 def reads_as_error(text: str) -> bool:
@@ -155,7 +208,10 @@ def changes_asked(tool: str, given: Any) -> tuple[FileChange, ...]:
         return (whole_file(path, "write", given.get("content")),)
     edits = {"Edit": [given], "MultiEdit": objects_in(given.get("edits"))}.get(tool, ())
     return tuple(
-        change for e in edits for change in replaced(path, e.get("old_string"), e.get("new_string"))
+        # How often `replace_all` found its text is not on record.
+        replace(change, reason=Reason.NOT_RECORDED) if edit.get("replace_all") else change
+        for edit in edits
+        for change in replaced(path, edit.get("old_string"), edit.get("new_string"))
     )
 
 
@@ -170,12 +226,7 @@ def _changes(asked: Invocation | None, details: Details) -> tuple[FileChange, ..
         return (whole_file(path, "add", details.content),)
     if not (patch := details.structured_patch):
         return ()
-    hunks = tuple(
-        RecordedHunk(
-            lines="\n".join(hunk.lines), old_start=hunk.old_start, new_start=hunk.new_start
-        )
-        for hunk in patch
-    )
+    hunks = _hunks(patch)
     swaps = [
         (text_in(one.get("old_string")), text_in(one.get("new_string")), one.get("replace_all"))
         for one in objects_in(details.edits)
@@ -220,7 +271,10 @@ def _with_tabs(change: FileChange, swaps: list[_Swap]) -> FileChange:
     """
     given = "".join(f"\n{old}\n{new}" for old, new, _ in swaps)
     if "\n\t" not in given:
-        is_sure = "\n " in given or not any(_INDENT.search(hunk.lines) for hunk in change.hunks)
+        # One space, as in a block comment, is also found in files that indent with tabs.
+        uses_spaces = "\n  " in given and "\t" not in given
+        uses_spaces = uses_spaces and not _INDENTS_WITH_TABS.search(change.path)
+        is_sure = uses_spaces or not any(_INDENT.search(hunk.lines) for hunk in change.hunks)
         return replace(change, is_exact=is_sure)
     hunks = tuple(
         replace(hunk, lines=_INDENT.sub(lambda found: "\t" * (len(found[0]) // 2), hunk.lines))

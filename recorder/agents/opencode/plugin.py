@@ -69,7 +69,7 @@ PLUGIN = OwnFile(
     folder=Folder("~/.config", moved_by="XDG_CONFIG_HOME", below="opencode"),
     file="plugins/stepreel.js",
     events=_EVENTS,
-    catch_up_on=("ended",),
+    catch_up_on=("started", "ended"),
     since=dict.fromkeys(_EVENTS, (2,)),
     content=plugin(_SOURCE),
     read=_read,

@@ -21,6 +21,7 @@ from recorder.agents.kit.records import (
 from recorder.agents.kit.stores import Reader, Source
 from recorder.agents.kit.tools import exited
 from recorder.agents.opencode.tools import Times, ToolState, tool_events
+from recorder.agents.opencode.turn_diffs import TurnDiffs, Writer, diffs_in, turn_events, writer_of
 from recorder.model.events import (
     Ending,
     Event,
@@ -30,6 +31,7 @@ from recorder.model.events import (
     Origin,
     Prompt,
     Reply,
+    Result,
     Titled,
 )
 from recorder.model.steps import End, Verb
@@ -168,6 +170,8 @@ class RowReader(Reader):
     prompted: str = ""
     shells: dict[str, tuple[str, str]] = msgspec.field(default_factory=dict)
     """The call and the command behind each shell in the background."""
+    writers: dict[str, Writer] = msgspec.field(default_factory=dict)
+    diffs: TurnDiffs | None = None
 
     def read(self, line: bytes) -> Iterable[Event]:
         record = decode(line, _Line)
@@ -211,6 +215,13 @@ class RowReader(Reader):
         place = self._place(row, (message.time.completed or 0) / 1000 or began, turn)
         if (usage := message.tokens.usage()) != Usage():
             yield Reply(row.id, *place, model=message.model, usage=usage, usd=message.cost or None)
+        if role == "user" and not (place.lane or place.inherited):
+            self.diffs = diffs_in(message.summary, row.id, row.time_updated / 1000)
+        is_last = message.error or message.finish not in (None, "tool-calls", "unknown")
+        if self.diffs and not place.lane and (role == "user" or is_last):
+            # A prompt's row comes before its calls in an import, and after them while it runs.
+            yield from turn_events(self.diffs, self.writers)
+            self.diffs = self.diffs if role == "user" else None
         if place.lane or role != "assistant":
             return
         if message.error and message.error.name == "MessageAbortedError":
@@ -234,7 +245,10 @@ class RowReader(Reader):
         place = self._place(row, at or message.at, message.turn)
         if part.type == "tool":
             if part.state.status != "pending":  # Some providers repeat their call ids.
-                yield from tool_events(row.id, part.tool, part.state, place)
+                for event in tool_events(row.id, part.tool, part.state, place):
+                    if isinstance(event, Result) and (writer := writer_of(event)):
+                        remember(self.writers, row.id, writer)
+                    yield event
         elif part.type != "text":
             if part.type not in _QUIET_PARTS:
                 raise UnknownRecord

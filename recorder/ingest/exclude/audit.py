@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from recorder.agents.kit.places import Place
 from recorder.ingest.archive import Archive
 from recorder.ingest.exclude.filter import Exclusions, digest_of
 from recorder.ingest.exclude.matcher import UNKNOWN_FOLDER, Match, Matcher
@@ -11,19 +12,25 @@ from recorder.system.files import private_folder, write_atomically
 from recorder.vault.copies import copies_in
 from recorder.vault.labels import UNASSIGNED
 from recorder.vault.recording import Recording, stored_sessions
+from recorder.vault.snapshots import paths_in
 
 _QUICK_BYTES = 2 << 20
 """A vault of this size takes about a second."""
 
 
 def entered(matcher: Matcher, recording: Recording) -> Match | None:
-    """The pattern's folder that the recorded steps went into. It reads the whole log."""
+    """The pattern's folder that its steps or snapshots went into. It reads the whole log."""
     if not (matcher.patterns and recording.identity):
         return None
     entry = Scanner(matcher, recording.identity).first_entry(
         recording.hooks(), copies_in(recording)
     )
-    return Match(entry.pattern, entry.folder) if entry else None
+    if entry or not recording.snapshot_at:
+        return Match(entry.pattern, entry.folder) if entry else None
+    places = (Place(f"{recording.identity.project.root}/{path}") for path in paths_in(recording))
+    return next(
+        filter(None, (matcher.may_cover_place(p, recording.identity) for p in places)), None
+    )
 
 
 def recorded_though_excluded(archive: Archive) -> Iterator[tuple[str, Match]]:

@@ -65,6 +65,11 @@ class Exclusions:
             mark if place and identity and self.matcher.may_cover_place(place, identity) else None
         )
 
+    def covers_file(self, identity: Identity, path: str) -> bool:
+        """`path` is from the root of the session's project."""
+        matcher, place = self.matcher, Place(f"{identity.project.root}/{path}")
+        return bool(matcher.patterns and matcher.may_cover_place(place, identity))
+
     def filter_for(self, recording: Recording) -> "ExclusionFilter | None":
         """None if nothing is excluded."""
         if not (self.matcher.patterns and (identity := recording.identity)):

@@ -172,6 +172,8 @@ def changed_files(step: Step) -> bool:
     """A shell line that writes a file and then runs something has written it, however that went."""
     if not (action := step.action) or not action.changes:
         return False
+    if step.is_observed:
+        return True
     goes_on = action.verb not in (Verb.EDIT, Verb.WRITE) or Verb.RUN in action.also
     return step.status is Status.DONE or (step.status is Status.FAILED and goes_on)
 

@@ -1,0 +1,284 @@
+"""Takes snapshots of the work trees that sessions are at work in, and stores them."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
+
+import msgspec
+
+from recorder.changes.attribution import Attribution, Writer, writers_in
+from recorder.changes.contents import Keeper
+from recorder.changes.edits import Splice, signed_lines, size_of
+from recorder.changes.git import Repository
+from recorder.changes.tree_status import CannotTell, TreeStatus
+from recorder.changes.work_tree import Change, Look, Looked, Tree, look_at
+from recorder.index.sessions import as_of_now
+from recorder.index.update import index_whole
+from recorder.ingest.archive import Archive
+from recorder.ingest.exclude.filter import Exclusions
+from recorder.model.sessions import SILENCE_SECONDS, Presence, Project, Session, Turn
+from recorder.model.steps import Lines, Step
+from recorder.system.errors import Problem
+from recorder.system.files import lock_at, write_atomically
+from recorder.system.processes import is_alive
+from recorder.vault.labels import Content, Snapshot
+from recorder.vault.recording import Recording
+from recorder.vault.snapshots import Findings, StepChanges, Version
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_IDLE_SECONDS = 12 * 3600
+"""An agent that is left open for this long no longer counts as active."""
+_REVISED_SECONDS = 120
+"""A step is judged again for this long after its end, since agents record some steps late."""
+_MAX_LOOKS = 500
+_REST_SECONDS = 60
+"""A tree that git could not read is left alone for this long."""
+
+
+class _Progress(msgspec.Struct):
+    """How far a session's snapshots are. Without it, the next look is a first one."""
+
+    tree: Tree = msgspec.field(default_factory=Tree)
+    looks: list[Look] = []
+    settled_until: float = 0
+    """Steps that began before this are not judged again."""
+    written: dict[str, int] = {}
+    """By step, a checksum of what the vault says of it."""
+    watched: dict[str, bool] = {}
+
+
+class _Steps(NamedTuple):
+    began: float
+    """When the session's latest turn began. A first look says nothing of earlier ones."""
+    own: list[Writer]
+    others: list[Writer]
+
+
+def _has_work_tree(project: Project) -> bool:
+    return bool(project.root) and not project.is_home and os.path.lexists(f"{project.root}/.git")
+
+
+class Snapshots:
+    """Only the holder of `lock` looks, so a window and a background process never both do."""
+
+    def __init__(self, archive: Archive, tell: Callable[[str], None]) -> None:
+        self._archive, self._tell = archive, tell
+        self._revision = 0
+        self._trees: dict[str, TreeStatus] = {}
+        self._resting_until: dict[str, float] = {}
+        self._steps: dict[str, dict[int, tuple[Step, ...]]] = defaultdict(dict)
+
+    @cached_property
+    def lock(self) -> "BaseFileLock":
+        return lock_at(self._archive.folders.lock("snapshots"))
+
+    def is_any_active(self) -> bool:
+        """Whether an agent is open in a work tree, even if nothing was asked of it yet."""
+        if not self._is_on:
+            return False
+        recent = self._archive.index.seen_since(time.time() - _IDLE_SECONDS)
+        return any(is_alive(s.presence) for s in recent if _is_wanted(s)) or bool(self._opened())
+
+    def _opened(self) -> dict[str, str]:
+        """By id, the roots of the live sessions that have no step yet."""
+        roots, archive = {}, self._archive
+        for id in archive.index.opened_since(time.time() - _IDLE_SECONDS):
+            identity = (recording := archive.recording(id)).identity
+            if (
+                identity
+                and not (identity.machine or identity.stop)
+                and _has_work_tree(identity.project)
+            ):
+                hooks = [label for label, _ in recording.hooks()]
+                if any(is_alive(Presence(h.at, h.pid, space=h.space)) for h in hooks[-1:]):
+                    roots[id] = identity.project.root
+        return roots
+
+    def take_due(self) -> None:
+        """Looks wherever a session or turn has begun, or a turn or a step that can write ended."""
+        index = self._archive.index
+        if (revision := index.revision) == self._revision or not self._is_on:
+            return
+        trees: dict[str, list[Session]] = defaultdict(list)
+        for session in filter(_is_wanted, index.seen_since(time.time() - SILENCE_SECONDS)):
+            trees[session.project.root].append(as_of_now(session))
+        known, self._steps = self._steps, defaultdict(dict)
+        self._steps |= {s.id: known[s.id] for sessions in trees.values() for s in sessions}
+        if (opened := self._opened()) or trees:
+            try:
+                self.lock.acquire(blocking=False)
+            except TimeoutError:
+                return
+            try:
+                for root, sessions in trees.items():
+                    self._take_in_tree(root, sessions)
+                for id, root in opened.items():
+                    if not (progress := self._progress_of(id)).tree.at:
+                        self._try(root, id, progress, _Steps(began=0, own=[], others=[]))
+            finally:
+                self.lock.release()
+        self._revision = revision
+
+    @property
+    def _is_on(self) -> bool:
+        archive = self._archive
+        is_recording = not (archive.opt_outs.is_paused or archive.write_error)
+        return archive.config.capture.snapshots and is_recording
+
+    def _take_in_tree(self, root: str, sessions: list[Session]) -> None:
+        """One session's step is a reason to look for all, or its changes would blur into theirs."""
+        with self._archive.index.snapshot():
+            turns = {s.id: self._archive.index.turns(s.id, self._steps[s.id]) for s in sessions}
+        writers = {s.id: writers_in(s, turns[s.id]) for s in sessions}
+        progress = {s.id: self._progress_of(s.id) for s in sessions if turns[s.id]}
+        running = {s.id for s in sessions if s.state.is_open and turns[s.id]}
+        due = {
+            id
+            for id, own in progress.items()
+            if (own.tree.at or id in running) and _is_due(own, turns[id], writers[id])
+        }
+        for id in sorted(due | running) if due else ():
+            others = [writer for other, own in writers.items() if other != id for writer in own]
+            steps = _Steps(began=turns[id][-1].outline.started_at, own=writers[id], others=others)
+            self._try(root, id, progress[id], steps)
+
+    def _try(self, root: str, id: str, progress: _Progress, steps: _Steps) -> None:
+        """Without a snapshot, the steps count as they do in imported history."""
+        if time.monotonic() < self._resting_until.get(root, 0):
+            return
+        try:
+            self._take(root, id, progress, steps)
+        except (CannotTell, Problem, OSError) as error:
+            self._archive.recording(id).snapshot_progress_file.unlink(missing_ok=True)
+            self._trees.pop(root, None)
+            self._resting_until[root] = time.monotonic() + _REST_SECONDS
+            self._tell(f"No snapshot was taken for session {id[:8]}: {error}")
+
+    def _progress_of(self, id: str) -> _Progress:
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            stored = self._archive.recording(id).snapshot_progress_file.read_bytes()
+            return msgspec.msgpack.decode(stored, type=_Progress)
+        return _Progress()
+
+    def _take(self, root: str, id: str, progress: _Progress, steps: _Steps) -> None:
+        archive, recording = self._archive, self._archive.recording(id)
+        exclusions = Exclusions(archive)
+        if not (identity := recording.identity) or exclusions.refuses(id, identity):
+            return
+        if root not in self._trees:
+            self._trees[root] = TreeStatus(Repository(Path(root)))
+        git, pauses = self._trees[root], archive.opt_outs.pauses(id)
+        if not git.root.samefile(root):
+            raise CannotTell("git has its work tree elsewhere")
+        keeper = Keeper(
+            has=recording.has_content,
+            load=recording.content_of,
+            kept_bytes=recording.content_bytes,
+            is_excluded=partial(exclusions.covers_file, identity),
+            was_paused=lambda at: any(pause.start <= at <= pause.end for pause in pauses),
+        )
+        if time.time() < progress.tree.at:
+            raise CannotTell("the clock has gone back")
+        looked = look_at(git, progress.tree, keeper)
+        if not progress.tree.at:
+            progress.settled_until = max(steps.began, recording.snapshot_at)
+        progress.looks.append(looked.look)
+        judged = _judge(progress, git, steps, partial(_size, looked, recording))
+        findings = Findings(looked.tree.commit, _news(progress.tree, looked.tree), tuple(judged))
+        is_news = findings.files or judged or findings.commit != progress.tree.commit
+        progress.tree = looked.tree
+        with archive.writing():
+            if not (self._is_on and recording.size) or archive.opt_outs.is_forgotten(id):
+                return
+            recording.refresh()
+            for content, (path, data) in looked.texts.items():
+                if not recording.has_content(content):
+                    recording.add(Content(content, path, len(data), looked.look.at), data)
+            if is_news:
+                recording.add(Snapshot(looked.look.at), msgspec.json.encode(findings))
+            recording.flush()
+            state = msgspec.msgpack.encode(progress)
+            write_atomically(recording.snapshot_progress_file, state, durable=False)
+            if is_news:
+                index_whole(archive.index, archive.config.prices, recording)
+
+
+def _is_wanted(session: Session) -> bool:
+    return not (session.machine or session.stop) and _has_work_tree(session.project)
+
+
+def _is_due(progress: _Progress, turns: Sequence[Turn], writers: Sequence[Writer]) -> bool:
+    moments = [writer.end for writer in writers if writer.end < inf]
+    for turn in turns[-1:]:
+        moments.append(turn.outline.started_at if turn.outline.is_open else turn.outline.ended_at)
+    unjudged = (w for w in writers if w.start >= progress.settled_until and w.end < inf)
+    is_behind = any(writer.key not in progress.written for writer in unjudged)
+    return is_behind or max(moments, default=0) > progress.tree.at
+
+
+def _judge(
+    progress: _Progress,
+    git: TreeStatus,
+    steps: _Steps,
+    size_of: Callable[[Change], Lines | None],
+) -> list[StepChanges]:
+    """Gives the steps of which the vault does not have the last word, and notes that it will."""
+    now, begun = progress.looks[-1].at, progress.settled_until
+    own, others = ([w for w in group if w.end >= begun] for group in (steps.own, steps.others))
+    attribution, judged = Attribution(progress.looks, own, others, size_of), []
+
+    def is_watched(path: str) -> bool:
+        if path not in progress.watched:
+            progress.watched[path] = git.is_watched(path)
+        return progress.watched[path]
+
+    for writer in own:
+        if writer.start >= begun and (writer.end <= now or writer.is_unattended):
+            changes = attribution.of(writer, is_watched, git.is_nested)
+            if progress.written.get(writer.key) != (
+                checksum := crc32(msgspec.json.encode(changes))
+            ):
+                progress.written[writer.key] = checksum
+                judged.append(changes)
+    _settle(progress, own)
+    return judged
+
+
+def _settle(progress: _Progress, own: Sequence[Writer]) -> None:
+    """Drops the looks that only old steps need, and keeps the last one before the others."""
+    recent = progress.looks[-1].at - _REVISED_SECONDS
+    starts = (w.start for w in own if w.end > recent and not w.is_unattended)
+    needed_from = min(recent, min(starts, default=inf))
+    old = sum(look.ended_at < needed_from for look in progress.looks)
+    if (first := max(old - 1, len(progress.looks) - _MAX_LOOKS)) > 0:
+        del progress.looks[:first]
+        progress.settled_until = max(progress.settled_until, progress.looks[0].ended_at)
+        keys = {writer.key for writer in own if writer.start >= progress.settled_until}
+        progress.written = {key: one for key, one in progress.written.items() if key in keys}
+
+
+def _news(last: Tree, tree: Tree) -> dict[str, Version | None]:
+    news: dict[str, Version | None] = dict.fromkeys(last.files.keys() - tree.files.keys())
+    for path, seen in tree.files.items():
+        if path not in last.files or last.files[path].version != seen.version:
+            news[path] = seen.version.as_stored
+    return news
+
+
+def _size(looked: Looked, recording: Recording, change: Change) -> Lines | None:
+    texts = []
+    for version in change.before, change.after:
+        _, data = looked.texts.get(version.id) or ("", recording.content_of(version.id))
+        if version.withheld or (version.mode and data is None):
+            return None
+        texts.append((data or b"").decode())
+    return size_of(signed_lines(Splice(0, above="", old=texts[0], new=texts[1], below="")))
