@@ -134,7 +134,8 @@ class Attribution:
         elif any(map(is_nested, writer.folders)):
             gap = Reason.OTHER_REPOSITORY
         unseen = writer.paths - self._replaced[writer.key]
-        unwatched = {path for path in unseen if is_late or not is_watched(path)}
+        is_final = is_late or (writer.is_edit and not self._may_be_taken_back(writer))
+        unwatched = {path for path in unseen if is_final or not is_watched(path)}
         return StepChanges(
             key=writer.key,
             at=writer.start,
@@ -142,6 +143,12 @@ class Attribution:
             gap=gap,
             unwatched=tuple(sorted(unwatched | self._recorded[writer.key])),
         )
+
+    def _may_be_taken_back(self, writer: Writer) -> bool:
+        """Whether another of the session's steps ran between the same two looks."""
+        after = next((look for look in self._looks if look.at >= writer.end), self._looks[-1])
+        others = (one for one in self._own if one is not writer)
+        return any(one.start <= after.ended_at and one.end > after.since for one in others)
 
     def _place(self, change: Change, look: Look) -> None:
         if not (near := [one for one in self._own if one.may_have_made(change, look)]):

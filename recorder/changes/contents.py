@@ -69,7 +69,7 @@ class Contents:
         except OSError:
             return Version(mode, stamp, Reason.NOT_RECORDED)
         reason = self._forbidden(path) or _unfit(data)
-        if not reason and self._keeper.was_paused(found.st_ctime):
+        if not reason and self._keeper.was_paused(written_at(found)):
             reason = Reason.PAUSED
         version = Version(mode, self._git.id_of(data), reason)
         if not reason:
@@ -155,6 +155,11 @@ class Contents:
             return Reason.OVER_LIMIT
         self._room, self._files_left = self._room - size, self._files_left - 1
         return None
+
+
+def written_at(found: os.stat_result) -> float:
+    """No program can set a ctime back. On Windows that field is the time of creation."""
+    return max(found.st_ctime, found.st_mtime) if os.name == "nt" else found.st_ctime
 
 
 def _read(path: str, *, is_link: bool) -> bytes:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from recorder.changes.contents import Contents, Keeper
+from recorder.changes.contents import Contents, Keeper, written_at
 from recorder.changes.edits import lines_in
 from recorder.changes.tree_status import CannotTell, Move, Status, TreeStatus
 from recorder.model.paths import is_outside
@@ -104,7 +104,7 @@ def _is_git_at_work(git: TreeStatus, at: float) -> bool:
     """A lock that a crash left behind stops counting."""
     for name, seconds in ("index.lock", 60), ("index", _SETTLING_SECONDS):
         with suppress(FileNotFoundError):
-            if at - seconds < (git.git_folder / name).stat().st_ctime < time.time():
+            if at - seconds < written_at((git.git_folder / name).stat()) < time.time():
                 return True
     return False
 
@@ -136,7 +136,7 @@ class _Comparison:
         for path in sorted(paths):
             if reason := self._why_unnamed(path):
                 info = found.pop(path)
-                is_old = info and info.st_ctime <= self._last.at - TICK
+                is_old = info and written_at(info) <= self._last.at - TICK
                 if not is_old and (at := self._new_time(path, info)):
                     changes.append(Change("", at, doubt=reason))
             elif (seen := self._last.files.get(path)) and self._is_untouched(
@@ -188,7 +188,7 @@ class _Comparison:
     def _read(self, path: str, found: os.stat_result | None) -> Version:
         before, stamp, last = self._earlier(path), _stamp(found), self._last.files.get(path)
         version = self._contents.of_file(path, found, before, stamp) if found else ABSENT
-        is_as_committed = last is None and found and found.st_ctime < self._last.at - TICK
+        is_as_committed = last is None and found and written_at(found) < self._last.at - TICK
         if version.id == before.id:
             version = replace(version, withheld=version.withheld or before.withheld)
         elif (
@@ -199,7 +199,7 @@ class _Comparison:
             version = replace(before, withheld=version.withheld)  # Only git's view of it changed.
         elif found and last and path not in self._dirty and self._git.ignored([path]):
             version = replace(version, withheld=Reason.IGNORED)
-        is_racy = found and found.st_ctime > self._tree.at - TICK and version.id != stamp
+        is_racy = found and written_at(found) > self._tree.at - TICK and version.id != stamp
         at = last.at if last and last.version.is_same(version) else self._tree.at
         self._tree.files[path] = Seen(version, "" if is_racy else stamp, at)
         return version
@@ -275,7 +275,7 @@ class _Comparison:
                 or not (info := found.get(change.path))
             ):
                 return False
-            return ignores_less or info.st_ctime < self._last.at - TICK
+            return ignores_less or written_at(info) < self._last.at - TICK
 
         return [
             replace(c, doubt=c.doubt or Reason.IGNORED) if may_be_old(c) else c for c in changes
@@ -297,14 +297,14 @@ class _Comparison:
 
         A file that is gone, or came with a renamed folder, has only its folders' times.
         """
-        while not (found and found.st_ctime > self._last.at - TICK):
+        while not (found and written_at(found) > self._last.at - TICK):
             if not path:
                 return None
             path = posixpath.dirname(path)
             with suppress(OSError):
                 found = os.lstat(os.path.join(self._git.root, path))
         # A disk that keeps only whole seconds cannot tell one step from the next.
-        return found.st_ctime if found.st_ctime_ns % 10**9 else time.time()
+        return at if (at := written_at(found)) % 1 else time.time()
 
     def _stat(self, path: str) -> os.stat_result | None:
         """Gives None unless it is a file or a link, with no link on the way to it."""

@@ -197,9 +197,10 @@ def keep_snapshots(folders: Folders) -> None:
             archive.retry_after_rebuild(lambda _: work())
 
         # The hook that started this process is being taken in meanwhile.
-        deadline = time.monotonic() + _GRACE_SECONDS
+        began = time.monotonic()
         while not snapshots.is_any_active():
-            if time.monotonic() > deadline or not archive.config.capture.snapshots:
+            patience = _SEARCH_SECONDS if spool.deliveries(folders.spool) else _GRACE_SECONDS
+            if time.monotonic() - began > patience or not archive.config.capture.snapshots:
                 return
             time.sleep(_BUSY_POLL_SECONDS)
         with suppress(TimeoutError), snapshots.lock.acquire(timeout=_GRACE_SECONDS):

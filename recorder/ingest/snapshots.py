@@ -40,6 +40,7 @@ _IDLE_SECONDS = 12 * 3600
 _REVISED_SECONDS = 120
 """A step is judged again for this long after its end, since agents record some steps late."""
 _MAX_LOOKS = 500
+_BREAK_SECONDS = 15 * 60
 _REST_SECONDS = 60
 """A tree that git could not read is left alone for this long."""
 
@@ -188,6 +189,9 @@ class Snapshots:
         )
         if time.time() < progress.tree.at:
             raise CannotTell("the clock has gone back")
+        # Paused work would otherwise count as the next step's.
+        if _is_resumed(progress, steps) or any(progress.tree.at < pause.end for pause in pauses):
+            progress = _Progress()
         looked = look_at(git, progress.tree, keeper)
         if not progress.tree.at:
             progress.settled_until = max(steps.began, recording.snapshot_at)
@@ -223,6 +227,12 @@ def _is_due(progress: _Progress, turns: Sequence[Turn], writers: Sequence[Writer
     unjudged = (w for w in writers if w.start >= progress.settled_until and w.end < inf)
     is_behind = any(writer.key not in progress.written for writer in unjudged)
     return is_behind or max(moments, default=0) > progress.tree.at
+
+
+def _is_resumed(progress: _Progress, steps: _Steps) -> bool:
+    """After a long break it begins anew, or it would keep all that others committed meanwhile."""
+    is_unseen = any(w.end > progress.tree.at and w.start < steps.began for w in steps.own)
+    return steps.began - progress.tree.at > _BREAK_SECONDS and not is_unseen
 
 
 def _judge(

@@ -1,7 +1,7 @@
 """Joins all that hooks and transcript say about tool calls into one step each."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from math import inf
 
@@ -38,7 +38,7 @@ _TIMING_SLACK = 1
 """A start that is worked out from a duration can be this many seconds late."""
 
 _INSTANT = 0.005
-"""A command that took less was recorded only at its end."""
+"""A call that took less was recorded only at its end."""
 
 Span = tuple[float, float]
 
@@ -53,8 +53,8 @@ class ToolCall:
     child: str = ""
     asked: bool = False
     observed: Observed | None = None
-    hooks: dict[type, float] = field(default_factory=dict)
-    """When its hooks fired, by event. Some transcripts time a call only once it is over."""
+    hooks: tuple[float, ...] = ()
+    """When its hooks fired. Some transcripts time a call only once it is over."""
 
     @property
     def action(self) -> Action:
@@ -118,12 +118,10 @@ class ToolCall:
             return None
         is_timed = self.began or (self.result and self.result.seconds is not None)
         waited = self.started_at - self.call.at - _TIMING_SLACK if is_timed and self.wait else 0
-        start = self.call.at + waited if waited > 0 else min((self.call.at, *self.hooks.values()))
+        start = self.call.at + waited if waited > 0 else min((self.call.at, *self.hooks))
         if not result or result.status.is_open:
             return start, inf
-        end = max((result.at, *self.hooks.values()))
-        has_start = Call in self.hooks or self.call.origin is Origin.HOOK or end - start > _INSTANT
-        return start if has_start or not self.call.is_command else -inf, end
+        return start if result.at - start > _INSTANT else -inf, max((result.at, *self.hooks))
 
     def step(self) -> Step:
         step, result = self._as_asked(), self.last_word
@@ -131,7 +129,7 @@ class ToolCall:
             return with_observed(step, self.observed, is_command=self.call.is_command)
         if result and result.compared:
             return with_compared(step, result)
-        if not (self.call.is_command and step.span) or step.status is Status.NEEDS_YOU:
+        if step.is_edit or not step.span or step.status is Status.NEEDS_YOU:
             return step
         is_sure = step.status is Status.DONE
         if self.call.reach is Reach.ANY or (self.call.reach is Reach.NAMED and not is_sure):
@@ -213,11 +211,9 @@ def tool_calls(entries: list[Entry]) -> list[ToolCall]:
                     finish=best(entry, Finish),
                     child=spawned.child if spawned else "",
                     asked=bool(best(entry, Asked)),
-                    hooks={
-                        type(e): e.at
-                        for e in entry
-                        if e.origin is Origin.HOOK and type(e) in (Call, Result)
-                    },
+                    hooks=tuple(
+                        e.at for e in entry if e.origin is Origin.HOOK and type(e) in (Call, Result)
+                    ),
                 )
             )
     observed = {key_of(e[0]): best(e, Observed) for e in entries if Observed in map(type, e)}

@@ -22,9 +22,16 @@ _PULL_REQUEST = r"https://[\w.-]+(?::\d+)?(?:/[\w.~-]+){2,8}/(?:pulls?|merge_req
 _LINK_ALONE = re.compile(rf"^(?:remote:)?[ \t]*({_PULL_REQUEST})[ \t\r]*$", re.ASCII | re.MULTILINE)
 _LINK_IN_JSON = re.compile(rf'"(?:html_|web_)?url": ?"({_PULL_REQUEST})"', re.ASCII | re.IGNORECASE)
 _WRITING = (Verb.EDIT, Verb.WRITE)
-_REACHES = dict.fromkeys(_WRITING, Reach.NAMED) | dict.fromkeys(
-    (Verb.TOOL, Verb.DELEGATE, Verb.BRANCH), Reach.CHECK
+_READING = (
+    *(Verb.READ, Verb.SEARCH, Verb.LIST, Verb.FETCH, Verb.WEB_SEARCH, Verb.ASK, Verb.PROPOSE),
+    *(Verb.PLAN, Verb.LOAD, Verb.CHECK_TASK, Verb.STOP_TASK, Verb.WAIT, Verb.STEP),
 )
+_REACHES = (
+    dict.fromkeys(_READING, Reach.NONE)
+    | dict.fromkeys(_WRITING, Reach.NAMED)
+    | {Verb.DELETE: Reach.ANY}
+)
+"""What any other tool does is known only from snapshots."""
 _NO_MATCH = 1
 
 
@@ -63,7 +70,7 @@ def _reach(invocation: Invocation, project: Project) -> Reach:
 
     if invocation.verb is Verb.RUN:
         return reach_of(invocation.subject, is_in_project)
-    return _REACHES.get(invocation.verb, Reach.NONE)
+    return _REACHES.get(invocation.verb, Reach.CHECK)
 
 
 def _labelled(event: Event) -> Event:

@@ -7,7 +7,9 @@ import time
 import pytest
 
 from recorder.changes import contents, work_tree
+from recorder.ingest import snapshots
 from recorder.model.reasons import Reason
+from recorder.vault.labels import SessionRef
 from recorder.vault.recording import Recording
 from tests.support.claude import Transcript
 from tests.support.editing import commit, git, repository
@@ -394,3 +396,31 @@ def test_a_command_is_timed_by_its_hooks_or_else_from_the_step_before(machine, l
     live.stop()
     assert (live.reasons(), live.lines()) == ({"a.py": [], "b.py": []}, ["+x", "+y"])
     assert [step.action.paths for step in machine.tools(live.id)] == [("a.py",), ("b.py",)]
+
+
+def test_an_agent_that_tells_of_a_step_only_at_its_end_has_its_changes(machine, live, shop):
+    def cursor(event, **fields):
+        about = {"conversation_id": live.session_id, "generation_id": "turn", "cursor_version": "2"}
+        about |= {"hook_event_name": event, "workspace_roots": [str(shop)]}
+        machine.spool(about | fields, agent="cursor", event=event)
+        look(machine)
+
+    cursor("beforeSubmitPrompt", prompt="Change it")
+    for tool, given, command in (
+        ("Shell", {"command": "make"}, "echo x >>b.py"),
+        ("Write", {"path": f"{shop}/new.py", "contents": "y\n"}, "echo y >new.py"),
+        ("Delete", {"path": f"{shop}/legacy/old.py"}, "rm legacy/old.py"),
+    ):
+        by_hand(shop, f"{command}; sleep 0.05")
+        cursor("postToolUse", tool_name=tool, tool_input=given, tool_use_id=tool)
+    live.id = SessionRef("cursor", live.session_id).id
+    assert (live.changes().net.partial, live.lines()) == (False, ["+x", "-old", "+y"])
+
+
+def test_what_others_commit_during_a_long_break_is_not_kept(machine, live, shop, monkeypatch):
+    live.turn("echo x | tee -a a.py")
+    by_hand(shop, "echo quokka >b.py; git commit -qam mine; sleep 1")
+    monkeypatch.setattr(snapshots, "_BREAK_SECONDS", 0.9)
+    live.turn("echo y | tee -a a.py")
+    assert (live.reasons(), live.lines()) == ({"a.py": []}, ["+x", "+y"])
+    assert b"quokka" not in in_vault(machine, live)

@@ -238,3 +238,8 @@ def test_a_comparison_that_only_the_hook_has_is_not_replaced_by_a_guess(machine,
     response = {"stdout": "", "bashEditDiff": found}
     machine.spool(session.hook("PostToolUse", tool_response=response, **use), at=session.at)
     assert changes_in(machine, session).net == Net(files=1, added=1, removed=1)
+
+
+def test_an_agents_comparison_cannot_vouch_for_a_mode(machine, shop):
+    session = Editor(machine, shop).bash("chmod +x a.py", details={"bashEditDiff": {"files": []}})
+    assert changes_in(machine, session).may_lack_files

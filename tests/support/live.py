@@ -107,7 +107,9 @@ class Live:
     def begin(self, tool, given):
         self.key = f"toolu_{uuid.uuid4().hex}"
         self._use = {"tool_name": tool, "tool_input": given, "tool_use_id": self.key}
-        return self.hook("PreToolUse", **self._use)
+        self.hook("PreToolUse", **self._use)
+        time.sleep(0.012)  # No real tool is done within one tick of the clock.
+        return self
 
     def end(self, look=True, **response):
         return self.hook("PostToolUse", look, tool_response=response, **self._use)

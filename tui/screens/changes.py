@@ -128,7 +128,7 @@ class ChangesScreen(Dialog[Step]):
                 self.notify("No file of the project needs to change.")
                 return
             options = [Option(False, "No, leave the files as they are"), Option(True, "Yes, undo")]
-            options += [Option(False, "", line) for line in planned.lines()]
+            options += [Option(False, f"    {line}") for line in planned.lines()]
             scope = f"turn {self._turn}" if self._turn else "the whole session"
             heading = f"Undo {scope} in {text.count(len(planned.writes), 'file')}?"
             if await self.app.push_screen_wait(Picker(heading, options, is_wide=True)):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
-from recorder.agents.kit.diffs import replaced, whole_file
+from recorder.agents.kit.diffs import may_change_modes, replaced, whole_file
 from recorder.agents.kit.records import Count, EventPlace, objects_in, text_in
 from recorder.agents.kit.tools import Tool, invocation_of
 from recorder.model.events import FileChange, Invocation, Prompt, RecordedHunk, Result
@@ -180,6 +180,7 @@ def _with_comparison(result: Result, found: _Comparison) -> Result:
         reason = Reason.OTHER_SESSION if found.shared else None
         changes.append(FileChange(path=path, kind=kind, hunks=_hunks(file.hunks), reason=reason))
     is_short = len(files) >= _MAX_COMPARED or (found.more_files and len(files) == len(found.files))
+    is_short = is_short or may_change_modes(result.invocation.subject if result.invocation else "")
     is_whole = not (found.unavailable or found.skipped or found.shared or is_short)
     return replace(result, changes=tuple(changes), compared="all" if is_whole else "some")
 

@@ -11,6 +11,11 @@ from recorder.model.events import NO_NEWLINE, FileChange, RecordedHunk
 _HUNK_HEADER = re.compile(r"^@@(?: -(\d{1,9})\S* \+(\d{1,9}))?.*\n?", re.MULTILINE)
 
 
+def may_change_modes(command: str) -> bool:
+    """An agent's own comparison of files shows neither their modes nor what is a link."""
+    return bool(re.search(r"\b(?:chmod|ln|symlink\w*)\b", command))
+
+
 def hunks_in(diff: Any) -> tuple[RecordedHunk, ...]:
     """Reads the hunks of one file's unified diff. Whatever stands before the first is left out."""
     _, *parts = _HUNK_HEADER.split(diff if isinstance(diff, str) else "")

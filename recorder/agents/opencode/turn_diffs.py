@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from recorder.agents.kit.diffs import hunks_in
+from recorder.agents.kit.diffs import hunks_in, may_change_modes
 from recorder.agents.kit.records import objects_in, text_in
 from recorder.model.events import FileChange, Observed, Origin, Result
 from recorder.model.paths import is_same_file
@@ -28,6 +28,8 @@ class Writer(msgspec.Struct, array_like=True):
     sizes: dict[str, tuple[int, int]]
     """The lines that it says it added to and removed from each file."""
 
+    may_change_modes: bool
+
     def path_of(self, file: str) -> str | None:
         return next((path for path in self.sizes if is_same_file(path, file)), None)
 
@@ -39,7 +41,14 @@ def writer_of(result: Result) -> Writer | None:
     for change in result.changes:
         lines = "".join(f"\n{hunk.lines}" for hunk in change.hunks)
         sizes[change.path] = lines.count("\n+"), lines.count("\n-")
-    return Writer(result.turn, result.at, result.invocation.verb is Verb.RUN, sizes)
+    is_command = result.invocation.verb is Verb.RUN
+    return Writer(
+        turn=result.turn,
+        at=result.at,
+        is_command=is_command,
+        sizes=sizes,
+        may_change_modes=is_command and may_change_modes(result.invocation.subject),
+    )
 
 
 class TurnDiffs(msgspec.Struct, array_like=True):
@@ -97,6 +106,6 @@ def turn_events(found: TurnDiffs, known: dict[str, Writer]) -> Iterator[Observed
             writers[key].at,
             edition=int(at * 1000) + len(keys),
             changes=tuple(changes[key]),
-            gap=Reason.COMMAND if is_unexplained else None,
+            gap=Reason.COMMAND if is_unexplained or writers[key].may_change_modes else None,
             unwatched=tuple(standing[key]),
         )
