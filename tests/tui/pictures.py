@@ -16,6 +16,7 @@ from unittest import mock
 from playwright.sync_api import sync_playwright
 
 from recorder.report.page import as_html
+from recorder.report.redact.scanner import token_scanner
 from tests.support import needs, scene
 from tests.support.machine import Machine
 from tests.support.window import picture
@@ -43,6 +44,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         machine = Machine(Path(folder, "home"))
         machine.folders.data.mkdir()
+        token_scanner(machine.folders.rules)  # Or `install` would compile them in the background.
         with (
             mock.patch.dict(os.environ, machine.environment, clear=True),
             mock.patch("time.time", return_value=scene.NOW),
