@@ -295,16 +295,18 @@ class _Comparison:
     def _new_time(self, path: str, found: os.stat_result | None) -> float | None:
         """When a file was last written, if that was since the last look.
 
-        A file that is gone, or came with a renamed folder, has only its folders' times.
+        A file that is gone, or came with a renamed folder, has only its folders' times. A time
+        just before the last look counts only if none of those is later.
         """
-        while not (found and written_at(found) > self._last.at - TICK):
-            if not path:
-                return None
+        at = written_at(found) if found else 0
+        while path and at <= self._last.at:
             path = posixpath.dirname(path)
             with suppress(OSError):
-                found = os.lstat(os.path.join(self._git.root, path))
+                at = max(at, written_at(os.lstat(os.path.join(self._git.root, path))))
+        if at <= self._last.at - TICK:
+            return None
         # A disk that keeps only whole seconds cannot tell one step from the next.
-        return at if (at := written_at(found)) % 1 else time.time()
+        return at if at % 1 else time.time()
 
     def _stat(self, path: str) -> os.stat_result | None:
         """Gives None unless it is a file or a link, with no link on the way to it."""

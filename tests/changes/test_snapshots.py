@@ -424,3 +424,9 @@ def test_what_others_commit_during_a_long_break_is_not_kept(machine, live, shop,
     live.turn("echo y | tee -a a.py")
     assert (live.reasons(), live.lines()) == ({"a.py": []}, ["+x", "+y"])
     assert b"quokka" not in in_vault(machine, live)
+
+
+def test_a_file_written_just_before_a_look_still_moves_with_its_folder(live, monkeypatch):
+    monkeypatch.setattr(work_tree, "TICK", 5)
+    live.turn("echo x | tee -a legacy/old.py", "mv legacy modern")
+    assert live.reasons() == {"modern/deep/older.py": [], "modern/old.py": []}
