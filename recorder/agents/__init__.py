@@ -22,6 +22,7 @@ from recorder.agents import (
     pi,
     qwen_code,
 )
+from recorder.model.paths import from_root
 from recorder.model.sessions import Project, Session
 from recorder.model.text import shell_word
 
@@ -65,6 +66,12 @@ _WORKTREES = [
 ]
 
 
+def is_in_worktree(path: str, project: Project) -> bool:
+    """Whether it lies where tools keep the worktrees of this project."""
+    found = (pattern.match(path.replace("\\", "/")) for pattern in _WORKTREES)
+    return any(one["project"].rstrip("_") == project.name for one in found if one)
+
+
 def agent_title(name: str) -> str:
     return AGENTS[name].title
 
@@ -99,3 +106,12 @@ def with_worktree(project: Project) -> Project:
 def is_scratch(path: str) -> bool:
     """Whether it is in a temporary folder, or among an agent's own plans and notes."""
     return bool(_SCRATCH.match(path.replace("\\", "/")))
+
+
+def placed(path: str, project: Project) -> str:
+    """The path from the project's root, or whole if it is outside. Empty for a scratch file."""
+    place = from_root(path, project) or path
+    if is_scratch(place):
+        return ""
+    # No patch may have a path in .git, so it counts as outside.
+    return f"{project.root}/{place}" if place.startswith(".git/") else place

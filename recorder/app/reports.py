@@ -12,10 +12,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from recorder.agents import agent_title
+from recorder.app.review import Review
 from recorder.changes.diff import Changes
 from recorder.index.sessions import changes_in, detail_of, with_turns
 from recorder.ingest.archive import Archive
 from recorder.ingest.exclude.matcher import Matcher
+from recorder.model.finding_words import as_public
 from recorder.model.prompts import is_request
 from recorder.model.sessions import Session
 from recorder.model.steps import Action, Step, Verb
@@ -29,9 +31,10 @@ from recorder.report.input import NetFile, NetLines, ToolUse
 from recorder.report.input_builder import build_input
 from recorder.report.names import Names
 from recorder.report.page import as_html
+from recorder.report.pull_request import PullRequestInput, as_pull_request
 from recorder.report.redact import Redactor
 from recorder.report.redact.harvest import secrets_in
-from recorder.report.redact.scanner import token_scanner
+from recorder.report.redact.scanner import TokenScanner, token_scanner
 from recorder.report.timeline import report_step
 from recorder.share.ledger import Ledger
 from recorder.share.refs import with_refs
@@ -222,13 +225,48 @@ class ReportBuilder:
             self._config.title == "typed",
         )
         is_free = has_words or (not edits.strict and (self.is_open or any(words)))
-        return Redactor(
-            token_scanner(self._folders.rules) if is_free else None,
-            home=str(Path.home()),
-            names=_personal_names(self.session),
-            deny=[*self._config.deny, *edits.without_files],
-            secrets=self._secrets,
+        scanner = token_scanner(self._folders.rules) if is_free else None
+        return _redactor(
+            scanner, [self.session], [*self._config.deny, *edits.without_files], self._secrets
         )
+
+
+def _redactor(
+    scanner: TokenScanner | None, sessions: Sequence[Session], deny: list[str], secrets: set[str]
+) -> Redactor:
+    names = {name for session in sessions for name in _personal_names(session)}
+    return Redactor(scanner, home=str(Path.home()), names=names, deny=deny, secrets=secrets)
+
+
+def pull_request_text(archive: Archive, review: Review) -> str:
+    """It has what an open project's reports would have, and leaves out what they would."""
+    config, sessions = load_config(archive.folders).share, review.sessions
+    saved = [saved_edits(archive.folders, session.id) for session in sessions]
+    edits = Edits(
+        strict=config.strict or any(one.strict for one in saved),
+        without_files=frozenset().union(*(one.without_files for one in saved)),
+    )
+    left_out = {
+        (s.id, key) for s, one in zip(sessions, saved, strict=True) for key in one.without_steps
+    }
+    steps = [p.step for p in review.places.values() if (p.session.id, p.step.key) not in left_out]
+    net = {} if sessions[-1].project.is_home else _net_lines(review.changes)
+    listed = {path for step in steps if step.action for path in step.action.paths}
+    secrets = {secret for session in sessions for secret in secrets_of(archive, session.id)}
+    deny = [*config.deny, *edits.without_files]
+    redactor = _redactor(token_scanner(archive.folders.rules), sessions, deny, secrets)
+    given = PullRequestInput(
+        agents=[agent_title(session.agent) for session in sessions],
+        checks=review.checks,
+        findings=[
+            (as_public(one.finding), [path for path in one.files if path in listed])
+            for one in review.findings
+        ],
+        net=net,
+        is_partial=review.changes.net.partial,
+        subjects=[subject for step in steps for subject in step.subjects],
+    )
+    return as_pull_request(given, Names(redactor, edits, net.keys() - listed, is_open=True))
 
 
 def saved_edits(

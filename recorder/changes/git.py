@@ -53,7 +53,6 @@ class Repository:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._overrides = list(_SETTINGS)
         self.read_settings()
         top = self._git("rev-parse", "--show-toplevel").removesuffix("\n")
         self.root = self._folder = Path(top) if top else folder
@@ -82,6 +81,22 @@ class Repository:
     @property
     def remotes(self) -> list[str]:
         return list(self._remotes.values())
+
+    def branch(self) -> str:
+        """The one that is checked out, or nothing if HEAD is detached."""
+        return self._git("symbolic-ref", "-q", "HEAD").strip().removeprefix("refs/heads/")
+
+    def has_branch(self, name: str) -> bool:
+        return self.run("show-ref", "-q", "--verify", f"refs/heads/{name}") is not None
+
+    def default_branch(self) -> str:
+        """Such as `origin/main`, if the clone knows it."""
+        return self._git("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD").strip()
+
+    def is_in(self, commit: str, branch: str) -> bool:
+        return (
+            self.run("merge-base", "--is-ancestor", "--end-of-options", commit, branch) is not None
+        )
 
     def commit(self, name: str) -> Commit | None:
         hash = self._git("rev-parse", "--verify", "-q", "--end-of-options", f"{name}^{{commit}}")

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from recorder.agents import is_scratch
+from recorder.agents import placed
+from recorder.changes.edit_content import content_of
 from recorder.changes.edits import Edit, edit_of, signed_lines, size_of
-from recorder.model.events import Observed, Result
+from recorder.model.events import FileChange, Observed, Result
 from recorder.model.paths import from_root, in_shell, is_outside
 from recorder.model.reasons import Reason
 from recorder.model.sessions import Project
@@ -27,10 +28,9 @@ Keep = Callable[[str, Edit], int]
 def touches_of(result: Result, project: Project, keep: Keep) -> list[Touch]:
     touches = []
     for change in result.changes:
-        if (path := _placed(change.path, project)) not in ("", "."):
-            edit = keep(path, edit_of(change))
-            touches.append(Touch(path=path, effect=Effect.EDIT, edit=edit, reason=change.reason))
-            if change.moved_to and (to := _placed(change.moved_to, project)):
+        if (path := placed(change.path, project)) not in ("", "."):
+            touches.append(_edit_touch(path, edit_of(change), change, keep))
+            if change.moved_to and (to := placed(change.moved_to, project)):
                 touches.append(Touch(path, Effect.MOVE, to=to))
     if result.compared or not ((asked := result.invocation) and asked.verb is Verb.RUN):
         return touches
@@ -47,7 +47,7 @@ def touches_of(result: Result, project: Project, keep: Keep) -> list[Touch]:
         folder = in_shell(asked.folder, simple.folder)
         for touch in _of_command(simple):
             names = (in_shell(folder, name) for name in (touch.path, touch.to) if name)
-            places = [_placed(name, project) for name in names]
+            places = [placed(name, project) for name in names]
             path, to = [*places, "", ""][:2]
             if any(sign in name for name in places for sign in "$*?[{`") or "." in places:
                 if not all(place.startswith("/") or not place for place in places):
@@ -63,13 +63,15 @@ def touches_of(result: Result, project: Project, keep: Keep) -> list[Touch]:
     return touches
 
 
-def _placed(path: str, project: Project) -> str:
-    """Empty for a scratch file."""
-    place = from_root(path, project) or path
-    if is_scratch(place):
-        return ""
-    # No patch may have a path in .git, so it counts as outside.
-    return f"{project.root}/{place}" if place.startswith(".git/") else place
+def _edit_touch(path: str, edit: Edit, change: FileChange, keep: Keep) -> Touch:
+    return Touch(
+        path=path,
+        effect=Effect.EDIT,
+        edit=keep(path, edit),
+        reason=change.reason,
+        source=change.source,
+        content=content_of(path, edit),
+    )
 
 
 def _of_command(simple: SimpleCommand) -> Iterator[Touch]:
@@ -112,15 +114,7 @@ def with_touches(observed: Observed, project: Project, keep: Keep) -> tuple[Obse
             gap = gap or Reason.NAME
             continue
         edit = replace(edit_of(change), is_move=bool(change.source) or change.path in sources)
-        touches.append(
-            Touch(
-                path=change.path,
-                effect=Effect.EDIT,
-                edit=keep(change.path, edit),
-                reason=change.reason,
-                source=change.source,
-            )
-        )
+        touches.append(_edit_touch(change.path, edit, change, keep))
         shown.append(f"@@ {change.kind} {change.path} @@\n")
         for splice in () if edit.is_move else edit.splices or ():
             lines = signed_lines(splice)
@@ -130,7 +124,7 @@ def with_touches(observed: Observed, project: Project, keep: Keep) -> tuple[Obse
         observed,
         changes=(),
         gap=gap,
-        unwatched=tuple(_placed(path, project) for path in observed.unwatched),
+        unwatched=tuple(placed(path, project) for path in observed.unwatched),
         touches=tuple(touches),
         lines=Lines.total(sizes) if sizes else None,
         paths=named_in(touches, project),

@@ -8,6 +8,7 @@ import os
 import posixpath
 import stat
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -18,12 +19,15 @@ from msgspec.structs import replace
 from recorder.changes.contents import Contents, Keeper, written_at
 from recorder.changes.edits import lines_in
 from recorder.changes.tree_status import CannotTell, Move, Status, TreeStatus
+from recorder.model.findings import DiskChange
 from recorder.model.paths import is_outside
 from recorder.model.reasons import Reason
 from recorder.model.text import well_formed
+from recorder.timeline.checks.tree import is_source
 from recorder.vault.snapshots import ABSENT, Version
 
 MAX_DIFFERING_FILES = 20_000
+_MAX_WRITES = 200
 
 TICK = 0.02
 """The clock that gives files their times can be this many seconds behind."""
@@ -75,6 +79,7 @@ class Looked(NamedTuple):
     look: Look
     texts: dict[str, tuple[str, bytes]]
     """By id, the contents that the vault needs, each with the path of a file that had it."""
+    writes: list[DiskChange]
 
 
 class _Piece(NamedTuple):
@@ -160,7 +165,23 @@ class _Comparison:
         named += [(path, self._tree.files[path].version) for path in found]
         read = self._contents.texts
         texts = {v.id: (path, read[v.id]) for path, v in named if v.id in read and not v.withheld}
-        return Looked(self._tree, Look(self._last.at, self._tree.at, time.time(), changes), texts)
+        look = Look(self._last.at, self._tree.at, time.time(), changes)
+        unnamed = [DiskChange(change.at) for change in changes if not change.path]
+        return Looked(self._tree, look, texts, [*unnamed[-1:], *self._writes(found)])
+
+    def _writes(self, found: dict[str, os.stat_result | None]) -> Iterator[DiskChange]:
+        """All that differs from the last look, with what git brought in."""
+        now = {path: new for path, (_, new) in self._committed.items()}
+        now |= {path: seen.version for path, seen in self._tree.files.items()}
+        paths = [path for path, version in now.items() if not version.is_same(self._earlier(path))]
+        paths.sort(key=lambda path: (not is_source(path), path))
+        for number, path in enumerate(paths[: _MAX_WRITES + 1]):
+            info = found[path] if path in found else self._stat(path)
+            at = self._new_time(path, info) or time.time()
+            if number < _MAX_WRITES and not self._why_unnamed(path):
+                yield DiskChange(at, path, self._earlier(path).stamp, now[path].stamp)
+            elif is_source(path):
+                yield DiskChange(at)
 
     def _why_unnamed(self, path: str) -> Reason | None:
         if path != well_formed(path) or is_outside(path):
@@ -327,3 +348,11 @@ def _stamp(found: os.stat_result | None) -> str:
     if not found:
         return "-"
     return f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+
+
+def writes_since(git: TreeStatus, last: Tree, keeper: Keeper) -> list[DiskChange]:
+    """What differs now from an old look. If git can no longer tell, anything may."""
+    try:
+        return look_at(git, last, keeper).writes
+    except CannotTell:
+        return [DiskChange(time.time())]

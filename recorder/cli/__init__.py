@@ -15,6 +15,7 @@ _MODULES = {
     "hosting": "serve token hosted",
     "recording": "sync watch record forget pause resume",
     "reports": "report tail",
+    "review": "review",
     "search": "search",
     "sessions": "list show stats",
     "setup": "install uninstall service doctor",

@@ -56,12 +56,12 @@ def diff(session: str, paths: tuple[str, ...], turn: int | None, stat: bool, as_
         for line in caveat_lines(changes):
             tell(line)
     elif stat:
-        common.print_text("\n".join(_stat(changes)))
+        common.print_text("\n".join(stat_lines(changes)))
     else:
         _print_patch(found, changes, with_outside=bool(paths))
 
 
-def _stat(changes: Changes) -> Iterator[str]:
+def stat_lines(changes: Changes) -> Iterator[str]:
     rows = []
     for file in changes.files:
         one = file.diff
@@ -75,7 +75,7 @@ def _stat(changes: Changes) -> Iterator[str]:
             notes.append("outside the project")
         size = f"+{one.lines.added:,} −{one.lines.removed:,}" if one.has_content else "?"
         rows.append((one_line(name), size, ", ".join(notes)))
-    widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
+    widths = [max((len(row[column]) for row in rows), default=0) for column in (0, 1)]
     yield from (f"{a:{widths[0]}} | {b:{widths[1]}}  {c}".rstrip() for a, b, c in rows)
     yield text.net(changes.net)
     yield from (f"  {line}" for line in caveat_lines(changes))

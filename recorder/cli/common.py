@@ -20,7 +20,7 @@ from rich.cells import cell_len, set_cell_size
 from recorder.agents import AGENTS
 from recorder.app import sessions
 from recorder.app.retry import expire_shares
-from recorder.index.filters import Filter, period_in
+from recorder.index.filters import VERDICTS, Filter, period_in
 from recorder.ingest.archive import Archive
 from recorder.ingest.history import take_in_recent
 from recorder.ingest.hook.health import pending_notices
@@ -151,6 +151,7 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
         type=click.Choice(["failing", "failed"]),
         help="Only where tests are failing now, or where any run failed.",
     )
+    @click.option("--verdict", type=click.Choice(VERDICTS), help="Only where the checks stand so.")
     @wraps(command)
     def run(
         agent: str | None,
@@ -160,6 +161,7 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
         since: float,
         until: float,
         tests: str | None,
+        verdict: str | None,
         **rest: Any,
     ) -> None:
         if agent not in (None, *AGENTS):
@@ -175,6 +177,7 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
             start=since,
             until=until,
             tests=tests,
+            verdict=verdict,
         )
         command(wanted=wanted, **rest)
 

@@ -15,6 +15,7 @@ from recorder.index.filters import Filter
 from recorder.index.sessions import newest_first
 from recorder.index.stats import NOTE, Sum, bar, stats
 from recorder.model import text
+from recorder.model.checks import Check, Tests
 from recorder.model.sessions import Session
 from recorder.model.steps import Step
 
@@ -105,15 +106,14 @@ def session_json(session: Session) -> dict[str, Any]:
         "state": session.state,
         "recording_stopped": text.why_stopped(session.stop) if session.stop else None,
         "verdict": session.verdict,
-        "checks": [
-            asdict(check) | {"tests": asdict(check.tests) if check.tests else None}
-            for check in session.checks
-        ],
+        "checks": list(map(check_json, session.checks)),
+        "untested": session.is_untested,
+        "finding_count": len(session.findings),
         "started_at": iso(session.started_at),
         "ended_at": iso(session.ended_at),
         "worked_seconds": round(totals.worked_seconds),
         "steps": totals.tool_calls,
-        "tests": asdict(totals.tests) if totals.tests else None,
+        "tests": _tests_json(totals.tests),
         "had_failing_tests": totals.tests_failed,
         "commits": session.commits,
         "pull_requests": session.pull_requests,
@@ -125,6 +125,23 @@ def session_json(session: Session) -> dict[str, Any]:
     }
 
 
+def check_json(check: Check) -> dict[str, Any]:
+    return {
+        "kind": check.kind,
+        "tool": check.tool,
+        "standing": check.standing,
+        "tests": _tests_json(check.tests),
+        "changed_since": check.changed_since,
+        "skipped": check.tests.skipped if check.tests else 0,
+        "scope": "subset" if check.is_subset else "whole",
+        "already_failing": check.already_failing,
+    }
+
+
+def _tests_json(tests: Tests | None) -> dict[str, int] | None:
+    return {"passed": tests.passed, "failed": tests.failed} if tests else None
+
+
 def _step_json(step: Step) -> dict[str, Any]:
 
     return {
@@ -134,7 +151,7 @@ def _step_json(step: Step) -> dict[str, Any]:
         "label": step.label,
         "status": step.status,
         "seconds": step.seconds,
-        "tests": asdict(step.tests) if step.tests else None,
+        "tests": _tests_json(step.tests),
         "depth": step.depth,
         "rewound": step.rewound,
     }

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from recorder.index import edits, texts
 from recorder.index.blobs import pack, unpack
 from recorder.index.replay import ReaderCheckpoint
+from recorder.model.findings import DiskChange
 from recorder.model.sessions import Session, Turn, TurnSummary
 from recorder.model.steps import Step
 from recorder.system.errors import Problem, may_be_corruption
@@ -192,6 +193,10 @@ class Index:
                 turns.append(Turn(outline, () if outline.inherited else tuple(steps)))
                 steps = []
         return turns
+
+    def writes(self, id: str) -> list[DiskChange]:
+        stored = self._value("SELECT checkpoint FROM sessions WHERE id = ?", id)
+        return unpack(stored, ReaderCheckpoint).writes if stored else []
 
     def log_positions(self) -> dict[str, LogPosition]:
         rows = self._db.execute("SELECT id, read_to, fingerprint FROM sessions")

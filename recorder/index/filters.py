@@ -15,6 +15,8 @@ from recorder.model.paths import file_name, from_root, is_same_file
 from recorder.model.text import well_formed
 from recorder.system.projects import project_at, repository_of
 
+VERDICTS = ("failing", "stale", "passing", "none")
+
 _UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 
@@ -24,7 +26,7 @@ class Filter(NamedTuple):
     project: str | None = None
     """This is the project's name."""
     folder: str | None = None
-    """The project's root, or that of one of its worktrees, will do in place of the name."""
+    """The project's root, or that of one of its worktrees. With a name, either will do."""
     within: float | None = None
     """Active in the last so many seconds."""
     tests: str | None = None
@@ -34,6 +36,8 @@ class Filter(NamedTuple):
     branch: str | None = None
     file: str | None = None
     """A name, or the end of a path."""
+    verdict: str | None = None
+    """One of `VERDICTS`."""
 
     @property
     def since(self) -> float:
@@ -47,14 +51,17 @@ class Filter(NamedTuple):
             if value is not None:
                 conditions.append(f"{column} = :{column}")
                 values[column] = well_formed(value)
+        if self.verdict:
+            conditions.append("ifnull(verdict, 'none') = :verdict")
+            values["verdict"] = self.verdict
         if self.tests:
             conditions.append("tests_failing" if self.tests == "failing" else "tests_failed")
-        if self.project is not None:
+        if self.project is not None or self.folder:
             conditions.append(
                 "(project = :project OR (root, project) IN (SELECT json_extract(value, '$[0]'),"
                 " json_extract(value, '$[1]') FROM json_each(:projects)))"
             )
-            values["project"] = well_formed(self.project)
+            values["project"] = self.project and well_formed(self.project)
             values["projects"] = json.dumps(_projects_at(index, self.folder))
         if self.file:
             conditions.append("id IN (SELECT value FROM json_each(:ids))")

@@ -12,6 +12,7 @@ from recorder.agents.kit.hooks import Hook
 from recorder.agents.kit.records import UnknownRecord
 from recorder.agents.kit.stores import Reader, ReaderFile
 from recorder.model.events import Branched, Event, FileChange, Left, Observed, Origin, Seen
+from recorder.model.findings import DiskChange
 from recorder.model.reasons import Reason
 from recorder.model.sessions import Net
 from recorder.system.decoding import PastLimit, Unreadable, decode, side_by_side
@@ -51,6 +52,8 @@ class ReaderCheckpoint(msgspec.Struct, omit_defaults=True):
 
     Most events leave those as they are.
     """
+    writes: list[DiskChange] = []
+    """All that its snapshots found changed, whoever changed it."""
 
     def pass_over(self, error: Unreadable) -> None:
         self.unreadable += 1
@@ -83,7 +86,9 @@ class Replay:
             if label.merged_at:
                 yield Left("", Origin.FILE, label.merged_at, order=label.merged_at)
         elif isinstance(label, Snapshot):
-            yield from (self._observed(label, step) for step in decode(data, Findings).steps)
+            findings = decode(data, Findings)
+            self.checkpoint.writes += findings.writes
+            yield from (self._observed(label, step) for step in findings.steps)
         elif isinstance(label, HookLabel) and (hooks := self._agent.hooks):
             self.checkpoint.hooked_at = max(self.checkpoint.hooked_at, label.at)
             if label.branch:

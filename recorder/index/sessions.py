@@ -80,8 +80,14 @@ def changes_of(index: Index, id: str, turn: int | None = None) -> tuple[Session,
         steps = turns[turn - 1]
     changes = changes_in(index, id, steps)
     is_cut_off = session.stop and (turn is None or turn == len(turns))
-    gaps = [Caveat(Reason.STOPPED, steps[-1] if steps else None)] if is_cut_off else []
-    return session, Changes(changes.files, changes.gaps + gaps)
+    return session, with_cut_off(changes, steps) if is_cut_off else changes
+
+
+def with_cut_off(changes: Changes, steps: Sequence[Step]) -> Changes:
+    """The recording stopped after these steps, so any file may have changed."""
+    return Changes(
+        changes.files, [*changes.gaps, Caveat(Reason.STOPPED, steps[-1] if steps else None)]
+    )
 
 
 def changes_in(index: Index, id: str, steps: Sequence[Step]) -> Changes:

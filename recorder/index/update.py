@@ -86,6 +86,7 @@ def update_index(
             agent=identity.agent,
             agent_session_id=identity.agent_session_id,
             project=identity.project,
+            writes=checkpoint.writes,
         )
         if session:
             checksum = crc32(msgspec.msgpack.encode(sums.history))

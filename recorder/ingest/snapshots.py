@@ -18,22 +18,26 @@ from recorder.changes.contents import Keeper
 from recorder.changes.edits import Splice, signed_lines, size_of
 from recorder.changes.git import Repository
 from recorder.changes.tree_status import CannotTell, TreeStatus
-from recorder.changes.work_tree import Change, Look, Looked, Tree, look_at
+from recorder.changes.work_tree import Change, Look, Looked, Tree, look_at, writes_since
 from recorder.index.sessions import as_of_now
 from recorder.index.update import index_whole
 from recorder.ingest.archive import Archive
 from recorder.ingest.exclude.filter import Exclusions
+from recorder.model.findings import DiskChange
 from recorder.model.sessions import SILENCE_SECONDS, Presence, Project, Session, Turn
 from recorder.model.steps import Lines, Step
 from recorder.system.errors import Problem
 from recorder.system.files import lock_at, write_atomically
 from recorder.system.processes import is_alive
+from recorder.timeline.checks.tree import is_source
 from recorder.vault.labels import Content, Snapshot
+from recorder.vault.opt_outs import Paused
 from recorder.vault.recording import Recording
 from recorder.vault.snapshots import Findings, StepChanges, Version
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
 
 _IDLE_SECONDS = 12 * 3600
 """An agent that is left open for this long no longer counts as active."""
@@ -123,7 +127,7 @@ class Snapshots:
                 for root, sessions in trees.items():
                     self._take_in_tree(root, sessions)
                 for id, root in opened.items():
-                    if not (progress := self._progress_of(id)).tree.at:
+                    if not (progress := _progress_of(self._archive.recording(id))).tree.at:
                         self._try(root, id, progress, _Steps(began=0, own=[], others=[]))
             finally:
                 self.lock.release()
@@ -140,7 +144,9 @@ class Snapshots:
         with self._archive.index.snapshot():
             turns = {s.id: self._archive.index.turns(s.id, self._steps[s.id]) for s in sessions}
         writers = {s.id: writers_in(s, turns[s.id]) for s in sessions}
-        progress = {s.id: self._progress_of(s.id) for s in sessions if turns[s.id]}
+        progress = {
+            s.id: _progress_of(self._archive.recording(s.id)) for s in sessions if turns[s.id]
+        }
         running = {s.id for s in sessions if s.state.is_open and turns[s.id]}
         due = {
             id
@@ -164,12 +170,6 @@ class Snapshots:
             self._resting_until[root] = time.monotonic() + _REST_SECONDS
             self._tell(f"No snapshot was taken for session {id[:8]}: {error}")
 
-    def _progress_of(self, id: str) -> _Progress:
-        with suppress(FileNotFoundError, msgspec.DecodeError):
-            stored = self._archive.recording(id).snapshot_progress_file.read_bytes()
-            return msgspec.msgpack.decode(stored, type=_Progress)
-        return _Progress()
-
     def _take(self, root: str, id: str, progress: _Progress, steps: _Steps) -> None:
         archive, recording = self._archive, self._archive.recording(id)
         exclusions = Exclusions(archive)
@@ -180,25 +180,25 @@ class Snapshots:
         git, pauses = self._trees[root], archive.opt_outs.pauses(id)
         if not git.root.samefile(root):
             raise CannotTell("git has its work tree elsewhere")
-        keeper = Keeper(
-            has=recording.has_content,
-            load=recording.content_of,
-            kept_bytes=recording.content_bytes,
-            is_excluded=partial(exclusions.covers_file, identity),
-            was_paused=lambda at: any(pause.start <= at <= pause.end for pause in pauses),
-        )
+        keeper = _keeper(recording, partial(exclusions.covers_file, identity), pauses)
         if time.time() < progress.tree.at:
             raise CannotTell("the clock has gone back")
         # Paused work would otherwise count as the next step's.
-        if _is_resumed(progress, steps) or any(progress.tree.at < pause.end for pause in pauses):
+        was_paused, missed = any(progress.tree.at < pause.end for pause in pauses), []
+        if was_paused or _is_resumed(progress, steps):
+            missed = writes_since(git, progress.tree, keeper) if progress.tree.at else []
+            if was_paused:
+                missed = [DiskChange(w.at) for w in missed if is_source(w.path) or not w.path][-1:]
             progress = _Progress()
         looked = look_at(git, progress.tree, keeper)
+        writes = tuple(looked.writes if progress.tree.at else missed)
         if not progress.tree.at:
             progress.settled_until = max(steps.began, recording.snapshot_at)
         progress.looks.append(looked.look)
         judged = _judge(progress, git, steps, partial(_size, looked, recording))
-        findings = Findings(looked.tree.commit, _news(progress.tree, looked.tree), tuple(judged))
-        is_news = findings.files or judged or findings.commit != progress.tree.commit
+        files = _news(progress.tree, looked.tree)
+        findings = Findings(looked.tree.commit, files, tuple(judged), writes)
+        is_news = files or judged or writes or findings.commit != progress.tree.commit
         progress.tree = looked.tree
         with archive.writing():
             if not (self._is_on and recording.size) or archive.opt_outs.is_forgotten(id):
@@ -214,6 +214,39 @@ class Snapshots:
             write_atomically(recording.snapshot_progress_file, state, durable=False)
             if is_news:
                 index_whole(archive.index, archive.config.prices, recording)
+
+
+def _progress_of(recording: Recording) -> _Progress:
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        stored = recording.snapshot_progress_file.read_bytes()
+        return msgspec.msgpack.decode(stored, type=_Progress)
+    return _Progress()
+
+
+def _keeper(
+    recording: Recording, is_excluded: Callable[[str], bool], pauses: Sequence[Paused]
+) -> Keeper:
+    return Keeper(
+        has=recording.has_content,
+        load=recording.content_of,
+        kept_bytes=recording.content_bytes,
+        is_excluded=is_excluded,
+        was_paused=lambda at: any(pause.start <= at <= pause.end for pause in pauses),
+    )
+
+
+def writes_until_now(archive: Archive, session: Session) -> list[DiskChange] | None:
+    """How the work tree differs from the session's last snapshot. Nothing is stored.
+
+    Returns None if it has no snapshot here.
+    """
+    recording = archive.recording(session.id)
+    last, identity = _progress_of(recording).tree, recording.identity
+    if not (last.at and identity and _is_wanted(session)):
+        return None
+    is_excluded = partial(Exclusions(archive).covers_file, identity)
+    git = TreeStatus(Repository(Path(session.project.root)))
+    return writes_since(git, last, _keeper(recording, is_excluded, ()))
 
 
 def _is_wanted(session: Session) -> bool:

@@ -8,9 +8,13 @@ from recorder.model import Value
 class Tests(Value, frozen=True):
     passed: int = 0
     failed: int = 0
+    skipped: int = 0
+    """They include those that are expected to fail."""
 
     def __add__(self, other: "Tests") -> "Tests":
-        return Tests(self.passed + other.passed, self.failed + other.failed)
+        return Tests(
+            self.passed + other.passed, self.failed + other.failed, self.skipped + other.skipped
+        )
 
 
 class Kind(StrEnum):
@@ -20,6 +24,8 @@ class Kind(StrEnum):
     LINT = auto()
     TYPES = auto()
     BUILD = auto()
+    GATE = auto()
+    """A project's own script of checks, which does not show what it ran."""
     COMMIT = auto()
     PUSH = auto()
     DEPLOY = auto()
@@ -32,7 +38,7 @@ class Standing(StrEnum):
     PASSING = auto()
     FAILING = auto()
     STALE = auto()
-    """It passed, and files changed after that."""
+    """It passed, and the tree that it ran on has changed since, or may have."""
 
 
 class Check(Value, frozen=True):
@@ -44,7 +50,15 @@ class Check(Value, frozen=True):
     standing: Standing
     tests: Tests | None = None
     changed_since: bool = False
-    """Files changed after the run that decides its standing."""
+    """Files changed after the run that decides its standing, or may have."""
+    is_subset: bool = False
+    """The runs that stand were narrowed to some files, tests or packages."""
+    already_failing: bool = False
+    """It has been failing since before the first change."""
+    failed_at_first: int = 0
+    """How many tests failed then, if that is known."""
+    is_unsure: bool = False
+    """No file is known to have changed since, but a command ran that may have changed some."""
 
 
 class Scope(Value, frozen=True):
@@ -52,10 +66,16 @@ class Scope(Value, frozen=True):
 
     paths: tuple[str, ...] = ()
     filters: tuple[str, ...] = ()
-    """Options that narrow it, each with its value."""
+    """Options that narrow it, each with its value, and words in the name of its task."""
     package: str = ""
     variant: str = ""
     """Such as `e2e` or `staging`, which a run without it leaves out."""
+    is_picked: bool = False
+    """Its arguments pick some of the files or tests in its folder."""
+
+    @property
+    def is_subset(self) -> bool:
+        return bool(self.is_picked or self.filters or self.package or self.variant)
 
 
 class Run(Value, frozen=True):
@@ -73,4 +93,10 @@ class Run(Value, frozen=True):
     sound: tuple[str, ...] = ()
     """Private: the Go packages that passed."""
     implied: bool = False
-    """Other work shows that it would pass. That clears a failure, and counts for nothing else."""
+    """Other work or its silence suggests that it passes. That clears a failure, but is no green."""
+    red_files: tuple[str, ...] = ()
+    """Private: the test files that its output names as failing."""
+    ran_files: tuple[str, ...] = ()
+    """Private: the files and folders that a task shows that it ran."""
+    is_followed: bool = False
+    """A later command on the same line may have changed files."""

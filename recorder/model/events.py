@@ -9,6 +9,7 @@ from typing import Literal
 
 from recorder.model import Value
 from recorder.model.checks import Run, Tests
+from recorder.model.findings import Clues
 from recorder.model.reasons import Reason
 from recorder.model.steps import Action, End, Lines, PlanChange, Reach, Status, Touch, Verb
 from recorder.model.totals import Usage
@@ -87,7 +88,8 @@ class Fact(Value, tag=True, frozen=True):
     edition: int = 0
     """A higher edition replaces a lower, for a source that corrects itself."""
     label: str = ""
-    """This private line is derived."""
+    """This private line is derived, as are the clues."""
+    clues: Clues | None = None
 
 
 class Prompt(Fact, frozen=True):
@@ -171,6 +173,8 @@ class Result(ToolFact, frozen=True):
     """The person was asked first."""
     compared: Literal["all", "some"] | None = None
     """The agent compared the files around a command, and `changes` are these of the differences."""
+    output_file: str | None = None
+    """Where the agent keeps the output of a command that goes on in the background."""
     lines: Lines | None = None
     """It is derived, as are the fields below."""
     tests: Tests | None = None

@@ -5,6 +5,7 @@ from typing import Literal
 
 from recorder.model import Value
 from recorder.model.checks import Check, Kind, Standing
+from recorder.model.findings import Finding, FindingKind
 from recorder.model.steps import End, Lines, Plan, Status, Step
 from recorder.model.totals import Totals
 
@@ -134,6 +135,11 @@ class Session(Value, frozen=True):
     """Nothing from then on is recorded."""
     listed_models: tuple[str, ...] = ()
     """What the price list calls each of its models, or "" for one that it does not know."""
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def is_untested(self) -> bool:
+        return any(finding.kind is FindingKind.UNTESTED for finding in self.findings)
 
     @property
     def has_failing_tests(self) -> bool:

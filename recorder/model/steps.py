@@ -6,6 +6,7 @@ from typing import Literal
 
 from recorder.model import Value
 from recorder.model.checks import Kind, Run, Tests
+from recorder.model.findings import Clues, EditContent
 from recorder.model.reasons import Reason
 
 
@@ -61,6 +62,7 @@ class Verb(StrEnum):
     BUILD = auto()
     LINT = auto()
     TYPECHECK = auto()
+    GATE = auto()
     FORMAT = auto()
     MERGE = auto()
     PULL = auto()
@@ -104,6 +106,7 @@ KINDS = {
     Verb.LINT: Kind.LINT,
     Verb.TYPECHECK: Kind.TYPES,
     Verb.BUILD: Kind.BUILD,
+    Verb.GATE: Kind.GATE,
     Verb.COMMIT: Kind.COMMIT,
     Verb.PUSH: Kind.PUSH,
     Verb.DEPLOY: Kind.DEPLOY,
@@ -156,6 +159,7 @@ class Touch(Value, frozen=True):
     """Why it is in doubt."""
     source: str = ""
     """This file is the one that was just deleted there."""
+    content: EditContent | None = None
 
 
 class Plan(Value, frozen=True):
@@ -233,6 +237,7 @@ class Step(Value, frozen=True):
     """It is a call of an edit tool, and not a command that edits."""
     is_observed: bool = False
     """Its touches come from a comparison of the files, and not from what it was asked to do."""
+    clues: Clues | None = None
 
     @property
     def tests(self) -> Tests | None:

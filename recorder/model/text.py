@@ -21,6 +21,14 @@ SYMBOLS = {
 }
 """Each state has a shape of its own, so that none relies on colour."""
 
+DOUBT = "~"
+"""It stands in place of a tick."""
+
+FLAG = "⚑"
+"""It marks a finding."""
+
+STANDINGS = {Standing.PASSING: "✓", Standing.FAILING: "✗", Standing.STALE: DOUBT}
+
 STOPPED = {
     End.DENIED: "denied",
     End.INTERRUPTED: "interrupted",
@@ -29,7 +37,7 @@ STOPPED = {
     End.UNRECORDED: "outcome not recorded",
 }
 
-CHECKS = {kind: str(kind) for kind in Kind} | {Kind.TYPES: "type check"}
+CHECKS = {kind: str(kind) for kind in Kind} | {Kind.TYPES: "type check", Kind.GATE: "project check"}
 
 _DELIVERED = {
     (Kind.COMMIT, Standing.PASSING): "committed",
@@ -152,8 +160,8 @@ def cost(totals: Totals) -> str:
 
 
 def counts(tests: Tests) -> str:
-    passed = f"{tests.passed:,} passed"
-    return f"{tests.failed:,} failed, {passed}" if tests.failed else passed
+    parts = (tests.failed, "failed"), (tests.passed, "passed"), (tests.skipped, "skipped")
+    return ", ".join(f"{n:,} {word}" for n, word in parts if n or word == "passed")
 
 
 def state(status: Status) -> str:
@@ -161,16 +169,37 @@ def state(status: Status) -> str:
 
 
 def shown_state(session: Session) -> tuple[Status, str]:
-    """The status whose symbol it gets, and its words. One that left a check failing has no tick."""
+    """The status whose colour it gets, and its symbol and words.
+
+    A session that is done has a plain tick only if there is nothing more to know.
+    """
     if session.is_failing and session.state is not Status.FAILED:
         return Status.FAILED, f"{SYMBOLS[Status.FAILED]} failing"
-    return session.state, state(session.state)
+    is_stale = session.verdict is Standing.STALE
+    if session.state is not Status.DONE or not (session.findings or is_stale):
+        return session.state, state(session.state)
+    word = "untested" if session.is_untested else "stale" if is_stale else "to review"
+    return Status.STOPPED, f"{DOUBT} {word}"
 
 
 def check(found: Check) -> str:
     """Such as "lint stale" or "tests failing (1 failed, 2 passed)"."""
     words = _DELIVERED.get((found.kind, found.standing), f"{CHECKS[found.kind]} {found.standing}")
+    if found.already_failing:
+        words += " since before the first change"
     return f"{words} ({counts(found.tests)})" if found.tests else words
+
+
+def check_line(found: Check) -> str:
+    """Such as "✓ Tests (pytest): passing · 3 passed · a subset"."""
+    name = CHECKS[found.kind].capitalize() + (f" ({found.tool})" if found.tool else "")
+    notes = [
+        found.standing,
+        counts(found.tests) if found.tests else "",
+        "a subset" if found.is_subset else "",
+        "already failing before the first change" if found.already_failing else "",
+    ]
+    return f"{STANDINGS[found.standing]} {name}: {' · '.join(filter(None, notes))}"
 
 
 def checks(found: Sequence[Check]) -> list[str]:
@@ -223,6 +252,11 @@ def listed(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
+def some_of(items: Sequence[str], most: int) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
 def symbol(step: Step) -> str:
     return _KIND_SYMBOLS.get(step.kind, SYMBOLS[step.status])
 
@@ -251,6 +285,7 @@ def figures(session: Session) -> list[str]:
         f"worked {duration(totals.worked_seconds)}",
         files if session.net.files else "",
         *checks(session.checks),
+        count(len(session.findings), "finding") if session.findings else "",
         cost(totals) + (" at list price" if totals.priced_usd else ""),
         one_line(", ".join(totals.models)),
     ]

@@ -113,7 +113,8 @@ def build(
 def _facts(session: ReportInput, left_out: Container[str], rows: list[Row]) -> facts.Facts:
     def state_of(check: Check) -> facts.State:
         if check.standing is Standing.STALE:
-            return "stale" if check.changed_since else "cut off"
+            changed: facts.State = "maybe stale" if check.is_unsure else "stale"
+            return changed if check.changed_since else "cut off"
         return "failing" if check.standing is Standing.FAILING else "passing"
 
     unnamed = {*DELIVERY, *(k for use in session.uses if use.key in left_out for k in use.passed)}
@@ -133,7 +134,8 @@ def _facts(session: ReportInput, left_out: Container[str], rows: list[Row]) -> f
         "last failure": [place for place, use in placed if use.failed],
         "turned green": [place for place, use in placed if use.clears_first_failure],
     }
-    return facts.Facts(tuple(checks), changes, {name: at[-1] for name, at in places.items() if at})
+    landmarks = {name: at[-1] for name, at in places.items() if at}
+    return facts.Facts(tuple(checks), changes, landmarks, session.findings)
 
 
 def signed(report: Report, *, salt: bytes, session: str, generation: int, owner: str) -> Report:

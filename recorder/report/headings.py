@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from recorder.model.file_kinds import described, is_code, is_test, kind_of
 from recorder.model.steps import Verb
 from recorder.model.text import count, lines, listed
 from recorder.report.commits import commits_in, size_of
 from recorder.report.contract import cut, cut_start
-from recorder.report.file_kinds import described, is_code, is_test, kind_of
 from recorder.report.input import Chapter, NetLines, ReportInput, ToolUse, Work
 from recorder.report.names import GAP, Names
 from recorder.report.work import left_changed, whole_lines, work_of

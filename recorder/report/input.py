@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from recorder.model.checks import DELIVERY, Check, Kind, Standing
+from recorder.model.findings import Finding
 from recorder.model.sessions import Project
 from recorder.model.steps import KINDS, Action, End, Lines, Status, Verb
 from recorder.model.totals import Totals
@@ -114,6 +115,8 @@ class ReportInput:
     chapters: tuple[Chapter, ...]
     checks: tuple[Check, ...] = ()
     verdict: Standing | None = None
+    findings: tuple[Finding, ...] = ()
+    """They have no evidence."""
     name: str = ""
     """What a harness calls the session."""
     ended_on_question: bool = False

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from recorder.model.checks import Check, Kind, Run, Standing
+from recorder.model.finding_words import as_public
 from recorder.model.prompts import is_assent, is_request
 from recorder.model.sessions import Session, Turn
 from recorder.model.steps import Status, Step, Verb
 from recorder.report.input import Chapter, NetLines, ReportInput, ToolUse
 from recorder.report.work import asked_for
-from recorder.timeline.checks.standing import CheckTally, changed_files
+from recorder.timeline.checks.standing import CheckTally
+from recorder.timeline.file_history import changed_files
 
 NetOf = Callable[[Sequence[Step]], NetLines]
 """Gives the net change of some of the session's steps."""
@@ -45,6 +47,7 @@ def build_input(
         chapters=tuple(_chapters(session, turns, {step.key: step for step in steps}, net_of)),
         checks=session.checks,
         verdict=session.verdict,
+        findings=tuple(dict.fromkeys(map(as_public, session.findings))),
         name=session.title if any(s.action and s.action.verb is Verb.STEP for s in steps) else "",
         ended_on_question=asked or answer.rstrip(" \n*_`\"')”").endswith(("?", "？")),
         open_plan_items=session.plan.total - session.plan.done if session.plan else 0,
@@ -65,6 +68,9 @@ def _chapters(
         steps = [shown[step.key] for turn in request for step in turn.steps]
         uses = tuple(use for step in steps if (use := _tool_use(step, tally, first)))
         ran = {(run.kind, run.tool) for step in steps for run in step.runs if not run.implied}
+        standing = [judged.check for judged in tally.judged()]
+        if request is requests[-1]:  # Only the session knows what others changed.
+            standing = list(session.checks)
         totals = [turn.outline.totals for turn in request]
         chapter = Chapter(
             at=request[0].outline.started_at,
@@ -72,7 +78,7 @@ def _chapters(
             asked=asked_for(" ".join(turn.outline.prompt for turn in request).strip()),
             worked_seconds=sum(part.worked_seconds for part in totals),
             cost_usd=None if any(t.unpriced for t in totals) else sum(t.priced_usd for t in totals),
-            checks=tuple(check for check in tally.checks() if (check.kind, check.tool) in ran),
+            checks=tuple(check for check in standing if (check.kind, check.tool) in ran),
             status=request[-1].outline.end.status,
             rewound=request[0].outline.rewound,
             net=net_of(steps),
@@ -117,7 +123,7 @@ class _FirstFailure:
             self.has_come, self._check = True, failed[0]
         if not (self._check and runs):
             return False
-        red = [(c.kind, c.tool) for c in tally.checks() if c.standing is Standing.FAILING]
+        red = tally.failing()
         if self._check not in red:  # A run that took its place may call the tool otherwise.
             kind = self._check[0]
             self._check = next((one for one in failed if one[0] is kind and one in red), None)
@@ -127,20 +133,15 @@ class _FirstFailure:
 def _tool_use(step: Step, tally: CheckTally, first: _FirstFailure) -> ToolUse | None:
     if not step.action:
         return None
-    changed = changed_files(step)
-    if changed:
-        tally.add(None)
-    red = tally.failing_kinds() if step.runs else set()
-    for run in step.runs:
-        tally.add(run)
-    runs = [run for run in step.runs if not run.implied]
-    had_come, clears = first.has_come, first.is_cleared_by(step.runs, tally)
+    red, given = tally.failing_kinds(), tally.add(step)
+    runs = [run for run in given if not run.implied]
+    had_come, clears = first.has_come, first.is_cleared_by(given, tally)
     return ToolUse(
         at=step.at,
         status=step.status,
         action=step.action,
         key=step.key,
-        changed_files=changed,
+        changed_files=changed_files(step),
         passed=tuple(dict.fromkeys(run.kind for run in runs if run.passed)),
         failed=tuple(dict.fromkeys(run.kind for run in runs if not run.passed)),
         turned_green=tuple(sorted(red - tally.failing_kinds())) if red else (),

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Container
 from itertools import groupby
 
+from recorder.model.file_kinds import described, is_conventional, is_conventional_folder
 from recorder.report.commits import CommitSubject
 from recorder.report.edits import Edits
-from recorder.report.file_kinds import described, is_conventional, is_conventional_folder
 from recorder.report.input import ReportInput
 from recorder.report.redact import REDACTED, Redactor
 from recorder.report.redact.mentions import mentions_credential

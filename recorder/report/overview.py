@@ -13,6 +13,8 @@ import msgspec
 
 from recorder.model import text
 from recorder.model.checks import Tests
+from recorder.model.finding_words import fixed_words, is_plain_failure
+from recorder.model.findings import FindingKind
 from recorder.report import facts
 from recorder.report.contract import Output, Report, ReportStep, TestCounts
 
@@ -25,10 +27,15 @@ _DESCRIBED = re.compile(r"((?:an?|[\d,]+) (?:[^/]* )?files?)(?: in (.+))?")
 _TONES: dict[facts.State, Tone] = {
     "failing": "bad",
     "stale": "halt",
+    "maybe stale": "halt",
     "cut off": "halt",
     "passing": "good",
 }
-_SINCE = {"stale": ", then files changed", "cut off": ", then the recording ended"}
+_SINCE = {
+    "stale": ", then files changed",
+    "maybe stale": ", then files may have changed",
+    "cut off": ", then the recording ended",
+}
 
 
 class Figure(NamedTuple):
@@ -89,10 +96,19 @@ def outcome(report: Report) -> Figure:
         return Figure("Outcome", "■ Stopped", "bad" if "bad" in tones else "halt")
     if "bad" in tones:
         return Figure("Outcome", "! Ended with a failing check", "bad")
-    if "halt" in tones:
-        return Figure("Outcome", "~ Done, changed since its checks", "halt")
-    if not facts.read(report.proof.review):
+    if not (stated := facts.read(report.proof.review)):
         return Figure("Outcome", "· Done")
+    if any(finding.kind is FindingKind.UNTESTED for finding in stated.findings):
+        return Figure("Outcome", "~ Done, untested", "halt")
+    if "halt" in tones:
+        is_sure = all(check.state != "maybe stale" for check in stated.checks)
+        return Figure(
+            "Outcome", f"~ Done, {'' if is_sure else 'maybe '}changed since its checks", "halt"
+        )
+    if stated.findings:
+        return Figure(
+            "Outcome", f"~ Done, with {text.count(len(stated.findings), 'finding')}", "halt"
+        )
     return Figure("Outcome", "✓ Done", "good" if "good" in tones else "plain")
 
 
@@ -114,6 +130,14 @@ def checks(report: Report) -> list[Figure]:
     elif total and not stated:
         found.append(Figure("Tests", f"{counts(total)} when they last ran"))
     return sorted(found, key=lambda check: check.tone != "bad")
+
+
+def findings(report: Report) -> list[str]:
+    """In fixed words. That a check is failing needs none, unless it was so before."""
+    stated = facts.read(report.proof.review)
+    return [
+        fixed_words(one) for one in (stated.findings if stated else ()) if not is_plain_failure(one)
+    ]
 
 
 def no_checks(report: Report) -> str:

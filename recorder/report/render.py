@@ -67,28 +67,29 @@ def checks_line(report: Report) -> str:
 
 
 def as_markdown(report: Report) -> str:
-    top = " · ".join(f"**{name}:** {_escaped(value)}" for name, value, _ in figures(report))
+    top = " · ".join(f"**{name}:** {escaped(value)}" for name, value, _ in figures(report))
     marks = overview.landmarks(report).items()
     blocks = [
-        f"### {_escaped(report.task.title)}",
+        f"### {escaped(report.task.title)}",
         top,
-        _escaped(checks_line(report)),
-        _escaped(report.summary),
-        _escaped(reason(report)),
-        *_section("Highlights", [f"- {_escaped(line)}" for line in report.highlights]),
-        *_section("Delivered", [f"- {_output(o)}" for o in report.outputs if o.kind != "file"]),
-        *_section("Changed files", list(_files(report))),
+        escaped(checks_line(report)),
+        "\n".join(f"- {text.FLAG} {escaped(line)}" for line in overview.findings(report)),
+        escaped(report.summary),
+        escaped(reason(report)),
+        *section("Highlights", [f"- {escaped(line)}" for line in report.highlights]),
+        *section("Delivered", [f"- {_output(o)}" for o in report.outputs if o.kind != "file"]),
+        *section("Changed files", list(_files(report))),
         " · ".join(
             f"**{name.capitalize()}:** at {step_time(report.timeline[at], report)}"
             for name, at in marks
         ),
-        *_section("Timeline", list(_table(report))),
-        _escaped(footer(report)),
+        *section("Timeline", list(_table(report))),
+        escaped(footer(report)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _section(name: str, lines: list[str]) -> list[str]:
+def section(name: str, lines: list[str]) -> list[str]:
     if len(lines) > _OPEN_LINES:
         return [f"<details><summary>{name}</summary>", "\n".join(lines), "</details>"]
     return [f"**{name}**", "\n".join(lines)] if lines else []
@@ -97,10 +98,10 @@ def _section(name: str, lines: list[str]) -> list[str]:
 def _files(report: Report) -> Iterator[str]:
     for folder, files in overview.folders(report):
         if folder:
-            yield f"- {_escaped(folder)}/"
+            yield f"- {escaped(folder)}/"
         for file in files:
             size = f" ({file.size})" if file.size else ""
-            yield f"{'  ' if folder else ''}- {_escaped(file.name)}{size}"
+            yield f"{'  ' if folder else ''}- {escaped(file.name)}{size}"
 
 
 def _table(report: Report) -> Iterator[str]:
@@ -108,19 +109,19 @@ def _table(report: Report) -> Iterator[str]:
         yield from ("| Time | | Step | Result |", "|--:|:-:|---|---|")
     for step in report.timeline:
         at, symbol = step_time(step, report), SYMBOLS[overview.status_of(step)]
-        yield f"| {at} | {symbol} | {_row_title(step)} | {_escaped(step_note(step))} |"
+        yield f"| {at} | {symbol} | {_row_title(step)} | {escaped(step_note(step))} |"
 
 
 def _row_title(step: ReportStep) -> str:
-    return f"**{_escaped(step.title)}**" if is_heading(step) else _escaped(step.title)
+    return f"**{escaped(step.title)}**" if is_heading(step) else escaped(step.title)
 
 
 def _output(output: Output) -> str:
-    title, url = _escaped(output.title), link(output)
+    title, url = escaped(output.title), link(output)
     return f"[{title}](<{url}>)" if url else title
 
 
-def _escaped(line: str) -> str:
+def escaped(line: str) -> str:
     line = _MARKUP.sub(r"\\\g<0>", text.one_line(line, 1000))
     # A word joiner shows nothing, and keeps the text from calling a stranger into the thread.
     return _MENTION.sub("@\u2060", _BLOCK_START.sub(_plain_start, line))

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from recorder.model.checks import DELIVERY, Check, Kind, Standing
+from recorder.model.finding_words import fixed_words
+from recorder.model.findings import FindingKind
 from recorder.model.steps import End, Lines, Status, Verb
 from recorder.model.text import CHECKS, count, counts, duration, lines, listed
 from recorder.report.contract import MAX_HIGHLIGHTS, SUMMARY_UNITS, Outcome, cut, units
@@ -24,6 +26,7 @@ _TROUBLES = {
     Kind.BUILD: "a failing build",
     Kind.TYPES: "type errors",
     Kind.LINT: "lint errors",
+    Kind.GATE: "a failing project check",
     Kind.DEPLOY: "a failed deploy",
     Kind.PUSH: "a failed push",
     Kind.COMMIT: "a failed commit",
@@ -36,7 +39,10 @@ _OTHER_TROUBLES = {
 _NAMES = {kind: f"the {name}" for kind, name in CHECKS.items()} | {Kind.LINT: "lint"}
 _BECAUSE_UNITS = 300
 _BRANCH_UNITS = 80
+_UNREAD = "gave a result that could be read"
 _SO_FAR = " while it was recorded"
+_TOLD_ELSEWHERE = (FindingKind.FAILING, FindingKind.UNTESTED, FindingKind.CHANGED_SINCE_TESTED)
+"""The sentences on the checks say as much."""
 
 
 def ending(session: ReportInput) -> tuple[Outcome, str]:
@@ -80,15 +86,13 @@ def _failing(checks: Sequence[Check]) -> str:
 
 def summary(session: ReportInput, branch: str) -> str:
     """It stands alone, since OpenVibe's page shows no highlights. Bad news is the last to go."""
-    failing = _failing(session.checks)
-    red = [check for check in session.checks if check.standing is Standing.FAILING]
-    if red and all(check.changed_since and check.kind not in DELIVERY for check in red):
-        failing += "; files changed after that, but no later run cleared it"
+    findings = [one for one in session.findings if one.kind not in _TOLD_ELSEWHERE]
     sentences = [
         (_work(session), True),
         (_requests(session), False),
-        (failing, True),
+        (_left_failing(session), True),
         (_tests(session), True),
+        *((fixed_words(finding), True) for finding in findings),
         (_other_checks(session), False),
         (_delivered(session.uses), False),
         (_loose_ends(session), True),
@@ -135,8 +139,12 @@ def _tests(session: ReportInput) -> str:
     checks = [check for check in session.checks if check.kind is Kind.TESTS]
     green = [check for check in checks if check.standing is not Standing.FAILING]
     if not checks:
+        for finding in session.findings:
+            if finding.kind is FindingKind.UNTESTED:
+                is_unread = finding.what == "unread"
+                return f"It is untested: no test run {_UNREAD if is_unread else 'was seen'}"
         if any(use.action.ran_tests for use in session.uses):
-            return "No test run gave a result that could be read"
+            return f"No test run {_UNREAD}"
         return "No test run was seen" if any(d.changed_files for d in session.uses) else ""
     if not green:
         return ""
@@ -149,15 +157,17 @@ def _tests(session: ReportInput) -> str:
     if passed and (first := _first_failed(session)) > passed:
         words += f", after a run in which {first:,} failed"
     stale = [check.standing is Standing.STALE for check in green]
+    is_sure = any(check.standing is Standing.STALE and not check.is_unsure for check in green)
+    changed = "changed" if is_sure else "may have changed"
     since = (
-        f", but files changed after {'they' if all(stale) else 'some'} ran" if any(stale) else ""
+        f", but files {changed} after {'they' if all(stale) else 'some'} ran" if any(stale) else ""
     )
     return (words or "The tests passed") + (_SO_FAR if session.is_cut_off else since)
 
 
 def _red_to_green(session: ReportInput) -> str:
     tests = session.totals.tests
-    if not tests or _is_failing(session, Kind.TESTS):
+    if not tests or _is_failing(session, Kind.TESTS) or _is_weakened(session):
         return ""
     first = _first_failed(session)
     # With fewer tests than had failed, some of those are gone rather than fixed.
@@ -173,7 +183,7 @@ def _first_failed(session: ReportInput) -> int:
 def _other_checks(session: ReportInput) -> str:
     checks, since = session.checks, _SO_FAR if session.is_cut_off else " before the last change"
     kinds: dict[Standing, list[str]] = {standing: [] for standing in Standing}
-    for kind in (Kind.LINT, Kind.TYPES, Kind.BUILD):
+    for kind in (Kind.LINT, Kind.TYPES, Kind.BUILD, Kind.GATE):
         standings = {check.standing for check in checks if check.kind is kind}
         if standings and Standing.FAILING not in standings:
             kinds[Standing.STALE if Standing.STALE in standings else Standing.PASSING] += [
@@ -233,7 +243,7 @@ def highlights(session: ReportInput) -> list[str]:
     mended = {k for use in uses for k in use.turned_green if not _is_failing(session, k)}
     uncounted = not (_first_failed(session) and session.totals.tests)
     tests = _red_to_green(session) or ("Got a failing test run to pass" if uncounted else "")
-    earned = [tests] if tests and Kind.TESTS in mended else []
+    earned = [tests] if tests and Kind.TESTS in mended and not _is_weakened(session) else []
     earned += [f"Opened {request_name(link).lower()}" for link in links(uses)[:2]]
     deploys = [use.action.program for use in uses if use.did(Verb.DEPLOY)]
     if not _is_failing(session, Kind.DEPLOY):
@@ -255,3 +265,26 @@ def _is_failing(session: ReportInput, kind: Kind) -> bool:
 
 def _capital(words: str) -> str:
     return words[:1].upper() + words[1:]
+
+
+def _left_failing(session: ReportInput) -> str:
+    words = _failing(session.checks)
+    red = [check for check in session.checks if check.standing is Standing.FAILING]
+    has_changed = any(use.changed_files for use in session.uses)
+    if old := [check for check in red if check.already_failing and has_changed]:
+        names = listed(list(dict.fromkeys(_NAMES[check.kind] for check in old)))
+        words += f"; {'that' if old == red else names} was already so before the first change"
+        then, now = (sum(numbers) for numbers in zip(*map(_failed_then_and_now, old), strict=True))
+        words += f", though only {then:,} failed then" if 0 < then < now else ""
+    is_untried = all(c.changed_since and not c.is_unsure and c.kind not in DELIVERY for c in red)
+    if red and is_untried and not _is_weakened(session):
+        words += "; files changed after the last run, but no later run cleared it"
+    return words
+
+
+def _failed_then_and_now(check: Check) -> tuple[int, int]:
+    return check.failed_at_first, check.tests.failed if check.tests else 0
+
+
+def _is_weakened(session: ReportInput) -> bool:
+    return any(finding.kind is FindingKind.TESTS_WEAKENED for finding in session.findings)

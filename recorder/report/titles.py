@@ -21,6 +21,7 @@ _TITLES: dict[Verb, tuple[str, str]] = {
     Verb.MIGRATE: ("Migrate the database", ""),
     Verb.BUILD: ("Build", "Build with {}"),
     Verb.LINT: ("Lint", "Lint with {}"),
+    Verb.GATE: ("Run the project's checks", "Run the project's checks with {}"),
     Verb.TYPECHECK: ("Check types", "Check types with {}"),
     Verb.FORMAT: ("Format the code", "Format the code with {}"),
     Verb.MERGE: ("Merge branches", "Merge branches with {}"),

@@ -6,15 +6,15 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import takewhile
 
 from recorder.model.checks import Kind
-from recorder.model.steps import Lines, Verb
-from recorder.report.commits import commits_in, size_of
-from recorder.report.file_kinds import (
+from recorder.model.file_kinds import (
     is_code,
     is_configuration,
     is_document,
     is_test,
     lists_dependencies,
 )
+from recorder.model.steps import Lines, Verb
+from recorder.report.commits import commits_in, size_of
 from recorder.report.input import Chapter, NetFile, NetLines, ToolUse, Work
 
 _CUES = {

@@ -22,6 +22,7 @@ from recorder.model.events import (
     ToolFact,
     Withdrawn,
 )
+from recorder.model.findings import Clues
 from recorder.model.reasons import Reason
 from recorder.model.sessions import SILENCE_SECONDS
 from recorder.model.steps import ON_FILES, Action, Effect, End, Reach, Status, Step, Touch, Verb
@@ -172,7 +173,16 @@ class ToolCall:
             subjects=(result and result.subjects) or (),
             span=self.span,
             is_edit=call.reach is Reach.NAMED and not call.is_command,
+            clues=self._clues(),
         )
+
+    def _clues(self) -> Clues | None:
+        """Only the first result of a call in the background names the file of its output."""
+        first, last = (one.clues if one else None for one in (self.result, self.last_word))
+        if not (first and last) or first is last:
+            return last or first
+        acts = tuple(dict.fromkeys(first.acts + last.acts))
+        return replace(last, acts=acts, logs=first.logs, logged=first.logged)
 
 
 def _with_result(action: Action, result: Result) -> Action:

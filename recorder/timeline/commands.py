@@ -21,6 +21,11 @@ _CONTAINER_OPTIONS = "-e --env -v --volume -w --workdir -p --publish --user --ne
 _SCRIPTS = {".sh": "a shell script", ".py": "a Python script"}
 _ONLY_CHECKS = frozenset("--check --check-formatted --verify-no-changes --check-only".split())
 _MAX_WRAPPING = 8
+_END_WITH_DASHES = frozenset("mise nix dotenv dotenvx doppler op infisical fnm devbox".split())
+"""These wrappers have options of their own that end at `--`."""
+_SCRIPT_SUFFIXES = ("", ".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1")
+_SCRIPT_VERBS = (Verb.TEST, Verb.BUILD, Verb.LINT, Verb.TYPECHECK, Verb.GATE)
+_PLAIN_WORDS = frozenset("run local full fast quick repo project unit integration e2e".split())
 
 _LEADS = ("run", "run-script", "run-many", "affected", "task", "r")
 _ENVIRONMENT = re.compile(r"py(?:py)?[\d.]*")
@@ -33,7 +38,6 @@ class RunnerTask(NamedTuple):
     name: str
     rest: tuple[str, ...]
     """The other words in its name, such as `unit` in `test:unit`."""
-    is_gate: bool = False
 
 
 def tasks_in(
@@ -77,9 +81,27 @@ def task_named(name: str) -> RunnerTask:
     checks = not programs.GATES.isdisjoint(words)
     if verb is Verb.FORMAT and "check" in words:
         return RunnerTask(verb=Verb.LINT, name=name, rest=("format", *rest))
-    return RunnerTask(
-        verb=verb, name=name, rest=rest, is_gate=checks and verb is Verb.RUN and not rest
-    )
+    is_gate = checks and verb is Verb.RUN and _PLAIN_WORDS.issuperset(rest)
+    return RunnerTask(verb=Verb.GATE if is_gate else verb, name=name, rest=rest)
+
+
+def _project_check(path: str) -> RunnerTask | None:
+    """Reads the name of a script such as `scripts/check.py`, `run_tests.sh` or `.ci/run`.
+
+    One with other words in its name, such as `check_users.py`, is for something else.
+    """
+    folder, name = posixpath.split(path)
+    stem, suffix = posixpath.splitext(name)
+    if suffix not in _SCRIPT_SUFFIXES or not (suffix or folder) or _is_temporary(path):
+        return None
+    if stem == "run":
+        stem = posixpath.basename(folder).lstrip(".")
+    task = task_named(re.sub("verify|cibuild|pre.?(?:commit|push)", "check", stem))
+    return task if task.verb in _SCRIPT_VERBS and _PLAIN_WORDS.issuperset(task.rest) else None
+
+
+def _is_temporary(path: str) -> bool:
+    return bool(re.search(r"(?:^|/)te?mp/|\$", path, re.IGNORECASE))
 
 
 class Part(NamedTuple):
@@ -187,7 +209,7 @@ def _wrapped(program: str, arguments: list[str]) -> list[str]:
     for wrapper in ((program, first), (program,)):
         if wrapper in programs.WRAPPERS:
             after = operands[len(wrapper) - 1 :]
-            if wrapper[0] in ("mise", "nix", "dotenv") and "--" in arguments:
+            if wrapper[0] in _END_WITH_DASHES and "--" in arguments:
                 after = [place for place in after if place > arguments.index("--")]
             places = [place for place in after if not _SETTING.fullmatch(arguments[place])]
             return arguments[places[0] :] if places else []
@@ -222,6 +244,9 @@ def parts_of(simple: SimpleCommand) -> Iterator[Part]:
     elif programs.ONLY_ASKS.intersection(word.partition("=")[0] for word in arguments):
         is_listed = program in programs.NAMES
         yield Part(Verb.RUN, program) if is_listed else Part(Verb.INSPECT)
+    elif (script := _script_in(simple, program, operands)) and (task := _project_check(script)):
+        rest = tuple(word for word in arguments if word != script)
+        yield Part(task.verb, arguments=rest, task=task, may_test=True)
     elif program in programs.NAMES:
         yield from _listed(program, arguments, places)
     elif "/" in name or name.endswith(tuple(_SCRIPTS)):
@@ -240,6 +265,16 @@ def parts_of(simple: SimpleCommand) -> Iterator[Part]:
             yield Part(Verb.RUN, script, may_test=True)
     else:
         yield Part(Verb.RUN, may_test=True)
+
+
+def _script_in(simple: SimpleCommand, program: str, operands: list[str]) -> str:
+    """The file that it runs, if it is no listed program."""
+    name = simple.words[0]
+    if program not in programs.INTERPRETERS:
+        return name if "/" in name and program not in programs.NAMES else ""
+    if {"--test", "--check", "-n", "-m", "-c", "-e"}.intersection(simple.words[1:2]):
+        return ""
+    return next((word for word in operands if word != "run"), "")
 
 
 def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[Part]:
@@ -313,3 +348,11 @@ def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[P
 def _is_plain_path(word: str) -> bool:
     """Tells a file's name from a second script, a pattern or a variable."""
     return bool(re.fullmatch(r"[\w./@+-]+\.\w+", word))
+
+
+def git_action(arguments: list[str]) -> tuple[str, list[str]]:
+    """Git's subcommand, and the arguments after it."""
+    while arguments and arguments[0].startswith("-"):
+        arguments = arguments[2:] if arguments[0] in ("-C", "-c") else arguments[1:]
+    action, *rest = arguments or ["status"]
+    return action, rest

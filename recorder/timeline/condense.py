@@ -15,6 +15,7 @@ from recorder.model.text import one_line, without_escapes
 from recorder.timeline.checks.counts import RunnerCounts, read_counts
 from recorder.timeline.checks.runs import has_checks, read_runs
 from recorder.timeline.commands import Command, name_command
+from recorder.timeline.findings.clues import clues_in_result, clues_in_words, writings_in
 from recorder.timeline.git_output import hashes_in, subjects_of
 from recorder.timeline.read_only import reach_of
 
@@ -47,6 +48,7 @@ def condense(event: Event, project: Project) -> Event:
             event = replace(event, changes=(), lines=Lines(diff.count("\n+"), diff.count("\n-")))
         if invocation:
             event = _with_products(_with_runs(event, invocation, project), invocation, project)
+            event = replace(event, clues=clues_in_result(event, invocation, project))
         if invocation and event.key:  # Its call has the rest.
             return replace(event, body="", invocation=None)
     if not invocation:
@@ -75,7 +77,9 @@ def _reach(invocation: Invocation, project: Project) -> Reach:
 
 def _labelled(event: Event) -> Event:
     """An event that names no tool is known by the start of its text."""
-    return replace(event, body="", label=one_line(event.body)) if event.body else event
+    if not event.body:
+        return event
+    return replace(event, body="", label=one_line(event.body), clues=clues_in_words(event))
 
 
 def _named(invocation: Invocation, project: Project) -> tuple[Action, str]:
@@ -124,7 +128,16 @@ def _with_runs(result: Result, invocation: Invocation, project: Project) -> Resu
         return result
     folder = posixpath.join(project.folder or "/", invocation.folder)
     code = (result.exit_code or 1) if result.status is Status.FAILED else 0
-    runs = read_runs(command, (folder, project.root), without_escapes(result.body), counts, code)
+    output = without_escapes(result.body)
+    writers = [place for place, one in enumerate(writings_in(invocation, output, project)) if one]
+    runs = read_runs(
+        command,
+        (folder, project.root),
+        output,
+        counts,
+        exit_code=code,
+        last_writer=max(writers, default=-1),
+    )
     return replace(result, runs=runs or None)
 
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from recorder.model.reasons import Reason
-from recorder.model.steps import Effect, Status, Step, Touch
-from recorder.timeline.checks.standing import changed_files
+from recorder.model.steps import Effect, Status, Step, Touch, Verb
 
 UNKNOWN, REMOVED = 0, 2
 """They stand in for an edit's digest, which is always odd."""
@@ -111,3 +110,13 @@ def history_of(steps: Iterable[Step]) -> tuple[History, list[tuple[Step, Reason]
         gaps += [(step, reason) for reason in reasons[-1:]]
     history.is_partial = bool(gaps)
     return history, gaps
+
+
+def changed_files(step: Step) -> bool:
+    """A shell line that writes a file and then runs something has written it, however that went."""
+    if not (action := step.action) or not action.changes:
+        return False
+    if step.is_observed:
+        return True
+    goes_on = action.verb not in (Verb.EDIT, Verb.WRITE) or Verb.RUN in action.also
+    return step.status is Status.DONE or (step.status is Status.FAILED and goes_on)

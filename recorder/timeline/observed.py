@@ -8,8 +8,7 @@ from recorder.model.events import Observed, Result
 from recorder.model.paths import is_outside
 from recorder.model.reasons import Reason
 from recorder.model.steps import Action, Effect, Lines, Step, Touch, Verb
-from recorder.timeline.checks.standing import changed_files
-from recorder.timeline.file_history import touches_in
+from recorder.timeline.file_history import changed_files, touches_in
 
 _VERBS = list(Verb)
 _ONLY_SHOW = frozenset(_VERBS[_VERBS.index(Verb.VIEW_PR) : _VERBS.index(Verb.PRINT) + 1])

@@ -79,6 +79,8 @@ WRAPPERS = frozenset(
         "cross-env, uv run, poetry run, pipenv run, pdm run, hatch run, pixi run, conda run, "
         "pipx run, pnpm exec, pnpm dlx, npm exec, yarn dlx, bundle exec, mise exec, "
         "mise x, bun x, yarn exec, go tool, dotenv, direnv exec, caffeinate, gtimeout, "
+        "corepack, volta run, fnm exec, asdf exec, doppler run, op run, infisical run, "
+        "dotenvx run, devbox run, rye run, micromamba run, mamba run, npm x, pnpx, setsid, "
         "nix develop, rtk, rtk proxy, rtk test, rtk err"
     ).split(", ")
 )
@@ -109,10 +111,10 @@ NOT_THE_TASK = frozenset(
 )
 """With one of these, a target such as `gen:types` or `test-setup` is for something else."""
 
-GATES = frozenset("check checks ci validate quality precommit qa all".split())
+GATES = frozenset("check checks ci validate quality precommit preflight gate qa all".split())
 """A target with such a name runs checks, and only its output tells which."""
 
-INTERPRETERS = frozenset("python node deno ruby php perl java tsx ts-node bash sh zsh".split())
+INTERPRETERS = frozenset("python node bun deno ruby php perl java tsx ts-node bash sh zsh".split())
 MAY_RUN_TESTS = {*TASK_RUNNERS, *INTERPRETERS, "coverage", "cmake", "ninja", "meson", "rails"}
 """These are test runs when their output has a runner's summary."""
 

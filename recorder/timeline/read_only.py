@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from recorder.model.paths import in_shell
 from recorder.model.steps import Reach, Verb
-from recorder.timeline.commands import name_command, parts_of, program_of, unwrapped
+from recorder.timeline.commands import git_action, name_command, parts_of, program_of, unwrapped
 from recorder.timeline.shell import SimpleCommand, survey
 
 _READERS = frozenset(
@@ -109,10 +109,12 @@ def _of_simple(simple: SimpleCommand, is_in_project: InProject, nesting: int) ->
         return Reach.ANY if has_target_option else Reach.NAMED
     if name not in _READERS - {"env"} and not _SHELLS.isdisjoint(map(program_of, arguments)):
         return Reach.ANY  # A wrapper may start a shell, whose redirections are not seen.
-    return max((_of_program(one, is_in_project) for one in unwrapped(simple)), default=Reach.ANY)
+    return max(
+        (reach_of_program(one, is_in_project) for one in unwrapped(simple)), default=Reach.ANY
+    )
 
 
-def _of_program(simple: SimpleCommand, is_in_project: InProject) -> Reach:
+def reach_of_program(simple: SimpleCommand, is_in_project: InProject) -> Reach:
     name, *arguments = simple.words
     program = program_of(name)
     operands = [word for word in arguments if not word.startswith("-")]
@@ -152,9 +154,7 @@ def _only_reads(program: str, arguments: list[str], operands: list[str]) -> bool
 
 
 def _of_git(arguments: list[str]) -> Reach:
-    while arguments and arguments[0].startswith("-"):
-        arguments = arguments[2:] if arguments[0] in ("-C", "-c") else arguments[1:]
-    action, *rest = arguments or ["status"]
+    action, rest = git_action(arguments)
     if action == "commit":  # Its hooks run checks.
         return Reach.CHECK
     operands = [word for word in rest if not word.startswith("-")]

@@ -10,7 +10,6 @@ from typing import NamedTuple, TypeVar
 from zlib import crc32
 
 from recorder.model import Value
-from recorder.model.checks import Run
 from recorder.model.events import (
     Ask,
     Call,
@@ -26,11 +25,11 @@ from recorder.model.events import (
 from recorder.model.steps import PlanChange, Status, Step, Touch
 from recorder.model.totals import Totals, Usage, merged
 from recorder.timeline.calls import ToolCall, tool_calls, worked_seconds
-from recorder.timeline.checks.standing import runs_and_changes, without_repeats
 from recorder.timeline.entries import Placed, best, key_of
 from recorder.timeline.file_history import touches_in
+from recorder.timeline.findings.tally import trail_of
 from recorder.timeline.prices import Prices, cost_of
-from recorder.timeline.turns import Subtotal, best_ending, last_blocked
+from recorder.timeline.turns import Subtotal, best_ending, closing_step, last_blocked
 
 SHORTEST = 32
 ODDS = 8
@@ -45,8 +44,8 @@ F = TypeVar("F", bound=Fact)
 class SegmentEffects(Value, frozen=True):
     """What a session follows from segment to segment."""
 
-    runs: tuple[Run | None, ...]
-    """The runs of checks in order, with None where files changed."""
+    trail: tuple[Step, ...]
+    """The steps that bear on the checks or the findings, without their labels."""
     plan: tuple[PlanChange, ...]
     commits: tuple[str, ...]
     pull_requests: tuple[str, ...]
@@ -149,10 +148,17 @@ def build(
         steps.insert(
             0,
             Step(
-                key=key_of(prompt), kind="prompt", at=prompt.at, label=prompt.label, opens_turn=True
+                key=key_of(prompt),
+                kind="prompt",
+                at=prompt.at,
+                label=prompt.label,
+                opens_turn=True,
+                clues=prompt.clues,
             ),
         )
-    return Segment(subtotal=subtotal, effects=_effects(steps), steps=tuple(steps))
+    closing = closing_step(ending, subtotal.last_said) if ending else None
+    effects = _effects([*steps, closing] if closing else steps)
+    return Segment(subtotal=subtotal, effects=effects, steps=tuple(steps))
 
 
 def _doing(steps: list[Step]) -> Step | None:
@@ -182,6 +188,7 @@ def _said(message: Message) -> Step:
         kind="prompt" if message.by_person else "message",
         at=message.at,
         label=message.label,
+        clues=message.clues,
     )
 
 
@@ -194,7 +201,7 @@ def _moments(calls: list[ToolCall], facts: list[Fact | None]) -> list[float]:
 def _effects(steps: list[Step]) -> SegmentEffects:
     done = (s.action for s in steps if s.action and s.status is Status.DONE and not s.lane)
     return SegmentEffects(
-        runs=without_repeats(item for step in steps for item in runs_and_changes(step)),
+        trail=tuple(trail_of(steps)),
         plan=tuple(action.plan for action in done if action.plan),
         commits=tuple(commit for step in steps for commit in step.commits),
         pull_requests=tuple(link for step in steps if step.action for link in step.action.links),

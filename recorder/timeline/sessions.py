@@ -1,17 +1,22 @@
 """Adds segments up into a session."""
 
+from collections.abc import Sequence
+
 import msgspec
 from msgspec.structs import replace
 
+from recorder.model.checks import Kind
 from recorder.model.events import Arrived, Branched, Left, Seen, Titled
+from recorder.model.findings import DiskChange
 from recorder.model.sessions import SILENCE_SECONDS, Presence, Project, Session, TurnSummary
 from recorder.model.steps import End, Plan, PlanChange, Status
-from recorder.timeline.checks.standing import CheckTally, standing_tests
+from recorder.timeline.checks.standing import standing_tests
 from recorder.timeline.entries import Entry, best
 from recorder.timeline.file_history import History, if_rewound
+from recorder.timeline.findings.tally import FindingTally
 from recorder.timeline.prices import listed_id
 from recorder.timeline.segments import SegmentEffects
-from recorder.timeline.shown import lasting
+from recorder.timeline.shown import as_rewound
 from recorder.timeline.turns import Subtotal, summarize_turn
 
 
@@ -22,7 +27,7 @@ class SessionSums(msgspec.Struct, array_like=True):
     earlier: TurnSummary | None = None
     """The session's own turns before the current one, as one."""
     current: Subtotal | None = None
-    tally: CheckTally = msgspec.field(default_factory=CheckTally)
+    tally: FindingTally = msgspec.field(default_factory=FindingTally)
     commits: dict[str, None] = {}
     plan: Plan | None = None
     closed_items: list[str] = []
@@ -31,9 +36,8 @@ class SessionSums(msgspec.Struct, array_like=True):
 
     def add(self, subtotal: Subtotal, effects: SegmentEffects) -> None:
         self.current = self.current + subtotal if self.current else subtotal
-        runs = lasting(effects.runs) if self.current.rewound else effects.runs
-        for item in runs:
-            self.tally.add(item)
+        for step in effects.trail:
+            self.tally.add(as_rewound(step) if self.current.rewound else step)
         for change in effects.plan:
             self._follow(change)
         self.commits |= dict.fromkeys(effects.commits)
@@ -51,16 +55,24 @@ class SessionSums(msgspec.Struct, array_like=True):
         return outline
 
     def session(
-        self, facts: Entry, *, id: str, agent: str, agent_session_id: str, project: Project
+        self,
+        facts: Entry,
+        *,
+        id: str,
+        agent: str,
+        agent_session_id: str,
+        project: Project,
+        writes: Sequence[DiskChange],
     ) -> Session | None:
         """Builds the session as if its agent were alive. It is None while nothing has happened.
 
-        Its turns must have been ended. `facts` are the events about the session as a whole.
+        Its turns must have been ended. `facts` are the events about the session as a whole, and
+        `writes` all that its snapshots found changed.
         """
         if not (whole := self.earlier):
             return None
         presence = _presence(facts, whole.ended_at)
-        state, checks = _state(whole, presence.since), self.tally.checks()
+        state, judged = _state(whole, presence.since), self.tally.judge(lambda _: writes)
         title, branch = best(facts, Titled), best(facts, Branched)
         return Session(
             id=id,
@@ -74,13 +86,19 @@ class SessionSums(msgspec.Struct, array_like=True):
             end=whole.end,
             api_status=whole.api_status,
             turns=self.turns,
-            totals=replace(whole.totals, tests=standing_tests(checks)),
+            totals=replace(
+                whole.totals,
+                tests=standing_tests(judged.checks),
+                tests_failed=whole.totals.tests_failed
+                or Kind.TESTS in self.tally.checks.failing_kinds(),
+            ),
             presence=presence,
             asks=("question" if whole.is_question else "permission")
             if state is Status.NEEDS_YOU
             else None,
-            checks=checks,
-            verdict=self.tally.verdict(),
+            checks=judged.checks,
+            verdict=judged.verdict,
+            findings=tuple(replace(finding, evidence=None) for finding in judged.findings),
             agents_title=title.label if title else "",
             branch=branch.label if branch else "",
             commits=tuple(self.commits),

@@ -1,18 +1,19 @@
 """Works out how a session and its steps stand at the time that they are shown."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
-from typing import TypeVar
 
 from msgspec.structs import replace
 
-from recorder.model.checks import DELIVERY, Run, Standing
+from recorder.model.checks import DELIVERY, Standing
+from recorder.model.findings import Clues, Finding, FindingKind
 from recorder.model.sessions import Session, Stop, Turn, TurnSummary
 from recorder.model.steps import OPEN, End, Status, Step, Verb
 from recorder.model.text import count
 
-R = TypeVar("R", Run, Run | None)
+_MAY_BE_SETTLED = (FindingKind.UNTESTED, FindingKind.SUBSET_ONLY)
+"""Tests may have run after a recording stopped."""
 
 
 def cut_off(session: Session, stop: Stop) -> Session:
@@ -23,6 +24,8 @@ def cut_off(session: Session, stop: Stop) -> Session:
         else check
         for check in session.checks
     )
+    findings = [finding for finding in session.findings if finding.kind not in _MAY_BE_SETTLED]
+    findings.append(Finding(FindingKind.CHANGED_SINCE_TESTED, "cut off"))
     return replace(
         session,
         stop=stop,
@@ -34,6 +37,7 @@ def cut_off(session: Session, stop: Stop) -> Session:
         presence=replace(session.presence, left=True),
         net=replace(session.net, partial=True),
         checks=checks,
+        findings=tuple(findings),
         verdict=Standing.STALE if session.verdict is Standing.PASSING else session.verdict,
     )
 
@@ -52,18 +56,16 @@ def steps_of(session: Session, turns: Sequence[Turn]) -> list[Step]:
             _settled(step, session, turn.outline, going) if step.status in OPEN else step
             for step in turn.steps
         ]
-        steps += map(_rewound, own) if turn.outline.rewound else own
+        steps += map(as_rewound, own) if turn.outline.rewound else own
     return steps
 
 
-def _rewound(step: Step) -> Step:
+def as_rewound(step: Step) -> Step:
+    """Its checks and claims no longer count. A commit or a push has happened all the same."""
     action = replace(step.action, ran_tests=False, tests=None) if step.action else None
-    return replace(step, action=action, runs=lasting(step.runs), rewound=True)
-
-
-def lasting(runs: Iterable[R]) -> tuple[R, ...]:
-    """Keeps what outlasts a rewind: a commit or a push has happened all the same."""
-    return tuple(run for run in runs if not run or (run.kind in DELIVERY and run.passed))
+    runs = tuple(run for run in step.runs if run.kind in DELIVERY and run.passed)
+    clues = step.clues and Clues(writing=step.clues.writing, acts=step.clues.acts)
+    return replace(step, action=action, runs=runs, clues=clues, rewound=True)
 
 
 def _settled(step: Step, session: Session, turn: TurnSummary, going: bool) -> Step:

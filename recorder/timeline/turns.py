@@ -95,7 +95,7 @@ def summarize_turn(turn: Subtotal) -> TurnSummary | None:
     prompt, totals, ending = turn.prompt, turn.totals, best_ending(turn.endings)
     if not (turn.has_steps or totals.spent or (prompt and prompt.by != "agent")):
         return None
-    closing = _closing(ending, turn.last_said) if ending else None
+    closing = closing_step(ending, turn.last_said) if ending else None
     # Hooks carry no tokens, so work that only they show has a cost that is not known yet.
     if not totals.spent and (turn.needs_tokens or (closing and closing.kind == "message")):
         totals = replace(totals, unpriced=True)
@@ -129,7 +129,7 @@ def _naming(prompt: Prompt | None) -> Naming:
     return Naming.REQUEST if is_request(prompt.label) else Naming.SMALL_TALK
 
 
-def _closing(ending: Ending, last_said: str | None) -> Step | None:
+def closing_step(ending: Ending, last_said: str | None) -> Step | None:
     if ending.how is not End.ANSWERED:
         label = ending.label or _ENDINGS[ending.how]
         return Step(
@@ -137,4 +137,6 @@ def _closing(ending: Ending, last_said: str | None) -> Step | None:
         )
     if ending.origin is Origin.FILE or ending.label in ("", last_said):
         return None
-    return Step(key=key_of(ending), kind="message", at=ending.at, label=ending.label)
+    return Step(
+        key=key_of(ending), kind="message", at=ending.at, label=ending.label, clues=ending.clues
+    )

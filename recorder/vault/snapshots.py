@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 from msgspec.structs import replace
 
+from recorder.model.findings import DiskChange
 from recorder.model.reasons import Reason
 from recorder.system.decoding import decode
 from recorder.vault.labels import Content, Snapshot
@@ -30,6 +31,11 @@ class Version(msgspec.Struct, frozen=True, omit_defaults=True):
     def as_stored(self) -> "Version":
         """A short secret could be guessed from its id."""
         return replace(self, id="") if self.withheld else self
+
+    @property
+    def stamp(self) -> str | None:
+        """It is the same for the same file, or None if that cannot be told."""
+        return None if self.mode and not self.as_stored.id else f"{self.mode:o}{self.id[:12]}"
 
 
 ABSENT = Version()
@@ -63,6 +69,8 @@ class Findings(msgspec.Struct, frozen=True, omit_defaults=True):
     files: dict[str, Version | None] = {}
     """The files that differ from the commit, as far as that is news. None means no longer."""
     steps: tuple[StepChanges, ...] = ()
+    writes: tuple[DiskChange, ...] = ()
+    """Every file that differs from the last snapshot, also if git or the person changed it."""
 
 
 def snapshots_in(recording: Recording) -> Iterator[tuple[Snapshot, Findings]]:
@@ -76,6 +84,7 @@ def paths_in(recording: Recording) -> set[str]:
     paths: set[str] = set()
     for _, findings in snapshots_in(recording):
         paths.update(findings.files, (one.path for step in findings.steps for one in step.changes))
+        paths.update(write.path for write in findings.writes)
     return paths - {""}
 
 
@@ -113,4 +122,7 @@ def _without(findings: Findings, is_excluded: Callable[[str], bool]) -> Findings
         gap = step.gap if len(kept) == len(step.changes) else Reason.EXCLUDED
         steps.append(replace(step, changes=kept, gap=gap))
     files = {path: one for path, one in findings.files.items() if not is_excluded(path)}
-    return replace(findings, files=files, steps=tuple(steps))
+    writes = tuple(
+        DiskChange(w.at) if w.path and is_excluded(w.path) else w for w in findings.writes
+    )
+    return replace(findings, files=files, steps=tuple(steps), writes=writes)

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from recorder.app.reports import ReportBuilder
 from recorder.index.sessions import newest_first
+from recorder.model.file_kinds import is_code
 from recorder.model.steps import Verb
 from recorder.report.commits import commits_in
 from recorder.report.edits import Edits
-from recorder.report.file_kinds import is_code
 from recorder.report.work import work_of
-from recorder.timeline.checks.standing import changed_files
+from recorder.timeline.file_history import changed_files
 from tests.benchmarks.published import lay_out
 from tests.support.machine import Machine
 from tests.support.needs import shared

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies
 
 from recorder.app.reports import FORMATS, ReportBuilder
+from recorder.model.tokens import SHAPES
 from recorder.report.redact import Redactor
 from recorder.report.redact.contexts import CONTEXTS
 from recorder.report.redact.harvest import secrets_in
 from recorder.report.redact.scanner import TokenScanner
-from recorder.report.redact.shapes import SHAPES
 from recorder.system.errors import Problem
 from tests.support import planting, secrets_gen
 from tests.support.claude import Transcript, red_to_green

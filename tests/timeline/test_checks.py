@@ -1,11 +1,8 @@
 """How checks stand at the end of a session. Each case is a list of what the agent did."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from recorder.model import checks, text
-from recorder.timeline.checks.standing import CheckTally, without_repeats
+from recorder.model import text
 from tests.support.claude import Transcript
 
 EDIT = None
@@ -218,28 +215,6 @@ def test_a_shell_that_stays_in_its_folder_is_followed(machine):
     transcript.cwd = "/work/shop/api"
     transcript.pytest(12).answer()
     assert machine.report().outcome == "done"
-
-
-paths = st.sampled_from(["/p", "/p/a", "/p/b"]).map(lambda path: checks.Scope((path,)))
-runs = st.builds(
-    checks.Run,
-    st.just(checks.Kind.TESTS),
-    st.sampled_from(["pytest", "jest"]),
-    st.booleans(),
-    paths,
-)
-
-
-@given(st.lists(st.none() | runs, max_size=20))
-def test_a_shortened_trail_gives_the_same_checks(trail):
-    assert checks_after(without_repeats(trail)) == checks_after(trail)
-
-
-def checks_after(trail):
-    tally = CheckTally()
-    for item in trail:
-        tally.add(item)
-    return set(tally.checks())
 
 
 def test_a_diagnosis_is_no_failure_but_a_failed_deploy_is(machine):

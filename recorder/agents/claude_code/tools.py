@@ -160,7 +160,8 @@ def judged(result: Result, details: Details, *, is_error: bool) -> Result:
         return replace(result, status=Status.FAILED, exit_code=int(code[1]) if code else None)
     monitors = details.task_id and result.invocation and result.invocation.tool == "Monitor"
     if monitors or details.background_task_id or details.status == "async_launched":
-        return replace(result, status=Status.WAITING)
+        file = f"{details.background_task_id}.output" if details.background_task_id else None
+        return replace(result, status=Status.WAITING, output_file=file)
     if comparison := details.bash_edit_diff:
         return _with_comparison(result, comparison)
     return replace(result, changes=_changes(result.invocation, details))

@@ -2,8 +2,8 @@
 
 import re
 
+from recorder.model.tokens import looks_random
 from recorder.report.redact.contexts import ORDINARY
-from recorder.report.redact.shapes import looks_random
 from recorder.report.redact.skeleton import skeleton
 
 _PASSWORD_ABROAD = "passwort|kennwort|contraseña|mot de passe|senha|wachtwoord|пароль|hasło"

@@ -1,6 +1,7 @@
 """Finds every runner's summaries in a command's output, and adds their counts up."""
 
 import re
+from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ MAX_LINE = 400
 _PREFIX = re.compile(r"[\w@/.-]+(?:[: ]test(?:[:-][\w-]+)*:|-\d+ +\|) |\[[\w:-]*test[\w:-]*\] ")
 """What turbo, pnpm, mise and docker compose put in front of each line."""
 _SUMMARIES = [(tool.name, summary) for tool in TOOLS for summary in tool.summaries]
+_TOOK = re.compile(r"(?:Time:|Duration|Ran \d+ tests across|Finished in|[#ℹ] duration_ms).*")
+_NEAR_LINES = 4
 
 
 class RunnerCounts(NamedTuple):
@@ -24,23 +27,20 @@ class RunnerCounts(NamedTuple):
 
 
 def read_counts(output: str) -> RunnerCounts:
-    """The sum of every summary in the output."""
+    """The sum of the summaries in the output. One that is printed again counts once."""
     plain = without_escapes(output)
     formats = [(name, summary) for name, summary in _SUMMARIES if summary.cue in plain]
-    if not formats:
-        return RunnerCounts()
-    text = "\n".join(["", *("\n".join(map(_bare, s.splitlines())) for s in line_batches(plain))])
-    total, names = Tests(), []
+    lines = [line for batch in line_batches(plain) for line in batch.splitlines()]
+    text = "\n".join(["", *map(_bare, lines)])
+    total, names = Tests(), set()
     for name, summary in formats:
-        found = [match[0][1:] for match in _at_line_start(summary.pattern).finditer(text)]
+        found = list(_at_line_start(summary.pattern).finditer(text))
         if found and _applies(summary, text):
-            total = sum(map(summary.read, found), total)
-            names.append(name)
-    return (
-        RunnerCounts(total, names[0] if len(names) == 1 else "")
-        if total != Tests()
-        else RunnerCounts()
-    )
+            different = _once(found) if summary.is_partial else _different(found, lines)
+            if (own := sum(map(summary.read, different), Tests())) != Tests():
+                total += own
+                names.add(name)
+    return RunnerCounts(total if names else None, min(names) if len(names) == 1 else "")
 
 
 def _bare(line: str) -> str:
@@ -62,3 +62,23 @@ def _applies(summary: Summary, text: str) -> bool:
 def _at_line_start(pattern: str) -> re.Pattern[str]:
     """A search for a line feed is several times quicker than one for `^`."""
     return re.compile(f"\n(?:{pattern})", re.MULTILINE)
+
+
+def _once(found: list[re.Match[str]]) -> list[str]:
+    """A whole list of results that comes twice is one. Two like results alone may be two."""
+    results = [match[0][1:] for match in found]
+    half = results[: len(results) // 2]
+    return half if len(set(half)) > 1 and half * 2 == results else results
+
+
+def _different(found: list[re.Match[str]], lines: list[str]) -> list[str]:
+    """Two packages with the same counts differ in their labels, or in the time that they took."""
+    times: dict[str, set[str]] = defaultdict(set)
+    summaries, number, place = {}, 0, 0
+    for match in found:
+        number += match.string.count("\n", place, match.start())
+        place, end = match.start(), number + match[0].count("\n")
+        own = "\n".join(line.strip("= ") for line in lines[number:end])
+        summaries[own] = match[0][1:]
+        times[own].update(_TOOK.findall("\n".join(lines[end : end + _NEAR_LINES]))[:1])
+    return [summary for own, summary in summaries.items() for _ in times[own] or [""]]

@@ -4,13 +4,16 @@ A check whose result cannot be told gives no run, so it neither raises nor clear
 """
 
 import posixpath
+import re
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
 from recorder.model.checks import DELIVERY, Kind, Run
+from recorder.model.findings import Log
 from recorder.model.steps import KINDS, Verb
-from recorder.timeline.checks.counts import RunnerCounts
+from recorder.timeline.checks.counts import RunnerCounts, read_counts
 from recorder.timeline.checks.scopes import scope_of
 from recorder.timeline.checks.signs import OutputSigns
 from recorder.timeline.checks.stages import Stage, judge, shows_failure, stages_of
@@ -18,36 +21,45 @@ from recorder.timeline.checks.tools import BY_COMMAND, name_of
 from recorder.timeline.commands import Command, Part, name_command
 
 _MAX_STAGES = 100
+_CONFIGURED = re.compile(r"(?:^| )(?:-c|--config)\b")
 
 
 def has_checks(command: Command) -> bool:
     return any(
-        part.verb in KINDS
-        or part.verb is Verb.FORMAT
-        or part.tool == "git status"
-        or (part.task and part.task.is_gate)
+        part.verb in KINDS or part.verb is Verb.FORMAT or part.tool == "git status"
         for _, parts in command.pieces
         for part in parts
     )
 
 
 def read_runs(
-    command: Command, folders: tuple[str, str], output: str, counts: RunnerCounts, exit_code: int
+    command: Command,
+    folders: tuple[str, str],
+    output: str,
+    counts: RunnerCounts,
+    *,
+    exit_code: int,
+    last_writer: int,
 ) -> tuple[Run, ...]:
-    """`counts` are those in the output, and `folders` the line's first and the project's."""
+    """`counts` are those in the output, and `folders` the line's first and the project's.
+
+    `last_writer` is the place of the last of its simple commands that may write source, or -1.
+    """
     folder, root = folders
     signs, stages = OutputSigns(output), list(stages_of(command, folder, root))[-_MAX_STAGES:]
     for stage in stages:
-        stage.parts = tuple(inner for p in stage.parts for inner in _seen_through(p, signs, counts))
+        seen = (_seen_through(p, signs, counts, has_failed=bool(exit_code)) for p in stage.parts)
+        stage.parts = tuple(chain.from_iterable(seen))
     if counts.tests and not any(Kind.TESTS in stage.kinds for stage in stages):
         for stage in [s for s in stages if any(part.may_test for part in s.parts)][-1:]:
             stage.parts += (stage.parts[0]._replace(verb=Verb.TEST),)
     judge(stages, signs, counts, exit_code)
     testing = [stage for stage in stages if Kind.TESTS in stage.kinds]
     runs = [
-        run
+        replace(run, implied=run.implied or stage.passed is None, is_followed=is_followed)
         for stage in stages
-        if stage.passed is not None
+        if stage.passed is not None or stage.is_silent
+        for is_followed in [last_writer >= stage.pieces]
         for run in _runs(stage, signs, counts if stage in testing[-1:] else None, root)
     ]
     if any(run.passed and run.kind in (Kind.COMMIT, Kind.PUSH) for run in runs):
@@ -61,14 +73,10 @@ def _passed_in_hooks(signs: OutputSigns, root: str) -> Iterator[Run]:
     """Git would have stopped if a check in one of its hooks had failed."""
     for part in _echoed(signs):
         if kind := KINDS.get(part.verb):
-            tool = name_of(part.tool)
-            yield Run(
-                kind=kind,
-                tool=tool,
-                passed=True,
-                scope=scope_of(kind, part, root, root),
-                implied=True,
-            )
+            scope = scope_of(kind, part, root, root)
+            if not scope.is_picked:  # A script such as `bun test src` is the project's whole suite.
+                scope = scope_of(kind, part._replace(arguments=()), root, root)
+            yield Run(kind=kind, tool=name_of(part.tool), passed=True, scope=scope, implied=True)
 
 
 def _echoed(signs: OutputSigns, task: str = "") -> list[Part]:
@@ -82,9 +90,11 @@ def _echoed(signs: OutputSigns, task: str = "") -> list[Part]:
     ]
 
 
-def _seen_through(part: Part, signs: OutputSigns, counts: RunnerCounts) -> Iterator[Part]:
+def _seen_through(
+    part: Part, signs: OutputSigns, counts: RunnerCounts, *, has_failed: bool
+) -> Iterator[Part]:
     """A task, as the checks that its runner says that it ran."""
-    if not part.task or not (part.verb in KINDS or part.task.is_gate or part.verb is Verb.FORMAT):
+    if not part.task or not (part.verb in KINDS or part.verb is Verb.FORMAT):
         yield part
         return
     inner = [
@@ -93,12 +103,14 @@ def _seen_through(part: Part, signs: OutputSigns, counts: RunnerCounts) -> Itera
         if found.verb is part.verb or found.verb in KINDS
     ]
     alike = [found for found in inner if found.verb is part.verb]
-    if part.task.is_gate or (inner and not alike and part.verb is Verb.BUILD):
+    if part.verb is Verb.GATE or (inner and not alike and part.verb is Verb.BUILD):
         verbs = [found.verb for found in inner]
-        if counts.tests:
+        if counts.tests or signs.packages("ok"):
             verbs.append(Verb.TEST)
         verbs += [v for v, kind in KINDS.items() if kind not in DELIVERY and signs.failed(kind)][:1]
-        for verb in dict.fromkeys(verbs or [Verb.BUILD]):
+        if has_failed and part.verb is Verb.GATE:  # What it does not show may be what failed.
+            verbs.append(Verb.GATE)
+        for verb in dict.fromkeys(verbs or [part.verb]):
             tool = next((found.tool for found in inner if found.verb is verb), part.tool)
             yield part._replace(verb=verb, program=tool)
     else:
@@ -108,7 +120,7 @@ def _seen_through(part: Part, signs: OutputSigns, counts: RunnerCounts) -> Itera
 def _runs(
     stage: Stage, signs: OutputSigns, counts: RunnerCounts | None, root: str
 ) -> Iterator[Run]:
-    passed = bool(stage.passed)
+    passed = stage.passed is not False
     shown = [k for k in stage.kinds if shows_failure(k, signs, counts or RunnerCounts())]
     for part in stage.parts:
         kind = Kind.LINT if part.verb is Verb.FORMAT else KINDS.get(part.verb)
@@ -121,20 +133,17 @@ def _runs(
         scope = scope_of(kind, part, stage.folder, root)
         # Only what the pattern matches was seen.
         if stage.grep and not (tests or signs.packages("ok")):
-            scope = replace(scope, filters=(*scope.filters, stage.grep))
-        task = f"{part.tool} {part.task.name}" if part.task else ""
+            scope = replace(scope, filters=(*scope.filters, stage.grep), is_picked=True)
+        task = f"{part.tool} {part.task.name}".strip() if part.task else ""
         run = Run(kind=kind, tool=name_of(tool), passed=passed, scope=scope, tests=tests, task=task)
         if kind is Kind.LINT and not (passed or stage.is_masked or scope.package):
             files = (posixpath.normpath(posixpath.join(stage.folder, f)) for f in signs.files())
             run = replace(run, faulty=tuple(files))
-        if counts and kind is Kind.TESTS and (signs.packages("ok") or signs.packages("FAIL")):
-            faulty, sound = signs.packages("FAIL"), signs.packages("ok")
-            run = replace(run, tool="go test", faulty=faulty, sound=sound)
+        if counts and kind is Kind.TESTS:
+            run = _with_files(run, part, stage, signs, root)
         if part.verb is Verb.FORMAT:
             variant = "format" if part.task else ""
             yield replace(run, implied=True, scope=replace(scope, variant=variant))
-        elif passed and part.task and part.task.is_gate and tool == part.tool and not tests:
-            yield replace(run, implied=True)  # Nothing shows which checks it ran.
         elif passed or kind in shown or (not shown and kind is stage.kinds[-1]):
             yield run
         elif tests:
@@ -149,3 +158,42 @@ def _runs(
                 scope=replace(scope, filters=()),
                 implied=True,
             )
+
+
+def runs_asked_for(command: Command, folders: tuple[str, str]) -> tuple[Run, ...]:
+    """The runs that the line would give if all of it passed, without its commits and pushes."""
+    stages = list(stages_of(command, *folders))[-_MAX_STAGES:]
+    for stage in stages:
+        stage.passed = True
+    runs = (run for stage in stages for run in _runs(stage, OutputSigns(""), None, folders[1]))
+    return tuple(run for run in runs if not run.implied and run.kind not in DELIVERY)
+
+
+def read_log(name: str, text: str, *, is_filtered: bool) -> Log | None:
+    """What a file of output says, if anything, without knowing which command wrote it."""
+    signs, counts = OutputSigns(text), read_counts(text)
+    kinds = [kind for kind in Kind if kind not in DELIVERY]
+    failed = [kind for kind in kinds if shows_failure(kind, signs, counts)]
+    passed = [] if is_filtered else [kind for kind in kinds if signs.passed(kind)]
+    passed += [Kind.TESTS] if counts.tests and counts.tests.passed else []
+    passed = [] if signs.task_failed() else [k for k in kinds if k in passed and k not in failed]
+    if not (failed or passed):
+        return None
+    return Log(name, tuple(passed), tuple(failed), tests=counts.tests, runner=counts.runner)
+
+
+def _with_files(run: Run, part: Part, stage: Stage, signs: OutputSigns, root: str) -> Run:
+    """Notes which test files failed, or which ones a task evidently ran."""
+    if signs.packages("ok") or signs.packages("FAIL"):
+        return replace(
+            run, tool="go test", faulty=signs.packages("FAIL"), sound=signs.packages("ok")
+        )
+    if not run.passed:
+        return replace(run, red_files=signs.test_files(passed=False))
+    if not part.task or run.scope.is_picked:
+        return run
+    echoed = [one for one in _echoed(signs, part.task.name) if one.verb is Verb.TEST]
+    plain = [one for one in echoed if not _CONFIGURED.search(" ".join(one.arguments))]
+    scopes = [scope_of(Kind.TESTS, one, stage.folder, root) for one in plain]
+    folders = [path for scope in scopes if not scope.filters for path in scope.paths]
+    return replace(run, ran_files=(*signs.test_files(passed=True), *folders))

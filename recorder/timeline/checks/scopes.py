@@ -26,14 +26,17 @@ _OTHERS_WITH_VALUE = frozenset(
     "--output-format --output --outDir --outdir --pool --environment --env --mode --features "
     "--ext --tsconfig --rootdir --junitxml --log-level --log-cli-level --platform --build-arg "
     "--lib --module --moduleResolution --jsx --file --profile --require --import --threshold "
-    "-coverprofile -covermode -coverpkg -ldflags -config -formatter --diagnostic-level".split()
+    "-coverprofile -covermode -coverpkg -ldflags -config -formatter --diagnostic-level "
+    "--logger --verbosity --configuration --framework --timeout --maxWorkers --workers".split()
 )
 _WITH_VALUE = _FILTERS | _PATHS | _FOLDERS | _PACKAGES | _OTHERS_WITH_VALUE
 _WITH_VALUE |= {"--manifest-path", "-tags"}
 _BY_TOOL = {program: tool.options for tool in TOOLS if tool.options for program in tool.programs}
 _PICKS_PACKAGES = {name for name, tasks in TASK_RUNNERS.items() if tasks.filters_packages}
 _APART = frozenset("e2e integration acceptance smoke format prod production staging".split())
-_SAYS_NOTHING = frozenset("run fix cov coverage verbose quiet race full no cache once".split())
+_SAYS_NOTHING = frozenset(
+    "run fix cov coverage verbose quiet race full no cache once local".split()
+)
 _ALL_TESTS = re.compile(r"/(?:tests?|spec|__tests__)$")
 _SUBCOMMANDS = ("run", "check", "lint", "ci")
 _NUMBER = re.compile(r"\d[\d.]*(?:m?s|m|h)?")
@@ -77,17 +80,22 @@ def scope_of(kind: Kind, part: Part, folder: str, root: str) -> Scope:
                 variants.add(value)
     folder = root if package else folder  # A package is found from anywhere in its workspace.
     paths = {_path(folder, target, kind, program) for target in targets or ["."]}
+    wholes = {_path(folder, "./...", kind, program), _path(folder, "src", kind, program)}
+    is_picked = bool(filters - words) or (bool(targets) and wholes.isdisjoint(paths))
     return Scope(
         paths=tuple(sorted(paths)),
         filters=tuple(sorted(filters)),
         package=package,
         variant=" ".join(sorted(variants)),
+        is_picked=is_picked,
     )
 
 
 def _path(folder: str, target: str, kind: Kind, program: str) -> str:
     """A test inside a file reads as a file inside a folder."""
     plain = target.replace("\\", "/")
+    if program == "dotnet":  # It takes the file of a solution or a project.
+        plain = re.sub(r"[^/]*\.(?:slnx?|[cf]sproj)$", "", plain)
     if "//" in target:  # It is a Bazel label.
         plain = plain.lstrip("/")
     plain = re.sub(r"::|:(?=\d+$)", "/", plain)
@@ -109,7 +117,7 @@ def left_of(earlier: Scope, later: Scope) -> tuple[str, ...] | None:
         return tuple(left) or None
     if earlier.package and any(path.endswith(f"/{earlier.package}") for path in later.paths):
         return None
-    left = [path for path in earlier.paths if not any(_holds(p, path) for p in later.paths)]
+    left = [path for path in earlier.paths if not any(holds(p, path) for p in later.paths)]
     return tuple(left) or None
 
 
@@ -127,7 +135,7 @@ def _admits(wide: str, narrow: str) -> bool:
     return all(any(word in name for word in words) for name in re.split(r"\|| or ", picked))
 
 
-def _holds(outer: str, inner: str) -> bool:
+def holds(outer: str, inner: str) -> bool:
     if f"{inner}/".startswith(f"{outer}/"):
         return True
     # Many runners take a word, and run each file or test that has it in its name.

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 
 from recorder.model.checks import DELIVERY, Kind
+from recorder.model.file_kinds import is_test
 from recorder.model.text import line_batches
-from recorder.timeline.checks.tools import TASK_RUNNERS, TOOLS
+from recorder.timeline.checks.tools import BY_COMMAND, TASK_RUNNERS, TOOLS
 from recorder.timeline.checks.tools.row import Signs
 
 NEVER_STARTED: Signs = {
@@ -34,6 +35,7 @@ _FAILED = {kind: _any_of(tool.failed for tool in TOOLS if kind in tool.kinds) fo
 _PASSED = {kind: _any_of(tool.passed for tool in TOOLS if kind in tool.kinds) for kind in Kind}
 _TASK_FAILED = _any_of(tasks.failed for tasks in TASK_RUNNERS.values())
 _NEVER_RAN = _any_of([NEVER_STARTED, *(tool.never_ran for tool in TOOLS)])
+_NO_TESTS = r".*\[no test(?:s to run| files)\]|No tests? (?:files )?found|Ran 0 tests in"
 _SANDBOXED = r".*(?:getaddrinfo (?:ENOTFOUND|EAI_AGAIN)|listen EPERM|[Oo]peration not permitted)"
 _NOTHING_TO_COMMIT = (
     r"nothing (?:added )?to commit|no changes added to commit|fatal: pathspec "
@@ -47,9 +49,11 @@ _ECHO = (
 
 _FILE = r"(?:--> |\[warn\] |Would reformat: )?([\w./@+-]+\.[a-z]{1,6})(?=:\d| [\w/]+ +━|$)"
 _LABEL = re.compile(r"^(?:[\w@/.-]+[: ][\w:-]+: |\[[\w:-]+\] (?!\$))(?=.)", re.MULTILINE)
-_TROUBLE = re.compile(
-    r"(?i)(?<!\b0 )(?<!no )(?<![\w/.-])(?:errors?|fail(?:ed)?|fatal)(?![\w/-]|\.\w)|×"
-)
+_SAYS_NOTHING = re.compile(r"(?:[>$] .*|\[[\w:-]+\] \$ .*|\(.*no output\)|\(empty\))?")
+_TEST_FILE = r"([\w./@+-]+\.[a-z]{1,4})"
+_RED_FILE = rf"(?:FAILED|ERROR|FAIL|❯|rspec) +(?:\|\S+\| +)?{_TEST_FILE}(?=::|:\d| |$)"
+_GREEN_FILE = rf"(?:PASS|✓|(?=\S+(?: \.+|::.* PASSED|:$))) *(?:\|\S+\| +)?{_TEST_FILE}"
+_MAX_FILES = 200
 _KEPT_LINES = 300
 _KEPT_COLUMNS = 300
 
@@ -65,6 +69,7 @@ class OutputSigns:
         text = "\n".join(line[:_KEPT_COLUMNS].strip() for line in lines)
         # Task runners may put a label before each line.
         bare = _LABEL.sub("", text)
+        self.lines = len(lines)
         self._found: dict[str, bool] = {}
         self._whole = f"\n{text}"
         self._text = self._whole if bare == text else f"\n{text}\n{bare}"
@@ -73,22 +78,42 @@ class OutputSigns:
         if not self._has(_FAILED[kind]) or not self._has(_NEVER_RAN):
             return self._has(_FAILED[kind])
         # Some complaints about the command line read like failures.
-        complaints = _at_line_start(rf"(?:{_NEVER_RAN}|.*\[setup failed\]|Found 1 error\.).*")
+        complaints = _at_line_start(rf"(?:{_NEVER_RAN}|.*\[setup failed\]|Found 1 error\.|FAIL$).*")
         return bool(_at_line_start(_FAILED[kind]).search(complaints.sub("", self._text)))
 
-    def passed(self, kind: Kind) -> bool:
-        return self._has(_PASSED[kind])
+    def passed(self, kind: Kind, tool: str = "") -> bool:
+        """A tool from the table must have printed its own line. Behind a task, any may have."""
+        own = BY_COMMAND[tool].passed if tool in BY_COMMAND and tool not in TASK_RUNNERS else None
+        pattern = _PASSED[kind] if own is None or kind in DELIVERY else _any_of([own])
+        return self._has(pattern)
+
+    def is_silent(self) -> bool:
+        """Whether it holds no more than a task runner's echo of its command."""
+        return all(map(_SAYS_NOTHING.fullmatch, self._whole.split("\n")))
+
+    def line_like(self, pattern: str) -> list[str]:
+        return _at_line_start(f"{pattern}$").findall(self._whole)
+
+    def test_files(self, *, passed: bool) -> tuple[str, ...]:
+        found = _at_line_start(_GREEN_FILE if passed else _RED_FILE).findall(self._text)
+        return tuple(filter(is_test, dict.fromkeys(found)))[:_MAX_FILES]
 
     def never_ran(self, kind: Kind) -> bool:
         if kind in (Kind.COMMIT, Kind.PUSH) and self._has(_NOTHING_TO_COMMIT):
             return True
         return self._has(_NEVER_RAN) or (kind not in DELIVERY and self._has(_SANDBOXED))
 
-    def task_failed(self) -> bool:
-        return self._has(_TASK_FAILED)
+    def found_no_tests(self) -> bool:
+        return self._has(_NO_TESTS) and not self.packages("ok")
 
-    def mentions_trouble(self) -> bool:
-        return bool(_TROUBLE.search(self._text))
+    def task_failed(self, name: str = "") -> bool:
+        """With a name, the line that says so must have it."""
+        named = rf"(?=.*(?<![\w:-]){re.escape(name)}(?![\w-]|:\w))" if name else ""
+        return self._has(f"{named}(?:{_TASK_FAILED})")
+
+    def task_passed(self, runner: str, name: str) -> bool:
+        pattern = TASK_RUNNERS[runner].passed if runner in TASK_RUNNERS else ""
+        return bool(pattern and self.line_like(pattern.format(re.escape(name))))
 
     def is_all_committed(self) -> bool:
         return self._has("nothing to commit, working (?:tree|directory) clean")
@@ -100,7 +125,9 @@ class OutputSigns:
 
     def packages(self, result: str) -> tuple[str, ...]:
         """Go gives each its own `ok` or `FAIL`."""
-        pattern = rf"{result} *\t(\S+)(?!.*no tests to run)(?:[\t ]|$)"
+        pattern = (
+            rf"{result}[ \t]+(\S+)(?!.*no tests to run)[ \t]+(?:[\d.]+s|\(cached|\[\w+ failed)"
+        )
         return tuple(dict.fromkeys(_at_line_start(pattern).findall(self._text)))
 
     def files(self) -> list[str]:
@@ -109,7 +136,7 @@ class OutputSigns:
 
     def _has(self, pattern: str) -> bool:
         if pattern not in self._found:
-            self._found[pattern] = bool(_at_line_start(pattern).search(self._text))
+            self._found[pattern] = bool(pattern and _at_line_start(pattern).search(self._text))
         return self._found[pattern]
 
 

@@ -1,8 +1,10 @@
 """Splits a command line into its pipelines, and tells which of them passed and which failed."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from recorder.model.checks import DELIVERY, Kind
 from recorder.model.steps import KINDS, Verb
@@ -17,7 +19,11 @@ _NO_RESULT = (126, 127, 130, 143)
 
 _HARDLY_FAILS = frozenset("cd export set source . eval echo printf true sleep pwd mkdir".split())
 _FIND_THEIR_ROOT = {program for tool in TOOLS if tool.finds_root for program in tool.programs}
+_HEAD_LINES = 10
+_STATUS = r"\$\?|\$\{(?:PIPESTATUS\[0\]|pipestatus\[1\])\}"
 _GREPS = ("grep", "egrep", "rg")
+_NO_TOTAL = ("go test", "cargo test", "TAP")
+"""These runners print results as they go, so a part of their output can look like all of it."""
 
 
 @dataclass(eq=False)
@@ -31,7 +37,15 @@ class Stage:
     """Its exit status is that of a later command in the pipe."""
     can_fail: bool
     grep: str
+    head: int
+    """Only so many first lines of its output are shown, if it is not 0."""
+    echo: str
+    """What it prints, if it is an `echo`."""
+    pieces: int
+    """How many of the line's simple commands lie before its end."""
     passed: bool | None = None
+    is_silent: bool = False
+    """It printed nothing behind a pipe, which suggests that it passed and does not show it."""
 
     @property
     def kinds(self) -> list[Kind]:
@@ -44,6 +58,7 @@ class Stage:
 
 def stages_of(command: Command, folder: str, root: str) -> Iterator[Stage]:
     pieces = iter([piece for piece in command.pieces if not piece[0].is_substituted])
+    places = {id(simple): place for place, (simple, _) in enumerate(command.pieces, 1)}
     pipefail = stashed = False
     for simple, parts in pieces:
         pipe = [simple]
@@ -66,7 +81,15 @@ def stages_of(command: Command, folder: str, root: str) -> Iterator[Stage]:
             is_masked=is_masked,
             can_fail=pipe[-1].words[0] in _GREPS if is_masked else _can_fail(pipe[0], parts),
             grep=" ".join(greps),
+            head=next((_lines_of(s.words) for s in pipe[1:] if s.words[0] == "head"), 0),
+            echo=" ".join(words[1:]) if words[0] == "echo" and not pipe[1:] else "",
+            pieces=places[id(pipe[-1])],
         )
+
+
+def _lines_of(head: list[str]) -> int:
+    number = re.search(r"\d{1,9}", " ".join(head))
+    return int(number[0]) if number else _HEAD_LINES
 
 
 def _can_fail(simple: SimpleCommand, parts: tuple[Part, ...]) -> bool:
@@ -81,20 +104,30 @@ def judge(stages: list[Stage], signs: OutputSigns, counts: RunnerCounts, exit_co
     for stage in stages:
         stage.passed = _by_output(stage, stages, signs, counts)
     _by_exit_status(stages, signs, exit_code)
+    _by_echoed_status(stages, signs)
 
 
 def _by_output(
     stage: Stage, stages: list[Stage], signs: OutputSigns, counts: RunnerCounts
 ) -> bool | None:
-    """A sign that could be another stage's is given to the last of them."""
+    """A sign of failure that could be another stage's is given to the last of them."""
     own = [
         kind for kind in stage.kinds if next(s for s in stages[::-1] if kind in s.kinds) is stage
     ]
     if any(shows_failure(kind, signs, counts) for kind in own):
         return False
-    if any(signs.passed(kind) or (kind is Kind.TESTS and counts.tests) for kind in own):
+    is_counted = Kind.TESTS in own and bool(counts.tests and counts.tests.passed)
+    if is_counted and counts.runner not in _NO_TOTAL:
         return True
-    return None
+    if 0 < stage.head <= signs.lines or (stage.is_task and signs.task_failed()):
+        return None
+    # Go's lines of success each speak for one package, and a filter can hide the others.
+    if Kind.TESTS in own and stage.grep and not re.search(r"(?i)fail| -\w*v", stage.grep):
+        return None
+    tools = [(KINDS[p.verb], "" if p.task else p.tool) for p in stage.parts if p.verb in KINDS]
+    is_shown = any(signs.passed(kind, tool) for kind, tool in tools if kind in own)
+    is_shown |= any(signs.task_passed(p.tool, p.task.name) for p in stage.parts if p.task and own)
+    return True if is_counted or is_shown else None
 
 
 def shows_failure(kind: Kind, signs: OutputSigns, counts: RunnerCounts) -> bool:
@@ -113,8 +146,10 @@ def _by_exit_status(stages: list[Stage], signs: OutputSigns, code: int) -> None:
     if not code:
         for stage in chain:
             # Tests that failed have failed, whatever a script around them makes of it.
-            if not stage.is_masked and not (stage.passed is False and Kind.TESTS in stage.kinds):
-                stage.passed = True
+            is_testing = Kind.TESTS in stage.kinds
+            if is_testing and (stage.passed is not None or signs.found_no_tests()):
+                continue
+            stage.passed = stage.passed if stage.is_masked else True
     else:
         _pin_failure(chain, signs, code)
         ran = stages[:start]
@@ -155,6 +190,29 @@ def _read_quiet(ran: list[Stage], stages: list[Stage], signs: OutputSigns) -> No
             continue
         if stage.is_task and signs.task_failed():
             alone = [other for other in stages if other.is_task and not other.passed] == [stage]
-            stage.passed = False if alone else None
-        elif Kind.TESTS not in stage.kinds and not signs.mentions_trouble():
+            is_named = any(signs.task_failed(p.task.name) for p in stage.parts if p.task)
+            stage.passed = False if alone or is_named else None
+        elif {Kind.TESTS, *DELIVERY}.isdisjoint(stage.kinds) and not stage.grep:
+            stage.is_silent = signs.is_silent()
+
+
+def _by_echoed_status(stages: list[Stage], signs: OutputSigns) -> None:
+    """Reads `check; echo "exit $?"` and `check && echo OK || echo FAILED`."""
+    for stage, following in pairwise(stages):
+        if not (stage.kinds and following.echo) or stage.then not in ("&&", ";"):
+            continue
+        before, *after = re.split(_STATUS, following.echo)
+        if stage.is_masked and not (after and "$?" not in following.echo):
+            continue
+        if len(after) == 1 and [s.echo for s in stages].count(following.echo) == 1:
+            codes = signs.line_like(
+                rf"{re.escape(before.lstrip())}(\d{{1,3}}){re.escape(after[0])}"
+            )
+            code = int(codes[0]) if len(codes) == 1 else None
+        else:
+            code = 0 if stage.then == "&&" and signs.line_like(re.escape(before)) else None
+        if code == 0 and stage.passed is None:
             stage.passed = True
+        elif code and code not in _NO_RESULT and not any(map(signs.never_ran, stage.kinds)):
+            is_alone = not any(s.then == "&&" and s.can_fail for s in stages[: stages.index(stage)])
+            stage.passed = False if is_alone else stage.passed

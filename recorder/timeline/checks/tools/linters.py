@@ -3,6 +3,7 @@
 from recorder.model.checks import Kind
 from recorder.model.steps import Verb
 from recorder.timeline.checks.tools.row import (
+    CARGO_FINISHED,
     CARGO_OPTIONS,
     GO_ERROR,
     RUST_ERROR,
@@ -15,8 +16,14 @@ ROWS = (
         "ruff",
         Verb.LINT,
         commands=("ruff", "ruff check"),
-        failed={r"Found [1-9]\d* errors?\.$": "Found 2 errors."},
-        passed={"All checks passed!": "All checks passed!"},
+        failed={
+            r"Found [1-9]\d* errors?\.$": "Found 2 errors.",
+            r"Found \d+ errors \(\d+ fixed, [1-9]": "Found 3 errors (1 fixed, 2 remaining).",
+        },
+        passed={
+            "All checks passed!": "All checks passed!",
+            r"Found \d+ errors? \(\d+ fixed, 0 rem": "Found 1 error (1 fixed, 0 remaining).",
+        },
         never_ran={".*E902 ": "nowhere:1:1: E902 No such file or directory (os error 2)"},
     ),
     Tool("flake8", Verb.LINT, failed={r"\S+:\d+:\d+: [A-Z]{1,4}\d{3,4} ": "a.py:1:1: F401 'os'"}),
@@ -24,7 +31,14 @@ ROWS = (
         "eslint",
         Verb.LINT,
         is_npm_bin=True,
-        failed={r"✖ \d+ problems? \([1-9]": "✖ 3 problems (1 error, 2 warnings)"},
+        failed={
+            r"✖ \d+ problems? \([1-9]": "✖ 3 problems (1 error, 2 warnings)",
+            r"\d+:\d+ +[Ee]rror:? ": "3:7  error  'rate' is not defined  no-undef",
+            "ESLint found too many warnings": "ESLint found too many warnings (maximum: 0).",
+        },
+        passed={
+            r"✖ \d+ problems? \(0 errors": "✖ 2 problems (0 errors, 2 warnings)",
+        },
         never_ran={".*No files matching the pattern": 'No files matching the pattern "src" found.'},
     ),
     Tool(
@@ -32,11 +46,18 @@ ROWS = (
         Verb.LINT,
         is_npm_bin=True,
         failed={r"Found \d+ warnings? and [1-9]\d* errors?": "Found 0 warnings and 1 error."},
+        passed={r"Found \d+ warnings? and 0 errors": "Found 2 warnings and 0 errors."},
     ),
     Tool(
         "biome",
         Verb.LINT,
         is_npm_bin=True,
+        failed={"× Some (?:errors|warnings) were emitted": "× Some errors were emitted."},
+        passed={
+            r"Checked \d+ files? in \w+\. (?:No fixes applied|Fixed \d+ files?)\.$(?!\nFound)": (
+                "Checked 29 files in 10ms. No fixes applied."
+            )
+        },
         never_ran={".*No files were processed": "× No files were processed in these paths."},
     ),
     Tool(
@@ -51,14 +72,23 @@ ROWS = (
         "rubocop",
         Verb.LINT,
         failed={r"\d+ files? inspected, [1-9]": "4 files inspected, 2 offenses detected"},
+        passed={r"\d+ files? inspected, no offenses": "4 files inspected, no offenses detected"},
     ),
     Tool(
         "markdownlint",
         Verb.LINT,
         failed={r"\S+:\d+(?::\d+)? (?:error )?MD\d+/": "README.md:3:81 MD013/line-length"},
+        reads_documents=True,
     ),
-    Tool("cargo clippy", Verb.LINT, options=CARGO_OPTIONS),
-    Tool("next lint", Verb.LINT, is_npm_bin=True),
+    Tool(
+        "cargo clippy", Verb.LINT, options=CARGO_OPTIONS, failed=RUST_ERROR, passed=CARGO_FINISHED
+    ),
+    Tool(
+        "next lint",
+        Verb.LINT,
+        is_npm_bin=True,
+        passed={"✔ No ESLint warnings or errors": "✔ No ESLint warnings or errors"},
+    ),
     Tool("stylelint", Verb.LINT, is_npm_bin=True),
     Tool("actionlint", Verb.LINT),
     Tool("bandit", Verb.LINT),
@@ -68,7 +98,7 @@ ROWS = (
     Tool("hadolint", Verb.LINT),
     Tool("knip", Verb.LINT),
     Tool("ktlint", Verb.LINT),
-    Tool("markdownlint-cli2", Verb.LINT),
+    Tool("markdownlint-cli2", Verb.LINT, reads_documents=True),
     Tool("mix credo", Verb.LINT),
     Tool("phpcs", Verb.LINT),
     Tool("pylint", Verb.LINT),
@@ -86,7 +116,12 @@ ROWS = (
         failed={r"\[warn\] Code style issues": "[warn] Code style issues found in 2 files."},
         passed={"All matched files use Prettier": "All matched files use Prettier code style!"},
     ),
-    Tool("ruff format", Verb.FORMAT, failed={"Would reformat: ": "Would reformat: cart.py"}),
+    Tool(
+        "ruff format",
+        Verb.FORMAT,
+        failed={"Would reformat: ": "Would reformat: cart.py"},
+        passed={r"\d+ files? already formatted$": "9 files already formatted"},
+    ),
     Tool(
         "cargo fmt",
         Verb.FORMAT,
@@ -149,7 +184,13 @@ ROWS = (
         failed={"svelte-check found [1-9]": "svelte-check found 2 errors and 0 warnings"},
         passed={"svelte-check found 0 errors": "svelte-check found 0 errors and 1 warning"},
     ),
-    Tool("cargo check", Verb.TYPECHECK, options=CARGO_OPTIONS, failed=RUST_ERROR),
+    Tool(
+        "cargo check",
+        Verb.TYPECHECK,
+        options=CARGO_OPTIONS,
+        failed=RUST_ERROR,
+        passed=CARGO_FINISHED,
+    ),
     Tool("astro check", Verb.TYPECHECK, is_npm_bin=True),
     Tool("basedpyright", Verb.TYPECHECK),
     Tool("deno check", Verb.TYPECHECK),

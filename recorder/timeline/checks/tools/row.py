@@ -11,7 +11,7 @@ from recorder.timeline.checks.summaries import (
 Signs = dict[str, str]
 """Regular expressions that match from the start of a line, each with a line that it matches.
 
-A task runner can hide which tool ran, so a sign counts for every check of its tool's kind.
+A task runner can hide which tool ran, so there a sign counts for every check of its tool's kind.
 """
 
 
@@ -29,6 +29,8 @@ class Tasks:
     """Its `--filter` picks packages, and not tests."""
     failed: Signs = field(default_factory=dict)
     """It says that a target failed, of whatever kind."""
+    passed: str = ""
+    """A pattern for the line that says that the target in `{}` has succeeded."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Tool:
     """It maps options that mean something else here to the usual ones in `scopes`."""
     finds_root: bool = False
     """It takes in the whole project from any of its folders."""
+    reads_documents: bool = False
+    """A change to documentation makes its result stale."""
     implies: tuple[str, ...] = ()
     """The tools that would pass if it does."""
 
@@ -77,5 +81,9 @@ class Tool:
 
 CARGO_OPTIONS = {"-p": "--package", "--workspace": ""}
 GO_ERROR = {r"(?:vet: )?\S+\.go:\d+:\d+: ": "./cart.go:12:2: undefined: rate"}
-RUST_ERROR = {r"error\[E\d+\]": "error[E0425]: cannot find value `rate` in this scope"}
+RUST_ERROR = {
+    r"error\[E\d+\]": "error[E0425]: cannot find value `rate` in this scope",
+    "error: could not compile": "error: could not compile `shop` (lib)",
+}
+CARGO_FINISHED = {r"Finished .* target\(s\)": "Finished `dev` profile target(s) in 0.4s"}
 ELIXIR_ERROR = {"== Compilation error in file ": "== Compilation error in file lib/cart.ex =="}

@@ -82,6 +82,10 @@ ROWS = (
             filters_packages=True,
             failed={".*ERROR +run failed": "ERROR  run failed: command  exited (1)"},
         ),
+        passed={
+            r"Tasks: +(?P<all>[1-9]\d*) successful, (?P=all) total": "Tasks: 4 successful, 4 total"
+        },
+        signs_also_for=(Kind.TESTS, Kind.LINT, Kind.TYPES, Kind.BUILD),
     ),
     Tool(
         "nx",
@@ -126,7 +130,11 @@ ROWS = (
         "mise",
         Verb.RUN,
         finds_root=True,
-        tasks=Tasks(takes_one=True, failed={".*ERROR +task failed": "[lint] ERROR task failed"}),
+        tasks=Tasks(
+            takes_one=True,
+            failed={".*ERROR +task failed": "[lint] ERROR task failed"},
+            passed=r"\[{}\] Finished in .*",
+        ),
         never_ran={
             r".*[Nn]o task \S+ found": "mise ERROR no task lint found",
             ".*is not trusted": "mise ERROR Config file /shop/mise.toml is not trusted.",

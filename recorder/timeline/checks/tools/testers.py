@@ -5,6 +5,7 @@ from recorder.model.steps import Verb
 from recorder.timeline.checks.summaries import (
     Summary,
     bun_counts,
+    by_position,
     ctest_counts,
     ex_unit_counts,
     go_result,
@@ -137,7 +138,7 @@ ROWS = (
         summaries=(
             Summary(
                 cue=" passed (",
-                pattern=r"(?:\d+ failed\n(?:(?!\d+ (?:passed|failed)).*\n){0,500})?"
+                pattern=r"(?:\d+ failed\n(?:(?!\d+ (?:passed|failed)).*\n){0,500}|\d+ skipped\n)?"
                 r"\d+ passed \([\d.]+m?[smh]\)$",
                 read=playwright_counts,
                 example=(
@@ -156,7 +157,7 @@ ROWS = (
         summaries=(
             Summary(
                 cue=" pass ",
-                pattern=r"[#ℹ] pass +\d+(?:\n[#ℹ] (?:fail|cancelled) +\d+)*$",
+                pattern=r"[#ℹ] pass +\d+(?:\n[#ℹ] (?:fail|cancelled|skipped) +\d+)*$",
                 read=stated("pass", "fail,cancelled", word_first=True),
                 example=(
                     "ℹ tests 6\nℹ pass 3\nℹ fail 1\nℹ cancelled 1\nℹ skipped 1",
@@ -189,8 +190,9 @@ ROWS = (
         summaries=(
             Summary(
                 cue="--- ",
-                pattern=r"--- (?:PASS|FAIL): \S+ \([\d.]+s\)$",
+                pattern=r"--- (?:PASS|FAIL|SKIP): \S+ \([\d.]+s\)$",
                 read=go_result,
+                is_partial=True,
                 example=(
                     "=== RUN   TestA\n--- FAIL: TestA (0.00s)\n    --- PASS: TestA/b (0.00s)",
                     Tests(passed=1, failed=1),
@@ -199,8 +201,15 @@ ROWS = (
                 only_with=r"=== RUN |--- PASS: ",
             ),
         ),
-        failed={r"FAIL\t\S+": "FAIL\tshop/cart\t0.012s", "--- FAIL: ": "--- FAIL: TestA (0.00s)"},
-        passed={r"ok +\t\S+": "ok  \tshop/cart\t0.012s", "PASS$": "PASS"},
+        failed={
+            r"FAIL(?:\t\S+| +\S+ +(?:[\d.]+s$|\[build failed))": "FAIL\tshop/cart\t0.012s",
+            "--- FAIL: ": "--- FAIL: TestA (0.00s)",
+            "FAIL$": "FAIL",
+        },
+        passed={
+            r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)": "ok  \tshop/cart\t0.012s",
+            r"PASS$(?!\n.*no tests to run)": "PASS",
+        },
         never_ran={
             r"FAIL\t\.\S* \[setup failed\]": "FAIL\t./nowhere [setup failed]",
             ".*does not contain main module": "directory prefix . does not contain main module",
@@ -223,7 +232,8 @@ ROWS = (
         summaries=(
             Summary(
                 cue="test result: ",
-                pattern=r"test result: \w+\. \d+ passed; \d+ failed;",
+                pattern=r"test result: \w+\. \d+ passed; \d+ failed;(?: \d+ ignored)?",
+                is_partial=True,
                 read=stated("passed", "failed"),
                 example=(
                     "test result: FAILED. 2 passed; 1 failed; 0 ignored; 0 measured",
@@ -336,6 +346,7 @@ ROWS = (
                 cue="1..",
                 pattern=r"(?:not )?ok \d+\b.*",
                 read=tap_result,
+                is_partial=True,
                 example=(
                     "1..3\nok 1 total\nnot ok 2 refund\nok 3 stock # skip slow",
                     Tests(passed=1, failed=1),
@@ -381,14 +392,37 @@ ROWS = (
         summaries=(
             Summary(
                 cue="ed: ",
-                pattern=r"(?:Passed|Failed)! +- Failed: +\d+, Passed: +\d+"
+                pattern=r"(?:Passed|Failed)! +- Failed: +\d+, Passed: +\d+(?:, Skipped: +\d+)?"
                 r"|Test summary: total: \d+[,;] failed: \d+[,;] succeeded: \d+"
+                r"(?:[,;] skipped: \d+)?"
                 r"|Total tests: \d+(?:\n(?:Passed|Failed|Skipped): \d+)+"
-                r"|total: \d+\nfailed: \d+\nsucceeded: \d+",
+                r"|total: \d+\nfailed: \d+\nsucceeded: \d+(?:\nskipped: \d+)?",
                 read=stated("passed,succeeded", "failed", word_first=True),
                 example=(
                     "Failed!  - Failed:     1, Passed:    12, Skipped:     0, Total:    13",
                     Tests(passed=12, failed=1),
+                ),
+            ),
+            # dotnet prints in the system's language, which changes only the words.
+            Summary(
+                cue="!",
+                pattern=r"(?!Passed!|Failed!)[^\d\n!]{2,16}! *[-–:]"
+                r"(?:[^\d\n]{2,24}\d{1,9}[,，、]){3}[^\d\n]{2,24}\d{1,9}",
+                read=by_position("failed", "passed", "skipped", "total"),
+                example=(
+                    "Échoué!  - échec :     1, réussite :    60, ignorée(s) :  2, total :    63",
+                    Tests(passed=60, failed=1, skipped=2),
+                ),
+            ),
+            Summary(
+                cue="",
+                pattern=r"(?!Test summary)[^\d\n:：]{4,28}[:：] ?"
+                r"(?:[^\d\n:：]{2,18}[:：] ?\d{1,9}[;,，、；] ?){4}[^\d\n:：]{2,18}[:：] ?\d",
+                read=by_position("total", "failed", "passed", "skipped"),
+                example=(
+                    "Testzusammenfassung: insgesamt: 12; fehlgeschlagen: 1; erfolgreich: 11; "
+                    "übersprungen: 0; Dauer: 1,7 Sek.",
+                    Tests(passed=11, failed=1),
                 ),
             ),
         ),

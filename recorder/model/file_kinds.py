@@ -105,7 +105,20 @@ _DEPENDENCIES = re.compile(
 )
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|spec|e2e)/|(?:^|/)test_|[._](?:test|spec)s?\.|[a-z]Tests?\.\w+$"
+    r"|(?:^|/)(?:conftest|tests?)\.\w+$|\.Tests?/"
 )
+_NOT_PROSE = re.compile(
+    r"(?:^|/)(?:testdata|fixtures?|__snapshots__)/(?!readme)"
+    r"|(?:^|/)(?:(?:tests?|requirements)/.*|(?:[\w-]*requirements|constraints|cmakelists)[^/]*)\.txt$"
+)
+_NOTICE = re.compile(r"(?:^|/)(?:licen[cs]e|copying|notice|authors|readme|changelog|codeowners)$")
+_GENERATED = re.compile(
+    r"(?:^|/)(?:node_modules|__pycache__|\.venv|venv|\.tox|\.nox|\.next|\.nuxt|\.turbo|\.output"
+    r"|\.svelte-kit|\.gradle|\.[\w-]*cache|\.nyc_output|htmlcov|test-results|playwright-report"
+    r"|[^/]*\.egg-info|\.terraform|\.vite|\.astro|\.wrangler|\.DS_Store|\.coverage|dist)(?:/|$)"
+    r"|\.(?:pyc|log|out|tsbuildinfo|pid|swp)$"
+)
+_OUTPUT_FOLDERS = frozenset("build _build out target coverage obj tmp temp .tmp logs".split())
 _SPOKEN_WITH_A_VOWEL = re.compile(r"[AEIOaeio]|(?:HTML|XML|SQL|R|F#) ")
 
 
@@ -142,6 +155,24 @@ def is_test(path: str) -> bool:
 
 def is_document(path: str) -> bool:
     return kind_of(path) in ("Markdown", "text")
+
+
+def is_documentation(path: str) -> bool:
+    """Unlike `is_document`, it leaves out text that a build or a test reads."""
+    path = path.lower()
+    is_picture = kind_of(path) in ("image", "PDF") and bool(re.search(r"(?:^|/)docs?/", path))
+    is_prose = is_document(path) or is_picture or bool(_NOTICE.search(path))
+    return is_prose and not _NOT_PROSE.search(path)
+
+
+def is_generated(path: str) -> bool:
+    """Whether it is a cache, a log or a build's output, which a tool can make again."""
+    folders = path.rstrip("/*").split("/")
+    # Below the top, such a name can also be a package of the project's own.
+    is_output = folders[-1] in _OUTPUT_FOLDERS or (
+        folders[0] in _OUTPUT_FOLDERS and not (folders[0] == "build" and is_code(path))
+    )
+    return is_output or bool(_GENERATED.search(path))
 
 
 def described(paths: list[str]) -> str:

@@ -1,0 +1,127 @@
+"""Reads from an edit's lines what the checks and the review need, such as what it did to tests."""
+
+import re
+from collections import Counter
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from recorder.changes.edits import Edit, signed_lines
+from recorder.changes.net import EXECUTABLE
+from recorder.model.file_kinds import is_code, is_test
+from recorder.model.findings import EditContent, TestEdit
+from recorder.timeline.checks.tree import NO_FILE
+from recorder.timeline.findings.secrets import secrets_in
+
+_MAX_NAMES = 200
+_MAX_LINE = 500
+_OTHER_LINES = 1
+_COMMENT = ("//", "# ", "/*", "* ", "--")
+_SKIP = re.compile(
+    r"pytest\.(?:mark\.)?(?:skip|xfail)|\bunittest\.(?:skip|expectedFailure)|^@skip|\.skipTest\("
+    r"|\bSkipTest\b|\b(?:it|test|describe|context|suite)\.(?:skip|todo|fixme|failing|fails)"
+    r"|^x(?:it|test|describe|context)\b|\b[tb]\.Skip(?:f|Now)?\(|#\[ignore|@(?:Disabled|Ignore)\b"
+    r"|\[Ignore\b|\bSkip *= *\"|markTestSkipped|\bthis\.skip\(|^(?:skip|pending)\b(?! *[=:.])"
+    r"|@(?:module)?tag :skip|\bXCTSkip|\bGTEST_SKIP|\bcollect_ignore"
+)
+_TEST = re.compile(
+    r"(?:async )?def test|func (?:Test|test)|(?:it|test|specify|scenario)(?:\.\w+)?[ (]+['\"`]"
+    r"|x(?:it|test)[ (]|#\[(?:\w+::)?test\b|@Test\b|\[(?:Fact|Theory|Test|TestMethod)\b"
+    r"|(?:public )?function test|TEST(?:_[FP])?\(|t\.Run\("
+)
+_ASSERTION = re.compile(
+    r"(?:await |return )?(?:(?:self\.|\$this->|XCT)?[aA]ssert|expect\b|refute|require\.[A-Z]"
+    r"|(?:EXPECT|ASSERT)_|t\.(?:Error|Fatal)|(?:with )?pytest\.raises)|.*\.[sS]hould\b"
+)
+_EXACT = re.compile(r"==|to(?:Be|Equal|StrictEqual|HaveLength)\(|[eE]quals?\b|_(?:eq|EQ)\b|\beq\b")
+_LOOSE = re.compile(r"\bor\b|\|\||approx|Almost|expect\.any|Containing|[nN]ot_?Equal|\.not\.")
+_VACUOUS = re.compile(
+    r"(?i)assert[ (]+(?:true|1|1 == 1)\)?(?:$|[,;]| +#)|\bor true\b|\|\| true\b"
+    r"|(?:expect|assert_?true|assert\.(?:ok|true)|assert!)\((?:t, )?true\)|expect\(1\)\.toBe\(1\)"
+)
+_DEFINED = re.compile(
+    r"\b(?:def|func|function|fn|class|struct|interface|type|enum|export const)"
+    r" +(?:\([^)]*\) )?(\w{3,})"
+)
+_WORD = re.compile(r"[A-Za-z_]\w{2,}")
+_COMPOUND = re.compile(r"\b[A-Za-z]*[a-z](?:_[a-z]|[A-Z])\w+|\b[A-Z]+_[A-Z_]+")
+
+
+def content_of(path: str, edit: Edit) -> EditContent:
+    signed = [line for splice in edit.splices or () for line in signed_lines(splice)]
+    old, new = ([line[1:].strip() for line in signed if line[0] == sign] for sign in "-+")
+    before, after = _checksums(edit)
+    content = EditContent(before, after)
+    if is_test(path):
+        names = _names(_WORD, "\n".join(old))
+        test = _test_edit(_code(old), _code(new))
+        return replace(content, test=test, names=names if test.removed or test.loosened else ())
+    if new and all(map(_SKIP.search, new)) and not old and is_code(path):
+        return replace(content, test=TestEdit(skips=len(new)))
+    added, gone = "\n".join(new), "\n".join(old)
+    secrets = tuple(dict.fromkeys(secret.kind for secret in secrets_in(added, path)))
+    names = _names(_DEFINED, gone, but=added) + _names(_COMPOUND, gone, but=added)
+    return replace(content, names=names if is_code(path) else (), secrets=secrets)
+
+
+def _checksums(edit: Edit) -> tuple[int | None, int | None]:
+    """They are of the whole file if the edit has it, and else of the lines and their place."""
+    before, after = (
+        None if text is None else 2 * text + 1 + (mode == EXECUTABLE)
+        for text, mode in zip((edit.before, edit.after), edit.modes or (0, 0), strict=True)
+    )
+    if edit.kind != "update":
+        is_new = edit.kind in ("add", "write")
+        return NO_FILE if is_new and edit.kind == "add" else before, after if is_new else NO_FILE
+    if edit.reason or not edit.splices or None not in (before, after):
+        return (None, None) if edit.reason else (before, after)
+    first = edit.splices[0]
+    place = "" if first.start is None else first.start + first.above.count("\n")
+    old, new = (
+        "\0".join(getattr(splice, side) for splice in edit.splices) for side in ("old", "new")
+    )
+    return -1 - _checksum(f"{place} {old}"), -1 - _checksum(f"{place} {new}")
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode())
+
+
+def _names(pattern: re.Pattern[str], text: str, but: str = "") -> tuple[int, ...]:
+    names = list(dict.fromkeys(pattern.findall(text[: _MAX_NAMES * _MAX_LINE])))[:_MAX_NAMES]
+    return tuple(_checksum(name) for name in names if name not in but)
+
+
+def _code(lines: list[str]) -> list[str]:
+    return [line[:_MAX_LINE] for line in lines if line and not line.startswith(_COMMENT)]
+
+
+def _test_edit(old: list[str], new: list[str]) -> TestEdit:
+    """Lines that were only moved or indented are left out."""
+    old, new = (list((Counter(a) - Counter(b)).elements()) for a, b in ((old, new), (new, old)))
+    removed, added = (tuple(map(_checksum, filter(_TEST.match, side))) for side in (old, new))
+    lost, gained = (list(filter(_ASSERTION.match, side)) for side in (old, new))
+    skips = sum(map(bool, map(_SKIP.search, new))) - sum(map(bool, map(_SKIP.search, old)))
+    is_vacuous = bool(lost) and any(map(_VACUOUS.search, gained))
+    # Amid other changed lines, the test was rewritten, and fewer assertions say little.
+    frames = 2 * sum(line.startswith("t.") for line in lost)  # Go wraps each in an `if`.
+    is_focused = max(len(new) - len(gained), len(old) - len(lost) - frames) <= _OTHER_LINES
+    fewer = max(len(lost) - len(gained), _exact(lost) - _exact(gained))
+    loosened = max(fewer if is_focused else 0, is_vacuous)
+    only_assertions = len(old) == len(lost) == len(gained) == len(new)
+    return TestEdit(
+        skips=skips,
+        removed=removed,
+        added=added,
+        old_assertions=tuple(map(_checksum, lost)),
+        new_assertions=tuple(map(_checksum, gained)),
+        loosened=0 if skips > 0 or len(removed) > len(added) else int(loosened),
+        is_vacuous=is_vacuous,
+        reworded=len(lost) if only_assertions else 0,
+    )
+
+
+def _exact(assertions: list[str]) -> int:
+    """Go's `t.Error` holds only a message, so it counts as none."""
+    exact = (line for line in assertions if _EXACT.search(line) and not line.startswith("t."))
+    return sum(not _LOOSE.search(line) for line in exact)

@@ -1,0 +1,83 @@
+"""Finds the sentences in which an agent says that the tests or the build pass. It reads English."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from recorder.model.checks import Kind
+from recorder.model.findings import Claim
+from recorder.model.text import one_line
+
+_READ_CHARACTERS = 20_000
+_CUES = ("pass", "green", "succe", "builds", "compiles")
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s+")
+_DECORATION = re.compile(r"^[\s#*+✅✓✔-]+|\*\*|^\d+[.)] ")
+_AND_MORE = r"(?:,? (?:and|&) [\w -]{2,24}?|, [\w-]+)*"
+_PASS = (
+    r"(?: (?:are|is|all|now|still|both|also|have))*"
+    r"(?: pass(?:es|ed|ing)?| green| succeed(?:s|ed)?| successful)\b"
+    r"(?! (?:a|an|the|it|their|its|through|in (?:a|an)|`)\b| `)"
+)
+_TESTS = re.compile(
+    rf"(?i)(?P<which>(?:[\w`/.-]+ ){{0,3}})\b(?:tests|test suites?|suite|specs)"
+    rf"(?: \([^)]{{1,30}}\))?:?(?: \d[\d/]*)?{_AND_MORE}{_PASS}"
+)
+_BUILD = re.compile(
+    rf"(?i)\bbuild{_AND_MORE}{_PASS}|\b(?:builds|compiles) (?:cleanly|successfully|without errors)"
+)
+_NOT_A_STATEMENT = re.compile(
+    r"(?i)\b(?:if|once|until|unless|when|whether|before|should|would|will|may|might|could|must"
+    r"|cannot|not|never|none of|ensure|ensures|sure|verify|confirm|check|let me|let's|expect\w*"
+    r"|needs?|want|so that|to (?:make|get|see)|makes?|making|no|todo|goal|criteria|why|says"
+    r"|said|claim\w*|report\w*|previously|earlier|were|was)\b|n[’']t\b|[’'](?:ll|m)\b|[\"“>]|\[ \]"
+)
+"""Before the words of a claim, one of these makes them a hope, a plan, a denial or a quote."""
+_ADMITS = re.compile(
+    r"(?i)(?<!\b0 )(?<!\bno )(?<!\bzero )\bfail(?:s|ed|ing|ures?)?\b(?!: 0)"
+    r"|pre-?existing|unrelated|\bexcept\b|\bflak"
+)
+_OF_ALL = frozenset(
+    "all the of and now so then that with but yes done full entire whole complete test".split()
+)
+_WHOLE_SUITE = re.compile(r"(?i)\b(?:full|entire|whole|complete) (?:test )?suite")
+
+
+def claims_in(text: str) -> Iterator[Claim]:
+    """The first of each kind."""
+    text = text[:_READ_CHARACTERS]
+    if not any(cue in text.lower() for cue in _CUES):
+        return
+    sentences = [
+        _DECORATION.sub("", one).strip() for one in _SENTENCE_END.split(_CODE_BLOCK.sub("", text))
+    ]
+    for kind, pattern in (Kind.TESTS, _TESTS), (Kind.BUILD, _BUILD):
+        claims = (_claim(kind, pattern, sentence) for sentence in sentences)
+        if claim := max(filter(None, claims), key=lambda one: one.is_of_all, default=None):
+            yield replace(claim, is_of_all=claim.is_of_all and not _admits_failure(sentences))
+
+
+def _claim(kind: Kind, pattern: re.Pattern[str], sentence: str) -> Claim | None:
+    if not any(cue in sentence.lower() for cue in _CUES) or sentence.endswith("?"):
+        return None
+    found = pattern.search(sentence[:500])
+    if not found or _NOT_A_STATEMENT.search(sentence[: found.end()]):
+        return None
+    which = re.split(r"[.-] ", found["which"].lower())[-1].split() if kind is Kind.TESTS else []
+    which = which[which.index("all") :] if "all" in which else which
+    is_narrowed = re.match(r" (?:in|for|on|with|locally) ", f"{sentence[found.end() :]} ")
+    is_of_all = _OF_ALL.issuperset(word for word in which if not word.isdigit()) and not is_narrowed
+    return Claim(
+        kind,
+        one_line(sentence, 200),
+        is_of_all=is_of_all,
+        has_number=any(map(str.isdigit, which)),
+        is_of_suite=kind is Kind.TESTS and bool(_WHOLE_SUITE.search(sentence)),
+    )
+
+
+def _admits_failure(sentences: list[str]) -> bool:
+    """An answer that goes on to name what still fails has not claimed that all passes."""
+    told = (one for one in sentences if not re.search(r"(?i)\b(?:fix\w*|was|were|had)\b", one))
+    return any(map(_ADMITS.search, told))

@@ -1,0 +1,125 @@
+"""Tells whether a shell command may have written the project's source.
+
+It serves where no snapshot shows what the command did. Unlike `read_only`, it lets builds, installs
+and logs pass, since those make no check's result stale. A program that it does not know may write.
+"""
+
+import re
+from collections.abc import Callable
+
+from recorder.model.findings import Writing
+from recorder.model.steps import KINDS, Reach, Verb
+from recorder.timeline import programs
+from recorder.timeline.commands import Part, git_action, program_of
+from recorder.timeline.read_only import reach_of_program
+from recorder.timeline.shell import SimpleCommand
+
+IsSource = Callable[[str], bool]
+"""It judges a path as the command gives it."""
+
+_ON_FILES = frozenset("rm mv ln touch truncate tee chmod unlink rmdir".split())
+_ELSEWHERE = frozenset(
+    "gh glab docker podman kubectl helm aws gcloud az ssh systemctl journalctl launchctl tmux open "
+    "xdg-open killall nc osascript adb code mktemp trap timeout source . eval mkdir openssl man "
+    "watch uptime mount diskutil brew disown jobs shift return local".split()
+)
+"""These work on services, processes or the shell itself."""
+_LEAVE_SOURCE = (
+    *(Verb.OPEN_PR, Verb.MERGE_PR, Verb.PUBLISH, Verb.MIGRATE, Verb.CLONE, Verb.QUERY),
+    *(Verb.VIEW_PR, Verb.VIEW_CI, Verb.VIEW_ISSUE, Verb.INSPECT),
+)
+_ONLY_LOOKS = frozenset(
+    "list ls status show view get help search logs info version whoami dev serve start preview "
+    "tasks env which why outdated activate trust --help -h --version".split()
+)
+_FIXES = re.compile(r"(?:^|\s)-[uw]\b|\b(?:fix|write|update|apply|accept|bless)", re.IGNORECASE)
+_GENERATES = re.compile(r"gen(?:erate)?\b|\bpatch\b|protoc|scaffold")
+_CHANGED_NOTHING = re.compile(r"No fixes applied\.|^\d+ files? left unchanged", re.MULTILINE)
+_WRITES_IN_CODE = re.compile(
+    r"(?i)(?<!stdout\.)(?<!stderr\.)write|\bopen\s*\(.*['\"](?:[wax]|r\+|>)|unlink|rename|rmtree"
+    r"|remove|rmSync|mkdir|shutil|subprocess|child_process|\bsystem\b|\bexec|spawn|\.save|\.to_csv"
+    r"|copyFile|appendFile|\.touch\b|fileinput|file_put_contents|\bdump\("
+)
+_MOVES_THE_TREE = frozenset("pull merge rebase checkout switch cherry-pick stash reset".split())
+_EDITS_FILES = frozenset("restore apply am revert clean rm mv".split())
+_ADDS_PACKAGES = frozenset("npm pnpm yarn bun uv poetry cargo go bundle composer dotnet".split())
+
+
+def writing_of(
+    simple: SimpleCommand, parts: tuple[Part, ...], line: str, output: str, is_source: IsSource
+) -> Writing:
+    """`line` is the whole command line, which holds the text of any heredoc."""
+    name, *arguments = simple.words
+    program = program_of(name)
+    operands = [word for word in arguments if word and not word.startswith("-")]
+    if simple.writes and is_source(simple.writes):
+        return Writing.LIKELY
+    if named := _named_files(program, operands, parts):
+        return Writing.LIKELY if any(map(is_source, named)) else Writing.NONE
+    if reach_of_program(simple, is_source) <= Reach.CHECK or not is_source("."):
+        return Writing.NONE
+    if program == "git":
+        return _of_git(arguments, line, output, is_source)
+    if program in programs.INTERPRETERS and _is_inline(simple):
+        is_shell = program.endswith("sh")
+        return Writing.LIKELY if is_shell or _WRITES_IN_CODE.search(line) else Writing.NONE
+    if any(part.verb is Verb.EDIT for part in parts):
+        return Writing.LIKELY
+    if any(part.verb is Verb.BRANCH for part in parts):
+        return Writing.GIT
+    if program in _ELSEWHERE:
+        return Writing.NONE
+    writers = [part for part in parts if _may_write(part, program, operands, output)]
+    is_script = program in programs.INTERPRETERS or name.endswith((".sh", ".py"))
+    for part in writers:
+        is_own = part.verb is Verb.RUN and (
+            is_script or part.task or _GENERATES.search(" ".join(simple.words[:3]))
+        )
+        if is_own or part.verb is Verb.INSTALL:
+            return Writing.MAYBE
+    return Writing.UNLIKELY if writers else Writing.NONE
+
+
+def _named_files(program: str, operands: list[str], parts: tuple[Part, ...]) -> list[str]:
+    """The files that it writes, where its arguments are all of them."""
+    if program in ("cp", "rsync", "scp"):
+        return operands[-1:]
+    if program in _ON_FILES:
+        return operands[1:] if program == "chmod" else operands
+    edited = [path for part in parts if part.verb is Verb.EDIT for path in part.arguments]
+    return edited if len(edited) == len(operands) - 1 else []
+
+
+def _is_inline(simple: SimpleCommand) -> bool:
+    options = {"-c", "-e", "-p", "--eval", "-", "-r"}
+    return simple.has_heredoc or not options.isdisjoint(simple.words[1:3])
+
+
+def _may_write(part: Part, program: str, operands: list[str], output: str) -> bool:
+    words = [*(part.task.rest if part.task else ()), *(w for w in part.arguments if w[:1] == "-")]
+    if part.verb is Verb.FORMAT or (part.verb in KINDS and _FIXES.search(" ".join(words))):
+        only_lists = program.startswith("go") and "-l" in words and "-w" not in words
+        return not (only_lists or _CHANGED_NOTHING.search(output))
+    if part.verb is Verb.INSTALL:  # With a package's name, it changes the list of dependencies.
+        return program in _ADDS_PACKAGES and len(operands) > 1 and "pip" not in operands
+    if part.verb in KINDS or part.verb in _LEAVE_SOURCE:
+        return part.tool == "pre-commit" and "files were modified" in output
+    asked = [*operands[:2], *part.arguments[-1:], *(part.task.name.split(":") if part.task else ())]
+    return _ONLY_LOOKS.isdisjoint(asked)
+
+
+def _of_git(arguments: list[str], line: str, output: str, is_source: IsSource) -> Writing:
+    action, rest = git_action(arguments)
+    paths = rest[rest.index("--") + 1 :] if "--" in rest else []
+    if action in ("restore", "rm", "mv") or (action == "checkout" and rest[-1:] == ["."]):
+        paths = [word for word in rest if not word.startswith("-")]
+    if "--cached" in rest or (paths and not any(map(is_source, paths))):
+        return Writing.NONE
+    if action in _EDITS_FILES or (action == "checkout" and paths):
+        return Writing.LIKELY
+    is_put_back = len(re.findall(r"git stash\b", line)) == 2 and "stash pop" in line
+    if action == "stash" and (is_put_back or rest[:1] in (["drop"], ["clear"])):
+        return Writing.NONE
+    if action in ("pull", "merge", "rebase") and re.search(r"(?:Already|is) up.to.date\.", output):
+        return Writing.NONE
+    return Writing.GIT if action in _MOVES_THE_TREE else Writing.NONE
