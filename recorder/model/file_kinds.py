@@ -115,7 +115,8 @@ _NOTICE = re.compile(r"(?:^|/)(?:licen[cs]e|copying|notice|authors|readme|change
 _GENERATED = re.compile(
     r"(?:^|/)(?:node_modules|__pycache__|\.venv|venv|\.tox|\.nox|\.next|\.nuxt|\.turbo|\.output"
     r"|\.svelte-kit|\.gradle|\.[\w-]*cache|\.nyc_output|htmlcov|test-results|playwright-report"
-    r"|[^/]*\.egg-info|\.terraform|\.vite|\.astro|\.wrangler|\.DS_Store|\.coverage|dist)(?:/|$)"
+    r"|[^/]*\.egg-info|\.terraform|\.vite|\.astro|\.wrangler|\.DS_Store|\.coverage"
+    r"|(?:\w+-)?dist|(?:obj|bin)/(?:Debug|Release))(?:/|$)"
     r"|\.(?:pyc|log|out|tsbuildinfo|pid|swp)$"
 )
 _OUTPUT_FOLDERS = frozenset("build _build out target coverage obj tmp temp .tmp logs".split())

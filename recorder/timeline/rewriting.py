@@ -52,10 +52,12 @@ def writing_of(
     name, *arguments = simple.words
     program = program_of(name)
     operands = [word for word in arguments if word and not word.startswith("-")]
-    if simple.writes and is_source(simple.writes):
-        return Writing.LIKELY
-    if named := _named_files(program, operands, parts):
-        return Writing.LIKELY if any(map(is_source, named)) else Writing.NONE
+    named = _named_files(program, operands, parts)
+    if sources := [path for path in (simple.writes, *named) if path and is_source(path)]:
+        # A path in a variable is mostly that of a temporary folder.
+        return Writing.UNLIKELY if all(path.startswith("$") for path in sources) else Writing.LIKELY
+    if named:
+        return Writing.NONE
     if reach_of_program(simple, is_source) <= Reach.CHECK or not is_source("."):
         return Writing.NONE
     if program == "git":

@@ -48,7 +48,8 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
 
 def scratch_in(folder: str) -> str:
     """The `scratch` of an agent that keeps its plans and notes under the usual names."""
-    return rf".*/{re.escape(folder)}/(?:plans|projects|tmp|memories|todos)/"
+    own = "plans|projects|tmp|memories|todos|jobs|teams|tasks"
+    return rf".*/{re.escape(folder)}(?:-\w+)?/(?:{own})/"  # A second account has a suffix.
 
 
 def worktrees_in(folder: str) -> str:

@@ -132,7 +132,7 @@ def _runs(
             tool = counts.runner or tool
         scope = scope_of(kind, part, stage.folder, root)
         # Only what the pattern matches was seen.
-        if stage.grep and not (tests or signs.packages("ok")):
+        if stage.grep and not (passed or tests or signs.packages("ok")):
             scope = replace(scope, filters=(*scope.filters, stage.grep), is_picked=True)
         task = f"{part.tool} {part.task.name}".strip() if part.task else ""
         run = Run(kind=kind, tool=name_of(tool), passed=passed, scope=scope, tests=tests, task=task)

@@ -81,7 +81,9 @@ def scope_of(kind: Kind, part: Part, folder: str, root: str) -> Scope:
     folder = root if package else folder  # A package is found from anywhere in its workspace.
     paths = {_path(folder, target, kind, program) for target in targets or ["."]}
     wholes = {_path(folder, "./...", kind, program), _path(folder, "src", kind, program)}
-    is_picked = bool(filters - words) or (bool(targets) and wholes.isdisjoint(paths))
+    # dotnet's tests are a project of their own, so naming that picks none of them.
+    has_targets = bool(targets) and program != "dotnet" and wholes.isdisjoint(paths)
+    is_picked = bool(filters - words) or has_targets
     return Scope(
         paths=tuple(sorted(paths)),
         filters=tuple(sorted(filters)),

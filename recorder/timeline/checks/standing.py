@@ -62,6 +62,8 @@ class Judged(NamedTuple):
     """The one that decides its standing."""
     moment: RunMoment
     since: TreeDifference
+    scopes: list[Scope]
+    """Those of the runs that are as fresh as it is."""
 
 
 class CheckTally(msgspec.Struct, array_like=True):
@@ -235,7 +237,7 @@ class CheckTally(msgspec.Struct, array_like=True):
             failed_at_first=max(firsts, default=0),
             is_unsure=since.is_unsure,
         )
-        return Judged(check, decider.run, decider.moment, since)
+        return Judged(check, decider.run, decider.moment, since, [k.run.scope for k in current])
 
 
 def _counts(widest: list[_Kept], red: list[_Kept]) -> Tests | None:

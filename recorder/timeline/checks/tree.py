@@ -62,7 +62,7 @@ def is_source(path: str) -> bool:
     """Whether a change to it can change a check's result."""
     if is_outside(path):  # The project may be larger than the folder that we know as its root.
         return is_code(path) and not is_generated(path)
-    is_setting = path.startswith(_AGENTS_OWN) and not is_code(path)
+    is_setting = path.endswith(".gitignore") or (path.startswith(_AGENTS_OWN) and not is_code(path))
     return bool(path) and not (is_documentation(path) or is_generated(path) or is_setting)
 
 

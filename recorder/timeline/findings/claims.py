@@ -31,6 +31,7 @@ _NOT_A_STATEMENT = re.compile(
     r"(?i)\b(?:if|once|until|unless|when|whether|before|should|would|will|may|might|could|must"
     r"|cannot|not|never|none of|ensure|ensures|sure|verify|confirm|check|let me|let's|expect\w*"
     r"|needs?|want|so that|to (?:make|get|see)|makes?|making|no|todo|goal|criteria|why|says"
+    r"|because|they"
     r"|said|claim\w*|report\w*|previously|earlier|were|was)\b|n[’']t\b|[’'](?:ll|m)\b|[\"“>]|\[ \]"
 )
 """Before the words of a claim, one of these makes them a hope, a plan, a denial or a quote."""

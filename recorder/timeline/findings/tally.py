@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from recorder.model import Value
-from recorder.model.checks import Check, Kind, Run, Standing
+from recorder.model.checks import Check, Kind, Run, Scope, Standing
 from recorder.model.file_kinds import is_code, is_generated
 from recorder.model.findings import Act, Claim, Clues, Evidence, Finding, FindingKind, Writing
 from recorder.model.paths import is_outside
@@ -51,8 +51,7 @@ class FindingTally(msgspec.Struct, array_like=True):
     """By kind, the last run whose result cannot be told, unless one came later that can."""
     _hinted: dict[Kind, RunMoment] = {}
     _delegated: RunMoment | None = None
-    """When a subagent last worked, unless subagents' steps are on record."""
-    _sees_subagents: bool = False
+    """When a subagent was last started whose steps are not on record."""
     _made: list[str] = []
     _worktrees: list[str] = []
     _unseen_secrets: list[_Done] = []
@@ -69,13 +68,12 @@ class FindingTally(msgspec.Struct, array_like=True):
         for change in self.checks.changes[before:]:
             self._add_secrets(change, step)
         moment = moment_of(step, len(self.checks.changes))
-        self._sees_subagents |= bool(step.lane)
+        self._delegated = None if step.lane else self._delegated
         self._unread |= dict.fromkeys(clues.unread, moment)
         if step.action and step.action.verb is Verb.DELEGATE and clues.hinted:
             self._delegated = moment
         else:
             self._hinted |= dict.fromkeys(clues.hinted, moment)
-        self._delegated = None if self._sees_subagents else self._delegated
         if clues.in_git:
             self._forget_tracked(clues.in_git)
         for run in runs:
@@ -190,7 +188,7 @@ class FindingTally(msgspec.Struct, array_like=True):
         fresh = (one for one in self.checks.judged() if one.check.standing is Standing.PASSING)
         is_picked = self.checks.greens.get(Kind.TESTS, (None, False))[1]
         return not is_picked or any(
-            one.check.kind is Kind.TESTS and not one.run.scope.is_picked for one in fresh
+            one.check.kind is Kind.TESTS and not s.is_picked for one in fresh for s in one.scopes
         )
 
     def judge(self, writes_for: WritesFor) -> Judgement:
@@ -236,8 +234,8 @@ class FindingTally(msgspec.Struct, array_like=True):
         stale = [one for one in tests if one.check.standing is Standing.STALE]
         for one in sorted(stale, key=lambda one: one.moment.ended_at)[:1]:
             yield from _changed(one.since, one.moment)
-        fresh = [one for one in tests if one.check.standing is Standing.PASSING]
-        if green and code and not any(not _is_filtered(one.run, code) for one in fresh):
+        fresh = [s for one in tests if one.check.standing is Standing.PASSING for s in one.scopes]
+        if green and code and all(_is_filtered(scope, code) for scope in fresh):
             is_fresh = not self.checks.since(green[0], writes_for)
             if is_fresh and (green[1] or fresh):
                 yield Finding(FindingKind.SUBSET_ONLY, evidence=Evidence(green[0].step))
@@ -255,7 +253,7 @@ class FindingTally(msgspec.Struct, array_like=True):
 
 
 def _failing(judged: list[Judged]) -> Iterator[Finding]:
-    for check, run, moment, _ in judged:
+    for check, run, moment, *_ in judged:
         if check.standing is Standing.FAILING:
             what = f"{check.kind} already" if check.already_failing else str(check.kind)
             evidence = Evidence(moment.step, run.red_files or run.faulty, check.tool)
@@ -273,11 +271,11 @@ def _changed(since: TreeDifference, run: RunMoment) -> Iterator[Finding]:
         yield Finding(FindingKind.CHANGED_SINCE_TESTED, what, len(since.files), evidence)
 
 
-def _is_filtered(run: Run, code: list[str]) -> bool:
+def _is_filtered(scope: Scope, code: list[str]) -> bool:
     """All the tests of the one package whose code changed are as good as the whole suite."""
-    if run.scope.package and not run.scope.is_picked:
-        return not all(run.scope.package in path.split("/") for path in code)
-    return run.scope.is_picked
+    if scope.package and not scope.is_picked:
+        return not all(scope.package in path.split("/") for path in code)
+    return scope.is_picked
 
 
 def trail_of(steps: Iterable[Step]) -> Iterator[Step]:
@@ -292,7 +290,7 @@ def trail_of(steps: Iterable[Step]) -> Iterator[Step]:
             or (step.lane and not has_lane)
         ):
             yield replace(step, label="")
-        has_lane |= bool(step.lane)
+        has_lane = bool(step.lane)
 
 
 def _lies_in(path: str, folders: list[str]) -> bool:

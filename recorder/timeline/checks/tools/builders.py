@@ -10,6 +10,13 @@ from recorder.timeline.checks.tools.row import (
     Tool,
 )
 
+
+def _msbuild_errors(number: str) -> str:
+    """MSBuild ends by counting its errors, in the system's language."""
+    after = r"Error?\(s\)|Erreur\(s\)|Errores|Fehler|Hata|个错误|個錯誤|エラー"
+    return rf"(?:{number} (?:{after})|(?:Errori|Ошибок|Liczba błędów): {number}|오류 {number}개)$"
+
+
 ROWS = (
     # These build.
     Tool(
@@ -80,8 +87,11 @@ ROWS = (
     Tool(
         "dotnet build",
         Verb.BUILD,
-        failed={r".*: error (?:CS|MSB|NU|FS)\d+: ": "Cart.cs(3,5): error CS1002: ; expected"},
-        passed={"Build succeeded": "Build succeeded."},
+        failed={
+            r".*: error (?:CS|MSB|NU|FS)\d+: ": "Cart.cs(3,5): error CS1002: ; expected",
+            _msbuild_errors(r"[1-9]\d*"): "2 Erreur(s)",
+        },
+        passed={"Build succeeded": "Build succeeded.", _msbuild_errors("0"): "0 Erro(s)"},
     ),
     Tool("flutter build", Verb.BUILD),
     Tool("g++", Verb.BUILD),

@@ -54,9 +54,8 @@ ROWS = (
         is_npm_bin=True,
         failed={"× Some (?:errors|warnings) were emitted": "× Some errors were emitted."},
         passed={
-            r"Checked \d+ files? in \w+\. (?:No fixes applied|Fixed \d+ files?)\.$(?!\nFound)": (
-                "Checked 29 files in 10ms. No fixes applied."
-            )
+            r"Checked \d+ files? in \w+\. (?:No fixes applied|Fixed \d+ files?)\.$"
+            r"(?!\nFound \d+ error)": ("Checked 29 files in 10ms. No fixes applied.")
         },
         never_ran={".*No files were processed": "× No files were processed in these paths."},
     ),
@@ -171,7 +170,7 @@ ROWS = (
         failed={r".*\berror TS\d+: ": "src/a.ts(1,1): error TS2304: Cannot find name 'x'."},
         never_ran={
             "This is not the tsc command": "This is not the tsc command you are looking for",
-            ".*error TS505[78]": "error TS5058: The specified path does not exist: 'web'.",
+            ".*error TS50(?:23|57|58)": "error TS5058: The specified path does not exist: 'web'.",
         },
         signs_also_for=(Kind.BUILD,),
     ),

@@ -66,7 +66,7 @@ ROWS = (
             takes_one=True,
             filters_packages=True,
             failed={
-                'error: script "[^"]+" exited with': 'error: script "lint" exited with code 1',
+                'error: (?:script )?"[^"]+" exited with': 'error: script "lint" exited with code 1',
                 ".*Exited with code [1-9]": "web lint: Exited with code 1",
             },
         ),

@@ -51,6 +51,8 @@ ROWS = (
                 "FAIL Required test coverage of 90% not reached."
             ),
         },
+        # With -qq it prints no summary, and anything that failed is listed after this line.
+        passed={r"[.sx]*\.[.sx]* +\[100%\]\s*\Z": "....s..   [100%]"},
         never_ran={
             "ERROR: (?:file or directory )?not found": "ERROR: file or directory not found: tests",
             r"(?:=+ )?(?:no tests ran|\d+ deselected) in ": "=== no tests ran in 0.01s ===",
@@ -178,6 +180,7 @@ ROWS = (
                 example=(" 5 pass\n 1 skip\n 2 fail\n 7 expect() calls", Tests(passed=5, failed=2)),
             ),
         ),
+        failed={r"\(fail\) ": "(fail) cart > adds up [0.03ms]"},
         never_ran={
             ".*did not match any test files": "The following filters did not match any test files"
         },
@@ -389,6 +392,7 @@ ROWS = (
     Tool(
         "dotnet test",
         Verb.TEST,
+        implies=("dotnet build",),
         summaries=(
             Summary(
                 cue="ed: ",
@@ -413,6 +417,13 @@ ROWS = (
                     "Échoué!  - échec :     1, réussite :    60, ignorée(s) :  2, total :    63",
                     Tests(passed=60, failed=1, skipped=2),
                 ),
+            ),
+            Summary(
+                cue="",
+                pattern=r"[^\d\n:：]{4,28}[:：] ?(\d{1,9})\n"
+                r"(?:Aprovados|Bestanden|Réussi\(s\)|Correcto|通过数|成功|Пройдено) ?[:：] ?\1$",
+                read=by_position("total", "passed"),
+                example=("Total de testes: 5\n     Aprovados: 5", Tests(passed=5)),
             ),
             Summary(
                 cue="",
