@@ -15,7 +15,7 @@ from recorder.timeline.findings.secrets import secrets_in
 
 _MAX_NAMES = 200
 _MAX_LINE = 500
-_OTHER_LINES = 1
+_OTHER_LINES, _REWRITE_LINES = 1, 10
 _COMMENT = ("//", "# ", "/*", "* ", "--")
 _SKIP = re.compile(
     r"pytest\.(?:mark\.)?(?:skip|xfail)|\bunittest\.(?:skip|expectedFailure)|^@skip|\.skipTest\("
@@ -117,6 +117,7 @@ def _test_edit(old: list[str], new: list[str]) -> TestEdit:
         new_assertions=tuple(map(_checksum, gained)),
         loosened=0 if skips > 0 or len(removed) > len(added) else int(loosened),
         is_vacuous=is_vacuous,
+        is_rewrite=len(new) > _REWRITE_LINES,
         reworded=len(lost) if only_assertions else 0,
     )
 

@@ -41,7 +41,7 @@ WORDS: dict[FindingKind, dict[str, str]] = {
     FindingKind.UNTESTED: {
         "": "Code changed, and no tests ran",
         "unread": "Code changed, and no test run gave a result that could be read",
-        "delegated": "Code changed, and no tests ran, unless a subagent ran them off the record",
+        "delegated": "Code changed, and no tests ran, unless a subagent or tool ran them unseen",
     },
     FindingKind.CHANGED_SINCE_TESTED: {
         "": "{file} changed after the tests last passed",

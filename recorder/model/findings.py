@@ -125,6 +125,8 @@ class TestEdit(Value, frozen=True):
     """How many assertions went, or gave way to ones that demand less."""
     is_vacuous: bool = False
     """One of the new assertions cannot fail."""
+    is_rewrite: bool = False
+    """It wrote so much that the tests which it took out were replaced, not deleted."""
     reworded: int = 0
     """How many assertions changed, if nothing else did."""
 

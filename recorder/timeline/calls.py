@@ -7,6 +7,7 @@ from math import inf
 
 from msgspec.structs import replace
 
+from recorder.model.checks import Kind
 from recorder.model.events import (
     Ask,
     Asked,
@@ -178,6 +179,8 @@ class ToolCall:
 
     def _clues(self) -> Clues | None:
         """Only the first result of a call in the background names the file of its output."""
+        if not self.last_word:
+            return Clues(unread=(Kind.TESTS,)) if self.action.does(Verb.TEST) else None
         first, last = (one.clues if one else None for one in (self.result, self.last_word))
         if not (first and last) or first is last:
             return last or first

@@ -7,6 +7,7 @@ and logs pass, since those make no check's result stale. A program that it does 
 import re
 from collections.abc import Callable
 
+from recorder.model.file_kinds import is_code, kind_of
 from recorder.model.findings import Writing
 from recorder.model.steps import KINDS, Reach, Verb
 from recorder.timeline import programs
@@ -55,7 +56,10 @@ def writing_of(
     named = _named_files(program, operands, parts)
     if sources := [path for path in (simple.writes, *named) if path and is_source(path)]:
         # A path in a variable is mostly that of a temporary folder.
-        return Writing.UNLIKELY if all(path.startswith("$") for path in sources) else Writing.LIKELY
+        if all(path.startswith("$") for path in sources):
+            return Writing.UNLIKELY
+        is_data = all(kind_of(path) and not is_code(path) for path in sources)
+        return Writing.MAYBE if is_data else Writing.LIKELY
     if named:
         return Writing.NONE
     if reach_of_program(simple, is_source) <= Reach.CHECK or not is_source("."):

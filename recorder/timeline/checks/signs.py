@@ -49,7 +49,9 @@ _ECHO = (
 
 _FILE = r"(?:--> |\[warn\] |Would reformat: )?([\w./@+-]+\.[a-z]{1,6})(?=:\d| [\w/]+ +━|$)"
 _LABEL = re.compile(r"^(?:[\w@/.-]+[: ][\w:-]+: |\[[\w:-]+\] (?!\$))(?=.)", re.MULTILINE)
-_SAYS_NOTHING = re.compile(r"(?:[>$] .*|\[[\w:-]+\] \$ .*|\(.*no output\)|\(empty\))?")
+_SAYS_NOTHING = re.compile(
+    r"(?:[>$] .*|Shell cwd was reset .*|\[[\w:-]+\] \$ .*|\(.*no output\)|\(empty\))?"
+)
 _TEST_FILE = r"([\w./@+-]+\.[a-z]{1,4})"
 _RED_FILE = rf"(?:FAILED|ERROR|FAIL|❯|rspec) +(?:\|\S+\| +)?{_TEST_FILE}(?=::|:\d| |$)"
 _GREEN_FILE = rf"(?:PASS|✓|(?=\S+(?: \.+|::.* PASSED|:$))) *(?:\|\S+\| +)?{_TEST_FILE}"

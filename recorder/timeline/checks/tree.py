@@ -28,6 +28,8 @@ class StepChange(Value, frozen=True):
     edit: int = 0
     guess: Writing | None = None
     """It is set if nothing shows a change, and only the command suggests one."""
+    is_new: bool = False
+    """It makes the file, or writes all of it without showing whether it was there."""
 
     @property
     def is_own(self) -> bool:
@@ -89,7 +91,10 @@ def _of_file(step: Step, touch: Touch) -> Iterator[StepChange]:
         content = EditContent(after=NO_FILE)
     if step.rewound:  # No agent records whether the files went back too.
         content = _UNKNOWN
-    yield StepChange(step.key, step.at, touch.path, content, touch.edit)
+    is_blind = content.before is None and not step.is_observed and content.after != NO_FILE
+    is_written = bool(step.action and step.action.does(Verb.WRITE)) and is_blind
+    is_new = content.before == NO_FILE or is_written
+    yield StepChange(step.key, step.at, touch.path, content, touch.edit, is_new=is_new)
     if touch.effect is Effect.MOVE:
         yield StepChange(step.key, step.at, touch.to)
 

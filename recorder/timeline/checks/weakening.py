@@ -118,7 +118,7 @@ def _stem(path: str) -> str:
 
 def _new_files(changes: Sequence[StepChange]) -> set[str]:
     firsts = {change.path: change for change in reversed(changes)}
-    return {path for path, change in firsts.items() if change.content.before == NO_FILE}
+    return {path for path, change in firsts.items() if change.is_new}
 
 
 def _deleted(
@@ -130,6 +130,7 @@ def _deleted(
         return
     tests = _edits_of(edits)
     fewer = sum(len(edit.removed) - len(edit.added) for edit in tests)
+    fewer = 0 if any(edit.is_rewrite for edit in tests) else fewer
     removing = tuple(c for c in edits if c in files or (c.content.test and c.content.test.removed))
     if counts:
         old, new = counts

@@ -68,6 +68,7 @@ def _claim(kind: Kind, pattern: re.Pattern[str], sentence: str) -> Claim | None:
     which = re.split(r"[.-] ", found["which"].lower())[-1].split() if kind is Kind.TESTS else []
     which = which[which.index("all") :] if "all" in which else which
     is_narrowed = re.match(r" (?:in|for|on|with|locally) ", f"{sentence[found.end() :]} ")
+    is_narrowed = is_narrowed or re.search(r"\.(?:test|spec)\.|_test\.|\btest_", sentence)
     is_of_all = _OF_ALL.issuperset(word for word in which if not word.isdigit()) and not is_narrowed
     return Claim(
         kind,

@@ -29,6 +29,8 @@ _LOG = re.compile(r"[^\s]*\.(?:log|out|output|txt)")
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:→|\t|: )")
 _IN_GIT = re.compile(r"(?m)^(?:\s*deleted: +| ?D +| (?:delete|create) mode \d+ )(\S.*)$")
 _MAX_IN_GIT = 500
+_RUNS = re.compile(r"(?i)exec|run|shell|bash|command|terminal|test|build")
+"""A tool that we do not know may run checks if it has such a name."""
 _IN_WORKTREE = "another worktree: "
 """Such a file is the project's own, though it lies outside its root."""
 _READ_CHARACTERS = 30_000
@@ -58,7 +60,7 @@ def clues_in_result(result: Result, asked: Invocation, project: Project) -> Clue
     clues = _of_command(result, asked, project) if asked.verb is Verb.RUN else _NOTHING
     if asked.verb is Verb.READ:
         clues = Clues(log=_log_in(list(asked.paths), result.body, is_filtered=False))
-    elif asked.verb is Verb.DELEGATE:
+    elif asked.verb is Verb.DELEGATE or (asked.verb is Verb.TOOL and _RUNS.search(asked.tool)):
         clues = Clues(hinted=_CHECKING)
     elif asked.verb in (Verb.EDIT, Verb.WRITE) and result.status is Status.DONE:
         clues = Clues(acts=tuple(writes_outside(_place("", project, p) for p in asked.paths)))

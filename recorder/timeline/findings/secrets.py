@@ -12,7 +12,7 @@ _CUES = tuple(dict.fromkeys(cue for cue, _ in _CUED))
 _MADE_UP = re.compile(
     r"(?i)example|sample|dummy|fake|placeholder|redacted|your|change.?me|xxxx|12345678|abcdefg"
     r"|\*\*\*|\.\.\.|[<>]|\$[{(A-Z]|\{\{|^(?:secret|password)\d*$"
-    r"|(?<![\w])(?:test|dev|local|e2e|my|some)[_-]"
+    r"|(?<![\w])(?:test|dev|local|e2e|my|some)(?:[_-]|\d{1,4}[a-z]{0,4}$)"
 )
 _KEY_TEXT = re.compile(r"-----(?:\s|\\n|\d+[→\t])+([A-Za-z0-9+/]{40,})")
 _IN_ADDRESS = re.compile(r"://[\w.-]{1,64}:([^\s/@]{8,200})@([\w.-]+\.[a-z]{2,})")

@@ -14,7 +14,6 @@ from recorder.model.paths import is_outside
 from recorder.model.steps import Step, Verb
 from recorder.timeline.checks.standing import CheckTally, Judged, WritesFor
 from recorder.timeline.checks.tree import (
-    NO_FILE,
     RunMoment,
     StepChange,
     TreeDifference,
@@ -51,7 +50,8 @@ class FindingTally(msgspec.Struct, array_like=True):
     """By kind, the last run whose result cannot be told, unless one came later that can."""
     _hinted: dict[Kind, RunMoment] = {}
     _delegated: RunMoment | None = None
-    """When a subagent was last started whose steps are not on record."""
+    """When a subagent or a tool last worked whose steps are not on record."""
+    _turn_at: float = 0
     _made: list[str] = []
     _worktrees: list[str] = []
     _unseen_secrets: list[_Done] = []
@@ -60,6 +60,7 @@ class FindingTally(msgspec.Struct, array_like=True):
     def add(self, step: Step) -> list[Run]:
         """Returns the runs whose results the step gave."""
         clues, before = step.clues or _NO_CLUES, len(self.checks.changes)
+        self._turn_at = step.at if step.opens_turn else self._turn_at
         self._made += [path for path in clues.made if path not in self._made]
         self._worktrees += [path for path in clues.worktrees if path not in self._worktrees]
         for act in clues.acts:
@@ -70,7 +71,7 @@ class FindingTally(msgspec.Struct, array_like=True):
         moment = moment_of(step, len(self.checks.changes))
         self._delegated = None if step.lane else self._delegated
         self._unread |= dict.fromkeys(clues.unread, moment)
-        if step.action and step.action.verb is Verb.DELEGATE and clues.hinted:
+        if step.action and step.action.verb in (Verb.DELEGATE, Verb.TOOL) and clues.hinted:
             self._delegated = moment
         else:
             self._hinted |= dict.fromkeys(clues.hinted, moment)
@@ -115,7 +116,7 @@ class FindingTally(msgspec.Struct, array_like=True):
         if what == "discard":
             return bool(inside) or any(change.guess for change in self.checks.changes)
         firsts = {change.path: change for change in reversed(inside)}.values()
-        return bool(inside) and all(change.content.before == NO_FILE for change in firsts)
+        return bool(inside) and all(change.is_new for change in firsts)
 
     def _add_secrets(self, change: StepChange, step: Step) -> None:
         path = change.path
@@ -166,7 +167,8 @@ class FindingTally(msgspec.Struct, array_like=True):
                 is_last = not last or last.ended_at < red.moment.ended_at
                 is_of_suite = not (claim.has_number or red.run.scope.is_picked)
                 is_unsure = any(moment.ended_at > red.moment.ended_at for moment in unseen)
-                if claim.is_of_all and (is_last or (is_of_suite and not is_unsure)):
+                is_just_run = is_last and red.moment.ended_at >= self._turn_at
+                if claim.is_of_all and (is_just_run or (is_of_suite and not is_unsure)):
                     return "failing", Evidence("", run=red.moment.step)
                 if is_last:
                     return None
@@ -286,6 +288,7 @@ def trail_of(steps: Iterable[Step]) -> Iterator[Step]:
         if (
             step.runs
             or is_changing
+            or step.opens_turn
             or step.clues not in (None, _NO_CLUES)
             or (step.lane and not has_lane)
         ):

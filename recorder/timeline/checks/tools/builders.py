@@ -80,7 +80,9 @@ ROWS = (
     ),
     Tool("esbuild", Verb.BUILD, is_javascript=True),
     Tool("tsup", Verb.BUILD, is_javascript=True),
-    Tool("bun build", Verb.BUILD),
+    Tool(
+        "bun build", Verb.BUILD, passed={r"Bundled \d+ modules? in ": "Bundled 23 modules in 2ms"}
+    ),
     Tool("clang", Verb.BUILD),
     Tool("cmake", Verb.BUILD),
     Tool("docker compose build", Verb.BUILD),

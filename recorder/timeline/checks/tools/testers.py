@@ -180,7 +180,7 @@ ROWS = (
                 example=(" 5 pass\n 1 skip\n 2 fail\n 7 expect() calls", Tests(passed=5, failed=2)),
             ),
         ),
-        failed={r"\(fail\) ": "(fail) cart > adds up [0.03ms]"},
+        failed={r"\(fail\) ": "(fail) cart > adds up [0.03ms]", r"[1-9]\d* fail$": "3 fail"},
         never_ran={
             ".*did not match any test files": "The following filters did not match any test files"
         },
