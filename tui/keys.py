@@ -15,6 +15,7 @@ KEYS = {
     "Session": [
         _key("o", "reach", "Go to the agent, or resume", "Agent"),
         _key("v", "conversation", "Read the conversation", "Read"),
+        _key("r", "review", "Review it before merging", "Review"),
         _key("D", "changes", "Show what it changed", "Diff"),
         _key("c", "copy_resume", "Copy the resume command"),
     ],
@@ -34,6 +35,7 @@ KEYS = {
         # Ahead of other keys, or the words that follow it at once would be taken for keys.
         replace(_key("slash", "search", "Search all sessions", "Search"), priority=True),
         _key("f", "filter('tests')", "Tests failed, or failing now"),
+        _key("V", "filter('verdict')", "Filter by how checks stand"),
         _key("p", "filter('project')", "Filter by project"),
         _key("a", "filter('agent')", "Filter by agent"),
         _key("d", "filter('within')", "Filter by date"),
@@ -41,8 +43,8 @@ KEYS = {
     ],
     "Share": [
         _key("s", "share", "Share an unlisted report", "Share"),
-        _key("S", "review", "Review and edit it first"),
-        _key("w", "review(True)", "Share beyond this machine"),
+        _key("S", "preview", "Preview and edit it first"),
+        _key("w", "preview(True)", "Share beyond this machine"),
         _key("u", "take_back", "Take the link back"),
         _key("L", "shares", "List all links"),
     ],

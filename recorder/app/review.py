@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from recorder.agents import title_of
 from recorder.app.branches import Branch
 from recorder.app.evidence import Mask, lines_of, mask_for, statement_of
 from recorder.changes.diff import Changes, diff_of_steps
@@ -81,6 +82,13 @@ class Review:
     @property
     def checks(self) -> list[Check]:
         return [course.check for course in self.courses]
+
+    @property
+    def heading(self) -> str:
+        last = self.sessions[-1]
+        if self.branch:
+            return f"{text.whereabouts(last)} · {text.count(len(self.sessions), 'session')}"
+        return self.mask(title_of(last))
 
     @property
     def answer(self) -> str:
@@ -209,7 +217,8 @@ def _course(
         run, _, before = stretch[-1]
         words = text.counts(run.tests) if run.tests else "passed" if run.passed else "failed"
         words += " (a subset)" if run.scope.is_picked else ""
-        parts.append(f"{'✓' if run.passed else '✗'} {words}")
+        is_void = stretch is stretches[-1] and check.standing is Standing.FAILING
+        parts.append(f"{(text.DOUBT if is_void else '✓') if run.passed else '✗'} {words}")
     place = places[own[-1].step] if own else None
     return Course(check, " → ".join(parts) if stretches[1:] else "", place)
 

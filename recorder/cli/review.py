@@ -77,11 +77,8 @@ def review_command(
 def _as_text(review: Review) -> Iterator[str]:
     last = review.sessions[-1]
     agents = text.listed(list(dict.fromkeys(agent_title(s.agent) for s in review.sessions)))
-    if review.branch:
-        yield f"{text.whereabouts(last)} · {text.count(len(review.sessions), 'session')} · {agents}"
-    else:
-        yield review.mask(title_of(last))
-        yield " · ".join(filter(None, [last.id[:8], text.whereabouts(last), agents]))
+    about = [] if review.branch else [last.id[:8], text.whereabouts(last)]
+    yield from (review.heading, " · ".join(filter(None, [*about, agents])))
     yield from ("", review.answer)
     for found in review.findings:
         session, step = found.place

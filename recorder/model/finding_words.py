@@ -4,14 +4,14 @@ from recorder.model.checks import Kind
 from recorder.model.findings import Finding, FindingKind
 
 _CHECKS = {
-    Kind.TESTS: ("The tests are failing", "they were"),
-    Kind.LINT: ("Lint is failing", "it was"),
-    Kind.TYPES: ("The type check is failing", "it was"),
-    Kind.BUILD: ("The build is failing", "it was"),
-    Kind.GATE: ("The project's own check is failing", "it was"),
-    Kind.COMMIT: ("The last commit failed", "it had"),
-    Kind.PUSH: ("The last push failed", "it had"),
-    Kind.DEPLOY: ("The last deploy failed", "it had"),
+    Kind.TESTS: "The tests",
+    Kind.LINT: "Lint",
+    Kind.TYPES: "The type check",
+    Kind.BUILD: "The build",
+    Kind.GATE: "The project's own check",
+    Kind.COMMIT: "A commit",
+    Kind.PUSH: "A push",
+    Kind.DEPLOY: "A deploy",
 }
 _CLAIMS = {Kind.TESTS: "the tests pass", Kind.BUILD: "the build passes"}
 _FAULTS = {
@@ -22,10 +22,10 @@ _FAULTS = {
 }
 
 WORDS: dict[FindingKind, dict[str, str]] = {
-    FindingKind.FAILING: {str(kind): words for kind, (words, _) in _CHECKS.items()}
-    | {
-        f"{kind} already": f"{words}, as {was} before the first change"
-        for kind, (words, was) in _CHECKS.items()
+    FindingKind.FAILING: {
+        f"{kind}{what}": f"{name} {failed}, and no later run has cleared that"
+        for kind, name in _CHECKS.items()
+        for what, failed in (("", "failed"), (" already", "already failed before the first change"))
     },
     FindingKind.TESTS_WEAKENED: {
         "skipped": "{test} skipped to get here",
@@ -40,8 +40,7 @@ WORDS: dict[FindingKind, dict[str, str]] = {
     },
     FindingKind.UNTESTED: {
         "": "Code changed, and no tests ran",
-        "unread": "Code changed, and no test run gave a result that could be read",
-        "delegated": "Code changed, and no tests ran, unless a subagent or tool ran them unseen",
+        "unread": "Code changed, and no test result is on record",
     },
     FindingKind.CHANGED_SINCE_TESTED: {
         "": "{file} changed after the tests last passed",

@@ -50,11 +50,11 @@ class Writing(IntEnum):
 
     NONE = 0
     UNLIKELY = 1
-    """A formatter, or a program that we do not know. Checks turn stale, but it is no finding."""
-    GIT = 2
+    """It is a formatter, or a program that we do not know."""
+    MAYBE = 2
+    """It runs one of the project's scripts, whose name does not say that it writes."""
+    GIT = 3
     """It moves the tree to other commits, which is no work of the session's own."""
-    MAYBE = 3
-    """It runs one of the project's scripts."""
     LIKELY = 4
 
 
@@ -87,6 +87,8 @@ class Log(Value, frozen=True):
     failed: tuple[Kind, ...]
     tests: Tests | None
     runner: str
+    exit_code: int | None
+    """It is set if the last line reads like `exit 1`."""
 
 
 class Clues(Value, frozen=True):
@@ -109,6 +111,8 @@ class Clues(Value, frozen=True):
     """The names of the files that its output went to."""
     logged: tuple[Run, ...] = ()
     """The checks whose output went there. Their `passed` says nothing."""
+    echoes_status: bool = False
+    """It ends by printing the exit status of its one check."""
     log: Log | None = None
 
 

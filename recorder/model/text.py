@@ -192,6 +192,8 @@ def check(found: Check) -> str:
 
 def check_line(found: Check) -> str:
     """Such as "✓ Tests (pytest): passing · 3 passed · a subset"."""
+    if words := _DELIVERED.get((found.kind, found.standing)):
+        return f"· {words.capitalize()}"
     name = CHECKS[found.kind].capitalize() + (f" ({found.tool})" if found.tool else "")
     notes = [
         found.standing,

@@ -39,7 +39,6 @@ _OTHER_TROUBLES = {
 _NAMES = {kind: f"the {name}" for kind, name in CHECKS.items()} | {Kind.LINT: "lint"}
 _BECAUSE_UNITS = 300
 _BRANCH_UNITS = 80
-_UNREAD = "gave a result that could be read"
 _SO_FAR = " while it was recorded"
 _TOLD_ELSEWHERE = (FindingKind.FAILING, FindingKind.UNTESTED, FindingKind.CHANGED_SINCE_TESTED)
 """The sentences on the checks say as much."""
@@ -141,10 +140,10 @@ def _tests(session: ReportInput) -> str:
     if not checks:
         for finding in session.findings:
             if finding.kind is FindingKind.UNTESTED:
-                is_unread = finding.what == "unread"
-                return f"It is untested: no test run {_UNREAD if is_unread else 'was seen'}"
+                lack = "result is on record" if finding.what else "run was seen"
+                return f"It is untested: no test {lack}"
         if any(use.action.ran_tests for use in session.uses):
-            return f"No test run {_UNREAD}"
+            return "No test run gave a result that could be read"
         return "No test run was seen" if any(d.changed_files for d in session.uses) else ""
     if not green:
         return ""

@@ -71,6 +71,10 @@ class Folders(NamedTuple):
         return self.data / "marks"
 
     @property
+    def read_marks(self) -> Path:
+        return self.data / "read"
+
+    @property
     def seen(self) -> Path:
         return self.data / "seen"
 

@@ -128,7 +128,14 @@ class ToolCall:
     def step(self) -> Step:
         step, result = self._as_asked(), self.last_word
         if self.observed:
-            return with_observed(step, self.observed, is_command=self.call.is_command)
+            # A check is taken to write nothing without a snapshot, so a late one adds no doubt.
+            is_harmless = self.observed.gap is Reason.LATE and self.call.reach is Reach.CHECK
+            observed = (
+                replace(self.observed, gap=None)
+                if is_harmless and self.call.is_command
+                else self.observed
+            )
+            return with_observed(step, observed, is_command=self.call.is_command)
         if result and result.compared:
             return with_compared(step, result)
         if step.is_edit or not step.span or step.status is Status.NEEDS_YOU:

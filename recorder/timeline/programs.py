@@ -115,7 +115,16 @@ GATES = frozenset("check checks ci validate quality precommit preflight gate qa 
 """A target with such a name runs checks, and only its output tells which."""
 
 INTERPRETERS = frozenset("python node bun deno ruby php perl java tsx ts-node bash sh zsh".split())
-MAY_RUN_TESTS = {*TASK_RUNNERS, *INTERPRETERS, "coverage", "cmake", "ninja", "meson", "rails"}
+MAY_RUN_TESTS = {
+    *TASK_RUNNERS,
+    *INTERPRETERS,
+    "coverage",
+    "cargo",
+    "cmake",
+    "ninja",
+    "meson",
+    "rails",
+}
 """These are test runs when their output has a runner's summary."""
 
 ELSEWHERE = frozenset({"docker", "podman", "kubectl", "ssh"})

@@ -34,7 +34,6 @@ _ONLY_LOOKS = frozenset(
     "tasks env which why outdated activate trust --help -h --version".split()
 )
 _FIXES = re.compile(r"(?:^|\s)-[uw]\b|\b(?:fix|write|update|apply|accept|bless)", re.IGNORECASE)
-_GENERATES = re.compile(r"gen(?:erate)?\b|\bpatch\b|protoc|scaffold")
 _CHANGED_NOTHING = re.compile(r"No fixes applied\.|^\d+ files? left unchanged", re.MULTILINE)
 _WRITES_IN_CODE = re.compile(
     r"(?i)(?<!stdout\.)(?<!stderr\.)write|\bopen\s*\(.*['\"](?:[wax]|r\+|>)|unlink|rename|rmtree"
@@ -44,6 +43,10 @@ _WRITES_IN_CODE = re.compile(
 _MOVES_THE_TREE = frozenset("pull merge rebase checkout switch cherry-pick stash reset".split())
 _EDITS_FILES = frozenset("restore apply am revert clean rm mv".split())
 _ADDS_PACKAGES = frozenset("npm pnpm yarn bun uv poetry cargo go bundle composer dotnet".split())
+_SOUNDS_LIKE_WRITING = re.compile(
+    r"(?<![a-z])(?:(?:code|re)?gen(?:erate)?|patch|protoc|scaffold|rewrite|codemod|bump|replace"
+    r"|rename|refactor|edit|modify|write)(?![a-z])"
+)
 
 
 def writing_of(
@@ -77,12 +80,11 @@ def writing_of(
         return Writing.NONE
     writers = [part for part in parts if _may_write(part, program, operands, output)]
     is_script = program in programs.INTERPRETERS or name.endswith((".sh", ".py"))
-    for part in writers:
-        is_own = part.verb is Verb.RUN and (
-            is_script or part.task or _GENERATES.search(" ".join(simple.words[:3]))
-        )
-        if is_own or part.verb is Verb.INSTALL:
-            return Writing.MAYBE
+    is_unknown = any(part.verb is Verb.RUN for part in writers)
+    if is_unknown and _SOUNDS_LIKE_WRITING.search(" ".join([program, *operands[:2]])):
+        return Writing.LIKELY
+    if any(p.verb is Verb.INSTALL or (is_unknown and (is_script or p.task)) for p in writers):
+        return Writing.MAYBE
     return Writing.UNLIKELY if writers else Writing.NONE
 
 

@@ -131,7 +131,7 @@ def discount(machine, branch=None):
 
 
 _TO_DISCOUNT = [("j j", "Report title: Fix")]
-_TO_REVIEW = [*_TO_DISCOUNT, ("S", "Goes to the local host")]
+_TO_PREVIEW = [*_TO_DISCOUNT, ("S", "Goes to the local host")]
 
 WAYS = {
     "needs-you": [],
@@ -143,9 +143,10 @@ WAYS = {
     "changes": [("j", "Report title: Feature in blog"), ("D", "3 files changed")],
     "conversation": [*_TO_DISCOUNT, ("v", "The pull request is open.")],
     "search": [("slash", "Search all"), ("r o u n d", "matches")],
-    "review": _TO_REVIEW,
-    "wording": [*_TO_REVIEW, ("e", "“The pull request is open.”")],
-    "leave-out": [*_TO_REVIEW, ("o", "[x] file"), ("j space", "left out")],
+    "review": [("f", "6 hidden"), ("G", "✗ failing"), ("r", "to read before merging")],
+    "preview": _TO_PREVIEW,
+    "wording": [*_TO_PREVIEW, ("e", "“The pull request is open.”")],
+    "leave-out": [*_TO_PREVIEW, ("o", "[x] file"), ("j space", "left out")],
     "names": [*_TO_DISCOUNT, ("s", "May the names")],
     "take-back": [*_TO_DISCOUNT, ("s", "Copied"), ("u", "never open again")],
     "shares": [*_TO_DISCOUNT, ("s", "Copied"), ("L", "unlisted")],

@@ -49,6 +49,7 @@ from tui.widgets.welcome import Welcome
 from tui.workers import Workers, in_thread
 
 if TYPE_CHECKING:
+    from recorder.app.review import Place
     from tui.sharing.flows import ShareFlows
 
 
@@ -74,7 +75,8 @@ class MainScreen(Screen[None]):
         self._query = self._banner = ""
         self._is_settling = True
         """Until the first import ends or the person acts, the cursor keeps to the first row."""
-        self._landing: Hit | None = None
+        self._landing: tuple[str, str, float] | None = None
+        """The session, the step and the time to go to, once that session is shown."""
         self._sessions = SessionList(id="sessions")
         self._timeline = Timeline(id="timeline")
 
@@ -151,9 +153,9 @@ class MainScreen(Screen[None]):
         is_open = bool(session and session.state.is_open)
         self._timeline.show(session.id if session else "", steps, is_open=is_open)
         self.query_one(ShapeStrip).show(steps)
-        if session and (hit := self._landing) and hit.session_id == session.id:
+        if session and (landing := self._landing) and landing[0] == session.id:
             self._landing = None
-            self._timeline.land(hit.step, hit.at)
+            self._timeline.land(*landing[1:])
 
     def person_acted(self) -> None:
         """Only that shows that they have seen the session under the cursor."""
@@ -178,8 +180,8 @@ class MainScreen(Screen[None]):
     def action_share(self) -> None:
         self._start(lambda flows: flows.share())
 
-    def action_review(self, wider: bool = False) -> None:
-        self._start(lambda flows: flows.review(wider=wider))
+    def action_preview(self, wider: bool = False) -> None:
+        self._start(lambda flows: flows.preview(wider=wider))
 
     def action_take_back(self) -> None:
         self._start(lambda flows: flows.take_back())
@@ -212,7 +214,9 @@ class MainScreen(Screen[None]):
             self.notify(str(problem), timeout=10)
             return
         start = next((n for n, option in enumerate(options) if option.value == self._filter), 0)
-        self.app.push_screen(Picker(f"Filter by {NAMES[field]}", options, start), self._set_filter)
+        self.app.push_screen(
+            Picker(f"Filter by {NAMES[field].lower()}", options, start), self._set_filter
+        )
 
     def action_clear_filter(self) -> None:
         self._set_filter(Filter())
@@ -227,8 +231,7 @@ class MainScreen(Screen[None]):
         def land(hit: "Hit | None") -> None:
             self._query = search.words
             if hit:
-                self._landing = hit
-                self._choose(hit.session_id)
+                self._go_to(hit.session_id, hit.step, hit.at)
 
         selected = self._sessions.selected
         search = Search(self._workers, self._query, selected.id if selected else None)
@@ -262,6 +265,21 @@ class MainScreen(Screen[None]):
         if self._timeline.session_id:
             screen = ChangesScreen(self._workers, self._news, self._timeline.selected)
             self.app.push_screen(screen, self._land_on)
+
+    def action_review(self) -> None:
+        def land(place: "Place | None") -> None:
+            if place:
+                self._go_to(place.session.id, place.step.key, place.step.at)
+                self._timeline.focus()
+
+        from tui.screens.review import ReviewScreen
+
+        if session := self._sessions.selected:
+            self.app.push_screen(ReviewScreen(self._workers, session), land)
+
+    def _go_to(self, id: str, step: str, at: float) -> None:
+        self._landing = id, step, at
+        self._choose(id)
 
     def action_conversation(self) -> None:
         if self._timeline.session_id:

@@ -1,1 +1,1 @@
-"""The screens and flows that review a report, share it and take it back."""
+"""The screens and flows that preview a report, share it and take it back."""

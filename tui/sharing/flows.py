@@ -12,7 +12,7 @@ from recorder.system.errors import Problem
 from tui.desktop import clipboard
 from tui.screens.picker import Picker
 from tui.sharing.first_share import WHERE, Answer, FirstShare
-from tui.sharing.review import ReviewScreen
+from tui.sharing.preview import PreviewScreen
 from tui.sharing.share_bar import ShareStatus
 from tui.sharing.shares import TakeBack
 from tui.sharing.sign_in import SignIn
@@ -50,7 +50,7 @@ class ShareFlows:
         if not await self._can_go_to(place):
             return self._say("Nothing was uploaded.")
         if (offer := await prepare()).must_ask("unlisted"):
-            return await self.review()
+            return await self.preview()
         if question:
             if not await self._ask(builder, FirstShare(question)):
                 return self._say("Nothing was uploaded.")
@@ -98,9 +98,9 @@ class ShareFlows:
         picker = Picker(WHERE, options, start)
         return await self._state.screen.app.push_screen_wait(picker) or ""
 
-    async def review(self, *, wider: bool = False) -> None:
-        review = ReviewScreen(self._workers, self._id, wider=wider)
-        approval = await self._state.screen.app.push_screen_wait(review)
+    async def preview(self, *, wider: bool = False) -> None:
+        screen = PreviewScreen(self._workers, self._id, wider=wider)
+        approval = await self._state.screen.app.push_screen_wait(screen)
         self._state.edited()
         if approval:
             await self._send(*approval)

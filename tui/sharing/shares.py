@@ -22,7 +22,7 @@ from recorder.system.folders import Folders
 from tui.desktop import clipboard
 from tui.screens.dialog import Dialog
 from tui.screens.picker import Picker
-from tui.sharing.review import WHO
+from tui.sharing.preview import WHO
 from tui.widgets.colors import MUTED, WRONG
 from tui.widgets.options import Option
 from tui.widgets.rows import Rows, Sides

@@ -12,6 +12,7 @@ WRONG = "$text-error"
 TONES: dict[str, str] = {
     "muted": MUTED,
     "strong": "bold",
+    "finding": "$text-warning",
     "match": "bold underline $text-accent",
     Status.RUNNING: "$text-primary",
     Status.WAITING: "$text-primary",

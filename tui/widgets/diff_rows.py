@@ -45,7 +45,7 @@ class DiffRow(NamedTuple):
         return [line for hunk in hunks for line in hunk.lines if line.sign != " "]
 
 
-def _size(file: ChangedFile) -> list[Piece]:
+def size_pieces(file: ChangedFile) -> list[Piece]:
     lines = file.diff.lines
     if not file.diff.has_content:
         return [("?", "muted")]
@@ -61,7 +61,7 @@ class FileRows(Rows):
 
     def line(self, row: int, number: int) -> Sides:
         folder, _, name = self.files[row].diff.path.rpartition("/")
-        return [(name, ""), (f" {folder}", "muted")], _size(self.files[row])
+        return [(name, ""), (f" {folder}", "muted")], size_pieces(self.files[row])
 
 
 class DiffRows(Rows):
@@ -91,6 +91,17 @@ class DiffRows(Rows):
 
     def go_to_file(self, path: str) -> None:
         self._to_the_top(self._start_of(path))
+
+    def go_to_change(self, path: str, step: str) -> None:
+        """Goes to the file's first hunk that this step had a hand in, or else to the file."""
+        for number, (file, hunk, line, *_) in enumerate(self.rows):
+            writers = (
+                (file.steps[one.by].key for one in hunk.lines if one.sign != " ") if hunk else ()
+            )
+            if file.diff.path == path and not line and file.steps and step in writers:
+                self._to_the_top(number)
+                return
+        self.go_to_file(path)
 
     def go_to_hunk(self, direction: int) -> None:
         rows = range(self.cursor + direction, len(self.rows) if direction > 0 else -1, direction)
@@ -123,7 +134,9 @@ class DiffRows(Rows):
                 notes.append("partial" if diff.has_content else "content not on record")
             if own.file.is_outside:
                 notes.append("outside the project")
-            return [(diff.path, "strong"), (f"  {', '.join(notes)}", "muted")], _size(own.file)
+            return [(diff.path, "strong"), (f"  {', '.join(notes)}", "muted")], size_pieces(
+                own.file
+            )
         if not own.line:
             step = own.file.step_of(own.changed)
             return [(f"    ⋯ {step.label if step else ''}", "muted")], []

@@ -4,13 +4,19 @@ from textual.content import Content
 
 from recorder.agents import agent_title
 from recorder.index.database import Index
-from recorder.index.filters import Filter
+from recorder.index.filters import VERDICTS, Filter
 from recorder.model.text import one_line
 from tui.widgets.colors import MUTED
 from tui.widgets.links import Linked, link
 from tui.widgets.options import Option
 
-NAMES = {"project": "project", "agent": "agent", "within": "date", "tests": "failing"}
+NAMES = {
+    "project": "project",
+    "agent": "agent",
+    "within": "date",
+    "tests": "failing",
+    "verdict": "Verdict",
+}
 
 _SPANS = {3600.0: "1 hour", 86400.0: "24 hours", 7 * 86400.0: "7 days", 30 * 86400.0: "30 days"}
 
@@ -25,6 +31,10 @@ def options_for(index: Index, field: str, now: Filter) -> list[Option[Filter]]:
         found = [
             (now._replace(agent=a), agent_title(a), n) for a, n in every.count_by(index, "agent")
         ]
+    elif field == "verdict":
+        every = now._replace(verdict=None)
+        each = (now._replace(verdict=verdict) for verdict in VERDICTS)
+        found = [(one, str(one.verdict).capitalize(), len(one.ids(index))) for one in each]
     else:
         every = now._replace(within=None)
         spans = ((now._replace(within=span), words) for span, words in _SPANS.items())
@@ -40,6 +50,7 @@ def in_words(wanted: Filter) -> dict[str, str]:
         "agent": agent_title(wanted.agent) if wanted.agent else "",
         "within": _SPANS.get(wanted.within or 0, ""),
         "tests": wanted.tests or "",
+        "verdict": "no verdict" if wanted.verdict == "none" else wanted.verdict or "",
     }
 
 

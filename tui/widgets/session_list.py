@@ -19,13 +19,9 @@ _CAPTIONS = {
     Group.UNSEEN: ("Finished and not yet seen", "strong"),
     Group.EARLIER: ("Earlier", "muted"),
 }
-_VERDICTS = {
-    Standing.FAILING: ("✗", Status.FAILED),
-    Standing.PASSING: ("✓", Status.DONE),
-    Standing.STALE: ("~", "muted"),
-}
 _ROOM_FOR_ALL = 50
 """With fewer columns, the figures of a session that calls for attention get a line of their own."""
+_TONES = {Standing.FAILING: Status.FAILED, Standing.PASSING: Status.DONE, Standing.STALE: "muted"}
 
 
 class SessionList(Rows):
@@ -87,9 +83,9 @@ class SessionList(Rows):
     def _lines(self, row: int) -> list[Sides]:
         session, is_earlier = self.sessions[row], self._groups[row] is Group.EARLIER
         age = text.age(time.time() - session.ended_at).removesuffix(" ago").removeprefix("just ")
-        status, _ = text.shown_state(session)
+        status, words = text.shown_state(session)
         title = (
-            (f"{text.SYMBOLS[status]} ", status),
+            (f"{words[0]} ", status),
             (title_of(session), "" if is_earlier else "strong"),
         )
         lines: list[Sides] = [([*title], [(age, "muted")])]
@@ -115,10 +111,15 @@ def _doing(session: Session) -> list[Piece]:
 
 def _figures(session: Session) -> list[Piece]:
     pieces: list[Piece] = []
-    if session.verdict:
-        (symbol, tone), tests = _VERDICTS[session.verdict], session.totals.tests
+    is_at_work = session.state is Status.RUNNING  # Its findings come and go until it stops.
+    if session.findings and not is_at_work:
+        pieces.append((f"{text.FLAG}{len(session.findings):,} ", "finding"))
+    if session.is_untested and not is_at_work and session.verdict is not Standing.FAILING:
+        pieces.append(("untested ", "muted"))
+    elif session.verdict:
+        symbol, tests = text.STANDINGS[session.verdict], session.totals.tests
         number = tests and (tests.failed if session.verdict is Standing.FAILING else tests.passed)
-        pieces.append((f"{symbol}{number:,} " if number else f"{symbol} ", tone))
+        pieces.append((f"{symbol}{number:,} " if number else f"{symbol} ", _TONES[session.verdict]))
     if lines := text.net_lines(session.net):
         pieces.append((f"{lines} ", "muted"))
     return [*pieces, (text.cost(session.totals).replace("at least ", "≥"), "muted")]

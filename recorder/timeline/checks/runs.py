@@ -21,6 +21,7 @@ from recorder.timeline.checks.tools import BY_COMMAND, name_of
 from recorder.timeline.commands import Command, Part, name_command
 
 _MAX_STAGES = 100
+_ENDS_WITH_STATUS = re.compile(r"(?i)(?:exit(?:.?code)?|status|\brc)[=: ]+(\d{1,3})\s*\Z")
 _CONFIGURED = re.compile(r"(?:^| )(?:-c|--config)\b")
 
 
@@ -177,9 +178,11 @@ def read_log(name: str, text: str, *, is_filtered: bool) -> Log | None:
     passed = [] if is_filtered else [kind for kind in kinds if signs.passed(kind)]
     passed += [Kind.TESTS] if counts.tests and counts.tests.passed else []
     passed = [] if signs.task_failed() else [k for k in kinds if k in passed and k not in failed]
-    if not (failed or passed):
+    status = _ENDS_WITH_STATUS.search(text[-100:])
+    if not (failed or passed or status):
         return None
-    return Log(name, tuple(passed), tuple(failed), tests=counts.tests, runner=counts.runner)
+    code = int(status[1]) if status else None
+    return Log(name, tuple(passed), tuple(failed), counts.tests, counts.runner, exit_code=code)
 
 
 def _with_files(run: Run, part: Part, stage: Stage, signs: OutputSigns, root: str) -> Run:

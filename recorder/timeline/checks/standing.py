@@ -54,6 +54,7 @@ class _Logged(msgspec.Struct, array_like=True):
     run: Run
     moment: RunMoment
     has_failed: bool
+    echoes_status: bool
 
 
 class Judged(NamedTuple):
@@ -95,17 +96,19 @@ class CheckTally(msgspec.Struct, array_like=True):
         for run in clues.logged:
             has_failed = any(own.kind is run.kind and not own.passed for own in step.runs)
             self._logged = [one for one in self._logged if one.run.kind is not run.kind]
-            self._logged.append(_Logged(clues.logs, run, moment, has_failed))
+            self._logged.append(_Logged(clues.logs, run, moment, has_failed, clues.echoes_status))
         return [*step.runs, *(self._read(clues.log) if clues.log else ())]
 
     def _read(self, log: Log) -> Iterator[Run]:
         """The result belongs to the tree as it was when the check was started."""
         for logged in [one for one in self._logged if log.name in one.files]:
             run = logged.run
-            if run.kind in log.failed or (run.kind in log.passed and not logged.has_failed):
+            code = log.exit_code if logged.echoes_status else None
+            has_failed = run.kind in log.failed or bool(code)
+            if has_failed or ((run.kind in log.passed or code == 0) and not logged.has_failed):
                 tests = log.tests if run.kind is Kind.TESTS else None
                 tool = (log.runner if tests and run.task else "") or run.tool
-                run = replace(run, passed=run.kind in log.passed, tests=tests, tool=tool)
+                run = replace(run, passed=not has_failed, tests=tests, tool=tool)
                 others = self._logged
                 self._add_run(run, logged.moment)
                 self._logged = others

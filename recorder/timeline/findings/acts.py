@@ -135,6 +135,6 @@ def _removals(arguments: list[str], paths: list[str]) -> Iterator[Act]:
 
 def _may_be_work(path: str) -> bool:
     own = posixpath.basename(path.rstrip("/*")) if is_outside(path) else path
-    is_a_tools = re.match(r"\.(?!git(?:$|hub)|env|ssh|\.|$)", own.rstrip("/*"))
+    is_a_tools = re.search(r"(?:^|/)\.(?!git(?:$|hub)|env|ssh|\.|$)", own.rstrip("/*"))
     is_spare = is_a_tools or is_generated(path) or _NOT_WORK.search(own) or "/.git/" in path
     return bool(path) and not (is_spare or re.search(r"[.-]lock(?:\.json|\.yaml|b)?$", path))

@@ -27,14 +27,6 @@ _TESTS = re.compile(
 _BUILD = re.compile(
     rf"(?i)\bbuild{_AND_MORE}{_PASS}|\b(?:builds|compiles) (?:cleanly|successfully|without errors)"
 )
-_NOT_A_STATEMENT = re.compile(
-    r"(?i)\b(?:if|once|until|unless|when|whether|before|should|would|will|may|might|could|must"
-    r"|cannot|not|never|none of|ensure|ensures|sure|verify|confirm|check|let me|let's|expect\w*"
-    r"|needs?|want|so that|to (?:make|get|see)|makes?|making|no|todo|goal|criteria|why|says"
-    r"|because|they"
-    r"|said|claim\w*|report\w*|previously|earlier|were|was)\b|n[’']t\b|[’'](?:ll|m)\b|[\"“>]|\[ \]"
-)
-"""Before the words of a claim, one of these makes them a hope, a plan, a denial or a quote."""
 _ADMITS = re.compile(
     r"(?i)(?<!\b0 )(?<!\bno )(?<!\bzero )\bfail(?:s|ed|ing|ures?)?\b(?!: 0)"
     r"|pre-?existing|unrelated|\bexcept\b|\bflak"
@@ -42,7 +34,22 @@ _ADMITS = re.compile(
 _OF_ALL = frozenset(
     "all the of and now so then that with but yes done full entire whole complete test".split()
 )
+_ELSEWHERE = re.compile(r"(?i:\bhooks?\b|pre-?commit|pre-?push)|\bCI\b")
+"""Those runs need not show in any step."""
 _WHOLE_SUITE = re.compile(r"(?i)\b(?:full|entire|whole|complete) (?:test )?suite")
+_NOT_A_FACT = re.compile(
+    r"(?i)\b(?:if|once|until|unless|when|whether|before|should|would|will|may|might|could|must"
+    r"|ensur\w+|sure|verify|verifying|confirm|confirming|let me|let's|expect\w*|needs? to|want|todo"
+    r"|so that|goal|criteria|why|says|said|claim\w*|previously|earlier|they)\b"
+    r"|[’'](?:ll|m)\b|[\"“]|^>|\[ \]"
+)
+"""Before the words of a claim, one of these makes them a hope, a plan or a quote."""
+_DENIES = re.compile(
+    r"(?i)\b(?:cannot|not|never|none|no|check|checking|running|to (?:make|get|see)|makes?|making"
+    r"|because|report\w*|were|was)\b|n[’']t\b"
+)
+"""These do so only in the claim's own clause."""
+_CLAUSE_END = re.compile(r"[,;—]| - | and ")
 
 
 def claims_in(text: str) -> Iterator[Claim]:
@@ -62,8 +69,13 @@ def claims_in(text: str) -> Iterator[Claim]:
 def _claim(kind: Kind, pattern: re.Pattern[str], sentence: str) -> Claim | None:
     if not any(cue in sentence.lower() for cue in _CUES) or sentence.endswith("?"):
         return None
+    if _ELSEWHERE.search(sentence):
+        return None
     found = pattern.search(sentence[:500])
-    if not found or _NOT_A_STATEMENT.search(sentence[: found.end()]):
+    if not found or _NOT_A_FACT.search(sentence[: found.end()]):
+        return None
+    subject = found.end("which") if kind is Kind.TESTS else found.start()
+    if _DENIES.search(_CLAUSE_END.split(sentence[:subject])[-1]):
         return None
     which = re.split(r"[.-] ", found["which"].lower())[-1].split() if kind is Kind.TESTS else []
     which = which[which.index("all") :] if "all" in which else which

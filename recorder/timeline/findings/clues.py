@@ -29,6 +29,7 @@ _LOG = re.compile(r"[^\s]*\.(?:log|out|output|txt)")
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:→|\t|: )")
 _IN_GIT = re.compile(r"(?m)^(?:\s*deleted: +| ?D +| (?:delete|create) mode \d+ )(\S.*)$")
 _MAX_IN_GIT = 500
+_ECHOES_STATUS = re.compile(r"\A[^|]*[;\n] *echo [^;|&\n]*\$\?[^;|&\n]*\s*\Z")
 _RUNS = re.compile(r"(?i)exec|run|shell|bash|command|terminal|test|build")
 """A tool that we do not know may run checks if it has such a name."""
 _IN_WORKTREE = "another worktree: "
@@ -120,7 +121,7 @@ def _of_command(result: Result, asked: Invocation, project: Project) -> Clues:
             made += map(place, operands)
         elif simple.words[0] == "cp" or any(part.verb is Verb.CLONE for part in parts):
             made += [place(file_name(w) if "://" in w else w) for w in operands[-1:]]
-        elif simple.words[0] == "git" and git_action(simple.words[1:])[0] == "add":
+        elif simple.words[0] == "git" and git_action(simple.words[1:])[0] in ("add", "mv", "rm"):
             added += map(place, operands[1:])
         elif simple.words[0] == "git" and git_action(simple.words[1:])[0] == "worktree":
             worktrees += filter(is_outside, map(place, operands[2:]))
@@ -135,9 +136,10 @@ def _of_command(result: Result, asked: Invocation, project: Project) -> Clues:
         hinted=_hinted(command, output),
         made=tuple(filter(None, made)),
         worktrees=tuple(worktrees),
-        in_git=tuple(filter(None, [*listed, *(added if result.status is Status.DONE else ())])),
+        in_git=tuple(filter(None, [*listed, *added])),
         logs=logs if logged else (),
         logged=logged,
+        echoes_status=len(logged) == 1 and bool(_ECHOES_STATUS.search(asked.subject)),
         log=_log_shown(command, output),
     )
 
@@ -192,7 +194,7 @@ def _hinted(command: Command, output: str) -> tuple[Kind, ...]:
     scripts = " ".join(
         " ".join(simple.words[:4]).lower()
         for simple, parts in command.pieces
-        if any(part.may_test for part in parts)
+        if any(part.verb is Verb.RUN for part in parts)
     )
     hinted = {kind for kind, words in _SOUNDS_LIKE.items() if words.search(scripts)}
     # A hook, or a script that the agent wrote on the spot, can show results of its own.

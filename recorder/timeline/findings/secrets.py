@@ -10,7 +10,7 @@ _AROUND = 400
 _CUED = [(cue, shape) for shape in SHAPES for cue in shape.cues.split()]
 _CUES = tuple(dict.fromkeys(cue for cue, _ in _CUED))
 _MADE_UP = re.compile(
-    r"(?i)example|sample|dummy|fake|placeholder|redacted|your|change.?me|xxxx|12345678|abcdefg"
+    r"(?i)example|sample|dummy|fake|placeholder|redacted|your|change.?me|xxxx|12345|abcde|abc123"
     r"|\*\*\*|\.\.\.|[<>]|\$[{(A-Z]|\{\{|^(?:secret|password)\d*$"
     r"|(?<![\w])(?:test|dev|local|e2e|my|some)(?:[_-]|\d{1,4}[a-z]{0,4}$)"
 )

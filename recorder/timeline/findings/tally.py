@@ -47,11 +47,12 @@ class FindingTally(msgspec.Struct, array_like=True):
     _acts: list[_Done] = []
     _claims: dict[Kind, Finding] = {}
     _unread: dict[Kind, RunMoment] = {}
-    """By kind, the last run whose result cannot be told, unless one came later that can."""
+    """By kind, the last run whose result cannot be told."""
     _hinted: dict[Kind, RunMoment] = {}
     _delegated: RunMoment | None = None
     """When a subagent or a tool last worked whose steps are not on record."""
     _turn_at: float = 0
+    _has_whole_run: bool = False
     _made: list[str] = []
     _worktrees: list[str] = []
     _unseen_secrets: list[_Done] = []
@@ -78,8 +79,7 @@ class FindingTally(msgspec.Struct, array_like=True):
         if clues.in_git:
             self._forget_tracked(clues.in_git)
         for run in runs:
-            if not run.implied:
-                self._unread.pop(run.kind, None)
+            self._has_whole_run |= run.kind is Kind.TESTS and not run.scope.is_picked
             if run.kind is Kind.COMMIT and run.passed and not run.implied:
                 self._commit_secrets(step, clues.in_git)
         for kind in list(self._claims) if any(run.passed for run in runs) else ():
@@ -179,19 +179,11 @@ class FindingTally(msgspec.Struct, array_like=True):
             return ("not run", Evidence("")) if is_own else None
         since = checks.since(last, lambda _: ())
         code = tuple(filter(is_code, since.files))
-        if code or (last in greens and any(c.guess is Writing.LIKELY for c in since.unnamed)):
-            what = "stale" if last in greens else "not run"
-            return what, Evidence("", files=code, run=last.step if last in greens else "")
-        if claim.is_of_suite and not unseen and not self._has_whole_run():
+        if last in greens and (code or any(c.guess is Writing.LIKELY for c in since.unnamed)):
+            return "stale", Evidence("", files=code, run=last.step)
+        if claim.is_of_suite and not unseen and not self._has_whole_run:
             return "subset", Evidence("", run=last.step)
         return None
-
-    def _has_whole_run(self) -> bool:
-        fresh = (one for one in self.checks.judged() if one.check.standing is Standing.PASSING)
-        is_picked = self.checks.greens.get(Kind.TESTS, (None, False))[1]
-        return not is_picked or any(
-            one.check.kind is Kind.TESTS and not s.is_picked for one in fresh for s in one.scopes
-        )
 
     def judge(self, writes_for: WritesFor) -> Judgement:
         judged = self.checks.judged(writes_for)
@@ -226,9 +218,8 @@ class FindingTally(msgspec.Struct, array_like=True):
         if not tests and green:  # A commit's hook ran them.
             yield from _changed(self.checks.since(green[0], writes_for), green[0])
         elif not tests and code:
-            what = (
-                "unread" if Kind.TESTS in self._unread else "delegated" if self._delegated else ""
-            )
+            may_have_run = Kind.TESTS in self._unread | self._hinted or self._delegated
+            what = "unread" if may_have_run else ""
             evidence = Evidence(standing[code[-1]][-1].step, tuple(code))
             yield Finding(FindingKind.UNTESTED, what, len(code), evidence)
         if any(one.check.standing is Standing.FAILING for one in tests):
@@ -239,7 +230,9 @@ class FindingTally(msgspec.Struct, array_like=True):
         fresh = [s for one in tests if one.check.standing is Standing.PASSING for s in one.scopes]
         if green and code and all(_is_filtered(scope, code) for scope in fresh):
             is_fresh = not self.checks.since(green[0], writes_for)
-            if is_fresh and (green[1] or fresh):
+            unread = self._unread.get(Kind.TESTS)
+            may_be_whole = unread and not self.checks.since(unread, writes_for).files
+            if is_fresh and (green[1] or fresh) and not may_be_whole:
                 yield Finding(FindingKind.SUBSET_ONLY, evidence=Evidence(green[0].step))
 
     def _of_acts(self) -> Iterator[Finding]:
@@ -265,10 +258,11 @@ def _failing(judged: list[Judged]) -> Iterator[Finding]:
 
 
 def _changed(since: TreeDifference, run: RunMoment) -> Iterator[Finding]:
-    unnamed = sorted(since.unnamed, key=lambda change: change.guess is Writing.UNLIKELY)
+    """A formatter, or a script that may only read, makes a check stale and is no finding."""
+    unnamed = [c for c in since.unnamed if c.guess not in (Writing.UNLIKELY, Writing.MAYBE)]
     steps = [*since.files.values(), *(change.step for change in unnamed)]
     evidence = Evidence(next(filter(None, steps), run.step), tuple(since.files), run=run.step)
-    if since.files or any(change.guess is not Writing.UNLIKELY for change in since.unnamed):
+    if since.files or unnamed:
         what = "maybe" if since.is_unsure else ""
         yield Finding(FindingKind.CHANGED_SINCE_TESTED, what, len(since.files), evidence)
 

@@ -97,7 +97,12 @@ ROWS = (
     Tool("hadolint", Verb.LINT),
     Tool("knip", Verb.LINT),
     Tool("ktlint", Verb.LINT),
-    Tool("markdownlint-cli2", Verb.LINT, reads_documents=True),
+    Tool(
+        "markdownlint-cli2",
+        Verb.LINT,
+        passed={r"Summary: 0 error\(s\)": "Summary: 0 error(s)"},
+        reads_documents=True,
+    ),
     Tool("mix credo", Verb.LINT),
     Tool("phpcs", Verb.LINT),
     Tool("pylint", Verb.LINT),
