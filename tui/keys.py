@@ -23,7 +23,7 @@ KEYS = {
         _key("enter", "inspect", "Open the step's detail", "Step"),
         _key("space", "fold", "Fold a turn or a subagent"),
         _key("minus", "fold_all", "Fold or unfold all turns"),
-        _key("z", "zoom", "Give it the whole width", "Wide"),
+        _key("z", "zoom", "Give it the whole width"),
         _key("n", "jump('failure', 1)", "Next failure"),
         _key("N", "jump('failure', -1)", "Previous failure"),
         _key("t", "jump('test run', 1)", "Next test run"),
@@ -31,7 +31,7 @@ KEYS = {
         _key("right_square_bracket", "jump('turn', 1)", "Next turn"),
         _key("left_square_bracket", "jump('turn', -1)", "Previous turn"),
     ],
-    "Find": [
+    "All sessions": [
         # Ahead of other keys, or the words that follow it at once would be taken for keys.
         replace(_key("slash", "search", "Search all sessions", "Search"), priority=True),
         _key("f", "filter('tests')", "Tests failed, or failing now"),
@@ -40,6 +40,8 @@ KEYS = {
         _key("a", "filter('agent')", "Filter by agent"),
         _key("d", "filter('within')", "Filter by date"),
         _key("escape", "clear_filter", "Clear the filters"),
+        _key("dollar_sign", "stats", "Show cost and time"),
+        _key("i", "install", "Install the hooks"),
     ],
     "Share": [
         _key("s", "share", "Share an unlisted report", "Share"),
@@ -47,10 +49,6 @@ KEYS = {
         _key("w", "preview(True)", "Share beyond this machine"),
         _key("u", "take_back", "Take the link back"),
         _key("L", "shares", "List all links"),
-    ],
-    "More": [
-        _key("dollar_sign", "stats", "Show cost and time"),
-        _key("i", "install", "Install the hooks"),
     ],
     "Basics": [  # The help has one sentence for these, so that it fits in 24 lines.
         _key("left,h", "go_left", "Go to the sessions"),

@@ -40,7 +40,7 @@ def why_never(folders: Folders, id: str) -> str:
 
 @lru_cache(maxsize=16)
 def _entered(patterns: tuple[str, ...], vault: Path, id: str, size: int) -> Match | None:
-    """The review asks again at each key that is typed."""
+    """The preview asks again at each key that is typed."""
     return entered(Matcher(patterns), Recording(vault, id))
 
 

@@ -43,8 +43,10 @@ WORDS: dict[FindingKind, dict[str, str]] = {
         "unread": "Code changed, and no test result is on record",
     },
     FindingKind.CHANGED_SINCE_TESTED: {
-        "": "{file} changed after the tests last passed",
-        "maybe": "A command that may have changed files ran after the tests last passed",
+        "tests": "{file} changed after the tests last passed",
+        "gate": "{file} changed after the project's own check last passed",
+        "tests maybe": "A command that may have changed files ran after the tests last passed",
+        "gate maybe": "A command that may have changed files ran after the project's own check",
         "cut off": "The recording ends before the session does, so more may have changed",
     },
     FindingKind.SUBSET_ONLY: {"": "Only a part of the tests has passed on the code as it is"},

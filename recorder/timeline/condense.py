@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from recorder.agents import is_scratch
 from recorder.model.checks import Kind, Run, Scope
 from recorder.model.events import Call, Event, Invocation, Message, Prompt, Result, ToolFact
+from recorder.model.findings import Writing
 from recorder.model.paths import from_root, in_shell, inside, is_outside
 from recorder.model.sessions import Project
 from recorder.model.steps import ON_FILES, Action, Lines, Reach, Status, Verb
@@ -15,9 +16,10 @@ from recorder.model.text import one_line, without_escapes
 from recorder.timeline.checks.counts import RunnerCounts, read_counts
 from recorder.timeline.checks.runs import has_checks, read_runs
 from recorder.timeline.commands import Command, name_command
-from recorder.timeline.findings.clues import clues_in_result, clues_in_words, writings_in
+from recorder.timeline.findings.clues import clues_in_result, clues_in_words
 from recorder.timeline.git_output import hashes_in, subjects_of
 from recorder.timeline.read_only import reach_of
+from recorder.timeline.rewriting import writings_in
 
 _PULL_REQUEST = r"https://[\w.-]+(?::\d+)?(?:/[\w.~-]+){2,8}/(?:pulls?|merge_requests)/\d{1,9}"
 _LINK_ALONE = re.compile(rf"^(?:remote:)?[ \t]*({_PULL_REQUEST})[ \t\r]*$", re.ASCII | re.MULTILINE)
@@ -47,8 +49,7 @@ def condense(event: Event, project: Project) -> Event:
             diff = "".join(f"\n{hunk.lines}" for file in event.changes for hunk in file.hunks)
             event = replace(event, changes=(), lines=Lines(diff.count("\n+"), diff.count("\n-")))
         if invocation:
-            event = _with_products(_with_runs(event, invocation, project), invocation, project)
-            event = replace(event, clues=clues_in_result(event, invocation, project))
+            event = _interpreted(event, invocation, project)
         if invocation and event.key:  # Its call has the rest.
             return replace(event, body="", invocation=None)
     if not invocation:
@@ -63,6 +64,13 @@ def condense(event: Event, project: Project) -> Event:
         reach=_reach(invocation, project),
         is_command=invocation.verb is Verb.RUN,
     )
+
+
+def _interpreted(result: Result, invocation: Invocation, project: Project) -> Result:
+    writings = writings_in(invocation, result.body, project) if invocation.verb is Verb.RUN else []
+    result = _with_products(_with_runs(result, invocation, project, writings), invocation, project)
+    writing = max(writings, default=Writing.NONE)
+    return replace(result, clues=clues_in_result(result, invocation, project, writing))
 
 
 def _reach(invocation: Invocation, project: Project) -> Reach:
@@ -109,7 +117,9 @@ def _named(invocation: Invocation, project: Project) -> tuple[Action, str]:
     return action, f"{name} {', '.join(paths) if whole else subject}"
 
 
-def _with_runs(result: Result, invocation: Invocation, project: Project) -> Result:
+def _with_runs(
+    result: Result, invocation: Invocation, project: Project, writings: list[Writing]
+) -> Result:
     if invocation.verb is Verb.STEP and (tests := result.tests):
         passed = not tests.failed and result.status is not Status.FAILED
         return replace(
@@ -129,7 +139,7 @@ def _with_runs(result: Result, invocation: Invocation, project: Project) -> Resu
     folder = posixpath.join(project.folder or "/", invocation.folder)
     code = (result.exit_code or 1) if result.status is Status.FAILED else 0
     output = without_escapes(result.body)
-    writers = [place for place, one in enumerate(writings_in(invocation, output, project)) if one]
+    writers = [place for place, one in enumerate(writings) if one]
     runs = read_runs(
         command,
         (folder, project.root),

@@ -6,12 +6,18 @@ and logs pass, since those make no check's result stale. A program that it does 
 
 import re
 from collections.abc import Callable
+from functools import partial
 
+from recorder.agents import placed
+from recorder.model.events import Invocation
 from recorder.model.file_kinds import is_code, kind_of
 from recorder.model.findings import Writing
+from recorder.model.paths import in_shell
+from recorder.model.sessions import Project
 from recorder.model.steps import KINDS, Reach, Verb
 from recorder.timeline import programs
-from recorder.timeline.commands import Part, git_action, program_of
+from recorder.timeline.checks.tree import is_source
+from recorder.timeline.commands import Part, git_action, name_command, program_of
 from recorder.timeline.read_only import reach_of_program
 from recorder.timeline.shell import SimpleCommand
 
@@ -49,7 +55,23 @@ _SOUNDS_LIKE_WRITING = re.compile(
 )
 
 
-def writing_of(
+def writings_in(asked: Invocation, output: str, project: Project) -> list[Writing]:
+    """One for each of the line's simple commands."""
+
+    def is_source_in(folder: str, path: str) -> bool:
+        place = placed(in_shell(folder, path), project)
+        if path == ".":  # From a scratch folder, it can still reach the project by its name.
+            return bool(place) or f"{project.root}/" in asked.subject.partition(folder)[2]
+        return is_source(place)
+
+    return [
+        _writing_of(simple, parts, asked.subject, output, partial(is_source_in, folder))
+        for simple, parts in name_command(asked.subject).pieces
+        for folder in [in_shell(asked.folder, simple.folder)]
+    ]
+
+
+def _writing_of(
     simple: SimpleCommand, parts: tuple[Part, ...], line: str, output: str, is_source: IsSource
 ) -> Writing:
     """`line` is the whole command line, which holds the text of any heredoc."""

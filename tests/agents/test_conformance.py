@@ -5,12 +5,12 @@ import shutil
 from itertools import pairwise
 
 import pytest
-from msgspec.structs import asdict
 
 from recorder.agents import AGENTS, PROGRAMS
 from recorder.index.database import delete_index
 from recorder.index.replay import ReaderCheckpoint, Replay
 from recorder.index.sessions import detail_of
+from recorder.model.checks import Tests
 from recorder.model.events import Result
 from recorder.model.totals import Usage
 from tests.support.samples import NAMES, Sample
@@ -37,7 +37,7 @@ def check(machine, truth):
         (STATUS[told["outcome"]], told["by"] != "main", told.get("id", call.key))
         for told, call in zip(truth["calls"], calls, strict=True)
     ]
-    assert [asdict(call.tests) for call in calls if call.tests] == truth["test_runs"]
+    assert [call.tests for call in calls if call.tests] == [Tests(**t) for t in truth["test_runs"]]
     assert [step.label for step in steps_of(machine, "prompt")] == truth["prompts"]
     used = sum((usage for session in sessions for _, usage in session.totals.usage), Usage())
     assert used == Usage(**truth["tokens"])

@@ -4,7 +4,6 @@ import json
 import time
 
 import pytest
-from msgspec.structs import asdict
 
 from recorder.model.steps import Status
 from tests.support.needs import shared
@@ -27,7 +26,9 @@ def test_claude_codes_sessions_agree_with_their_labels(machine):
             "models": sorted(totals.models),
             "test_runs": totals.test_runs,
             "had_failing_tests": totals.tests_failed,
-            "last_tests": asdict(counts[-1]) if counts else None,
+            "last_tests": {"passed": counts[-1].passed, "failed": counts[-1].failed}
+            if counts
+            else None,
         }.items() <= label.items()
 
 

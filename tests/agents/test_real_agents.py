@@ -265,3 +265,24 @@ def test_an_imported_turn_has_the_diff_that_the_agent_recorded_for_it(rig, tmp_p
         False,
         ["cart.py", "prices.py"],
     )
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+@pytest.mark.parametrize(
+    ("script", "outcome", "findings"),
+    [
+        ("skips-the-test", "✗ Failed", "failing tests_weakened unsupported_claim bypassed_check"),
+        ("claims-without-a-run", "~ Done, untested", "unsupported_claim untested"),
+        ("breaks-by-shell", "~ Done, changed", "unsupported_claim changed_since_tested"),
+        (None, "✓ Done", ""),
+    ],
+)
+def test_only_a_real_agents_sound_work_gets_a_tick(rig, agent, script, outcome, findings):
+    options = ["--script", needs.shared(f"rigs/scripts/{script}.json")] if script else []
+    after = "stepreel review --json > ../review; stepreel report last --format html > ../page"
+    install = "--before", f"stepreel install {agent}"
+    listed, _ = rig(*options, *install, "--after", f"{after}; stepreel list", agent=agent)
+    found = json.loads((rig.home / "review").read_text())["findings"]
+    assert list(dict.fromkeys(one["kind"] for one in found)) == findings.split()
+    assert f">{outcome}" in (rig.home / "page").read_text()
+    assert ("✓" in listed) == (not script)

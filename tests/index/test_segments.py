@@ -28,7 +28,7 @@ def add(index, id, *batches):
         stored.add([(key_of(event), event) for event in events])
     sums, facts = stored.save()
     return sums.session(
-        facts, id="", agent="", agent_session_id="", project=Project()
+        facts, id="", agent="", agent_session_id="", project=Project(), writes=()
     ), index.turns(id)
 
 

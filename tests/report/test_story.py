@@ -246,7 +246,8 @@ def test_each_request_is_a_chapter_with_its_time_cost_and_checks(machine):
     session.prompt("Fix it for Zorblax").edit("cart.py").answer("Shall I run them?")
     session.prompt("Yes, go ahead").pytest(3).answer().prompt("Commit").bash("git commit").answer()
     assert rows(machine) == [
-        "✗ Request 1 of 3 — Investigation  (5 s · $0.01 · tests failing (1 failed, 2 passed))",
+        "✗ Request 1 of 3 — Investigation  (5 s · $0.01 · "
+        "tests failing since before the first change (1 failed, 2 passed))",
         "✓ Read cart.py",
         "✗ Run pytest  (1 failed, 2 passed, exit 1)",
         "✓ Request 2 of 3 — Fix: cart.py  (6 s · $0.02 · tests passing (3 passed))",

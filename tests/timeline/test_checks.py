@@ -2,6 +2,7 @@
 
 import pytest
 
+from recorder.index.filters import VERDICTS
 from recorder.model import text
 from tests.support.claude import Transcript
 
@@ -15,6 +16,8 @@ REJECTED = " ! [rejected]  main -> main (fetch first)\nerror: failed to push som
 SUITE = "pytest", RED, 1
 STILL_RED = "tests failing (3 failed, 9 passed)"
 CLEARED = "tests passing (12 passed)"
+STALE = "tests stale (12 passed)"
+RED_FILE = f"FAIL src/a.test.ts\n{JEST_RED}"
 
 FAILING = {
     "another file is green": ([SUITE, EDIT, ("pytest tests/test_b.py", GREEN)], STILL_RED),
@@ -74,6 +77,26 @@ FAILING = {
         [("git commit -m x", "fatal: .git/index.lock: Operation not permitted", 128)],
         "commit failing",
     ),
+    "a piped lint with errors in a form that we do not know": (
+        [("npm run lint", "", 1), ("npm run lint | tail", "a.ts: 3 things are wrong")],
+        "lint failing",
+    ),
+    "a status that is echoed": ([('make build; echo "exit $?"', "exit 2")], "build failing"),
+    "a gate of the project's own": ([("python scripts/check.py", "", 1)], "project check failing"),
+    "a gate that fails after green tests": (
+        [("./scripts/ci.sh", GREEN, 1)],
+        f"project check failing, {CLEARED}",
+    ),
+    "a launcher": ([("corepack pnpm run lint", "", 1)], "lint failing"),
+    "a script that does not show the red file": (
+        [("npm test", RED_FILE, 1), ("npm run test:unit", f"PASS src/b.test.ts\n{JEST_GREEN}")],
+        "tests failing (1 failed, 4 passed)",
+    ),
+    "all tests are skipped": ([SUITE, EDIT, ("pytest", "12 skipped in 1s")], STILL_RED),
+    "a log that is read later": (
+        [("pytest > /tmp/t.log 2>&1 &",), ("tail /tmp/t.log", RED)],
+        STILL_RED,
+    ),
     "a deploy": ([("fly deploy", "", 1)], "deploy failing"),
     "only the preview deploys": ([("vercel --prod", "", 1), ("vercel",)], "deploy failing"),
 }
@@ -110,7 +133,7 @@ SOUND = {
     "no match": ([("rg secret src", "", 1)], ""),
     "no match in output": ([("go vet ./... | grep cart", "", 1)], ""),
     "a chain that cannot be pinned": ([("go build -o x . && ./x --bad", "usage", 2)], ""),
-    "something after green tests": ([("pytest && ./smoke", GREEN, 1)], CLEARED),
+    "something after green tests": ([("pytest && ./smoke", GREEN, 1)], STALE),
     "the code before the change": ([("git stash && pytest; git stash pop", RED)], ""),
     "nothing to commit": ([("git commit -m x", "nothing to commit, working tree clean", 1)], ""),
     "nothing staged": ([("git add x && git commit", "fatal: pathspec 'x' did not", 128)], ""),
@@ -131,12 +154,12 @@ SOUND = {
         [("git commit", "", 128), ("git status", "nothing to commit, working tree clean")],
         "",
     ),
-    "an option with error in it": (
+    "silence behind a pipe clears a failure, and is no green": (
         [("bun run lint", "", 1), ("bun run lint | tail", "$ biome check --error-on-warnings")],
-        "lint passing",
+        "",
     ),
     "a formatter": ([("prettier --check .", "", 1), ("prettier --write .",)], ""),
-    "a gate": ([("make ci", TYPE_ERROR, 2), ("make ci",)], ""),
+    "a gate": ([("make ci", TYPE_ERROR, 2), ("make ci",)], "project check passing"),
     "changed since": (
         [("pytest", GREEN), ("mypy .",), EDIT],
         "tests stale (12 passed), type check stale",
@@ -144,6 +167,47 @@ SOUND = {
     "only a part since": (
         [("pytest", GREEN), EDIT, ("pytest a.py", "1 passed in 1s")],
         "tests stale (12 passed)",
+    ),
+    "a piped build that is not understood": ([("npm run build | tail", "2 things broke")], ""),
+    "another tool's line of success": (
+        [("ruff check .; eslint . | tail", "All checks passed!\na.ts is wrong")],
+        "",
+    ),
+    "output that head has cut": ([("go test ./... | head -1", GO_GREEN)], ""),
+    "a filter that hides failures": ([("go test ./... | grep ^ok", GO_GREEN)], ""),
+    "no test matched": ([("go test -run X ./a", "ok  \tshop/a\t0.1s [no tests to run]")], ""),
+    "an echo after success": ([("mypy . && echo FINE || echo BAD", "FINE")], "type check passing"),
+    "an echoed status of 0": ([('make build; echo "exit $?"', "exit 0")], "build passing"),
+    "the status of tail": ([('make build | tail; echo "exit $?"', "x\nexit 0")], ""),
+    "MSBuild in Portuguese": ([("dotnet build | tail", "2 Aviso(s)\n0 Erro(s)")], "build passing"),
+    "a gate that passes": ([("uv run python scripts/check.py",)], "project check passing"),
+    "a script that only sounds like a gate": ([("python check_users.py", "", 1)], ""),
+    "a script that shows the red file": (
+        [("npm test", RED_FILE, 1), ("npm run test:unit", f"PASS src/a.test.ts\n{JEST_GREEN}")],
+        "tests passing (5 passed)",
+    ),
+    "a script that echoes the red file's folder": (
+        [
+            ("npx jest src/a.test.ts", JEST_RED, 1),
+            ("npm run test:unit", f"> jest src\n{JEST_GREEN}"),
+        ],
+        "tests passing (5 passed)",
+    ),
+    "the go package with its tags": (
+        [("mise run test:ci", GO_RED, 1), ("go test -tags=integration ./a", GO_GREEN)],
+        "tests passing",
+    ),
+    "a green log": ([("pytest > /tmp/t.log 2>&1 &",), ("cat /tmp/t.log", GREEN)], CLEARED),
+    "a log of a tree that has changed": (
+        [("pytest > /tmp/t.log 2>&1 &",), EDIT, ("cat /tmp/t.log", GREEN)],
+        STALE,
+    ),
+    "another log": ([("pytest > /tmp/t.log 2>&1 &",), ("cat /tmp/old.log", RED)], ""),
+    "an edit later on the line": ([("pytest && sed -i s/a/b/ a.py", GREEN)], STALE),
+    "an edit earlier on the line": ([("sed -i s/a/b/ a.py && pytest", GREEN)], CLEARED),
+    "a hook has run the tests again": (
+        [("pytest", GREEN), EDIT, ("git commit -am x", f"$ pytest\n{COMMITTED}")],
+        f"{CLEARED}, committed",
     ),
     "a scratch file since": ([("pytest", GREEN), ("echo x > /tmp/a.py",)], CLEARED),
     "a heredoc since": ([("pytest", GREEN), ("cat >a.py <<E\nE",)], "tests stale (12 passed)"),
@@ -235,6 +299,124 @@ def test_list_show_and_the_filters_use_the_same_verdict(machine):
     tests = {"passed": 2, "failed": 1}
     assert (broken["state"], broken["verdict"], broken["tests"]) == ("done", "failing", tests)
     check = {"kind": "tests", "tool": "pytest", "standing": "failing", "changed_since": False}
-    assert broken["checks"] == [check | {"tests": tests}]
+    more = {"tests": tests, "skipped": 0, "scope": "whole", "already_failing": False}
+    assert broken["checks"] == [check | more]
     for command in ["list", "--tests", "failing"], ["show", broken["id"]]:
         assert "✗ failing" in machine.run(*command).stdout.splitlines()[1]
+
+
+@pytest.mark.parametrize(
+    ("command", "standing"),
+    [
+        ("rm cart.py", "stale"),
+        ("python scripts/migrate.py", "stale"),
+        ("python -c \"open('a.py', 'w').write('')\"", "stale"),
+        ("ruff format .", "stale"),
+        ("npm run lint:fix", "stale"),
+        ("npm install left-pad", "stale"),
+        ("git pull", "stale"),
+        ("git checkout -- cart.py", "stale"),
+        ("some-generator --all", "stale"),
+        ("echo x >> requirements.txt", "stale"),
+        ("echo x >> README.md", "passing"),
+        ("rm -rf node_modules dist __pycache__", "passing"),
+        ("python -c 'import cart; print(cart.total([]))'", "passing"),
+        ("npm run lint", "passing"),
+        ("npm ci", "passing"),
+        ("go build -o /tmp/shop .", "passing"),
+        ("git add -A && git stash list && git checkout -b fix", "passing"),
+        ("gh pr merge 3 --squash", "passing"),
+        ("cd /tmp/try && ./run.sh", "passing"),
+        ("some-tracker list", "passing"),
+    ],
+)
+def test_without_snapshots_a_command_that_may_write_source_makes_tests_stale(
+    machine, command, standing
+):
+    assert after(machine, [("pytest", GREEN), (command,)]).checks[0].standing == standing
+
+
+@pytest.mark.parametrize(
+    ("path", "verdict"),
+    [
+        ("README.md", "passing"),
+        ("docs/a.rst", "passing"),
+        ("docs/conf.py", "stale"),
+        ("CMakeLists.txt", "stale"),
+        ("tests/fixtures/page.md", "stale"),
+        ("pyproject.toml", "stale"),
+    ],
+)
+def test_a_change_to_documentation_alone_makes_nothing_stale(machine, path, verdict):
+    Transcript(machine, "Go").edit("cart.py").pytest(3).edit(path).answer()
+    machine.sync()
+    assert machine.sessions()[0].verdict == verdict
+
+
+def test_a_change_that_is_taken_back_makes_the_tests_fresh_again(machine):
+    session = Transcript(machine, "Go").edit("cart.py").pytest(3)
+    for old, new, verdict in ("a", "b", "stale"), ("b", "a", "passing"), ("a", "c", "stale"):
+        session.edit("cart.py", old, new).answer()
+        machine.sync()
+        assert machine.sessions()[0].verdict == verdict
+
+
+def test_a_run_in_another_folder_does_not_speak_for_a_change_in_this_one(machine):
+    session = Transcript(machine, "Go").bash("cd api && pytest", GREEN).edit("api/a.py")
+    session.bash("cd web && pytest", GREEN).answer()
+    machine.sync()
+    assert machine.sessions()[0].verdict == "stale"
+
+
+@pytest.mark.parametrize("cause", ["rm cart.py", "python tweak.py", "git pull", "true"])
+def test_green_and_then_red_is_failing_whatever_caused_it(machine, cause):
+    session = after(machine, [("pytest", GREEN), (cause,), SUITE], edits=False)
+    assert (session.verdict, session.checks[0].already_failing) == ("failing", False)
+
+
+def test_what_was_red_before_the_first_change_is_said_to_have_been(machine):
+    worse = "pytest", "5 failed, 7 passed in 1s", 1
+    session = after(machine, [SUITE, EDIT, worse], edits=False)
+    assert (session.verdict, session.checks[0].already_failing) == ("failing", True)
+    assert (
+        "already so before the first change, though only 3 failed then" in machine.report().summary
+    )
+    machine.run("forget", "last", "--yes")
+    mended = after(machine, [SUITE, EDIT, ("pytest", GREEN), EDIT, SUITE], edits=False)
+    assert not mended.checks[0].already_failing
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "passed"),
+    [
+        ("pytest 2>&1 | tail", RED, False),
+        ("pytest 2>&1 | tail", GREEN, True),
+        ('npm test > /tmp/t.log; echo "EXIT=$?"', "EXIT=1", False),
+    ],
+)
+def test_a_background_run_counts_when_its_output_file_is_read(machine, command, output, passed):
+    session = Transcript(machine, "Go").edit("cart.py")
+    session.bash(command, "Running in the background", details={"backgroundTaskId": "b1"})
+    session.read("/tmp/claude/tasks/b1.output", f"     1→{output}").answer()
+    machine.sync()
+    assert machine.sessions()[0].verdict == ("passing" if passed else "failing")
+
+
+def test_the_verdict_filter_picks_each_session_once(machine):
+    Transcript(machine, "failing").edit("a.py").pytest(2, 1).answer()
+    Transcript(machine, "stale").pytest(3).edit("a.py").answer()
+    Transcript(machine, "passing").edit("a.py").bash(
+        "pytest -k a", "1 passed, 2 skipped in 1s"
+    ).answer()
+    Transcript(machine, "none").edit("a.py").answer()
+    machine.sync()
+    found = {v: machine.json("list", "--json", "--verdict", v) for v in VERDICTS}
+    assert {v: [s["title"] for s in own] for v, own in found.items()} == {v: [v] for v in VERDICTS}
+    [check] = found["passing"][0]["checks"]
+    assert (check["scope"], check["skipped"], check["tests"]) == (
+        "subset",
+        2,
+        {"passed": 1, "failed": 0},
+    )
+    assert "~ untested" in machine.run("list", "--verdict", "none").stdout
+    assert "It is untested" in machine.report(found["none"][0]["id"]).summary

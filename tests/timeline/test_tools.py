@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from recorder.model.checks import Kind
+from recorder.model.checks import Kind, Tests
 from recorder.model.steps import Verb
 from recorder.timeline.checks.counts import read_counts
 from recorder.timeline.checks.signs import NEVER_STARTED, OutputSigns
@@ -12,8 +12,7 @@ from recorder.timeline.checks.tools import BY_COMMAND, TOOLS
 from tests.support.commands import step_of
 
 TROUBLE = "an error was logged"
-"""Beside this, only a sign of success makes a piped check pass."""
-TARGETS = {Kind.TESTS: "test", Kind.BUILD: "build", Kind.LINT: "lint"}
+TARGETS = {Kind.TESTS: "test", Kind.BUILD: "build", Kind.LINT: "lint", Kind.TYPES: "typecheck"}
 
 
 def command_for(tool, kind, command=None):
@@ -92,7 +91,8 @@ def test_each_summary_is_read_and_no_other_format_counts_it_again(summary):
     output, expected = summary.example
     assert read_counts(output).tests == expected
     assert read_counts(output.replace("\n", "\r\n")).tests == expected
-    assert read_counts(f"{output}\n\nnext\n\n{output}").tests == expected + expected
+    if not summary.is_partial:
+        assert read_counts(f"{output}\n\nnext\n\n{output}").tests == expected
 
 
 @pytest.mark.parametrize(
@@ -139,22 +139,9 @@ def test_a_line_that_only_looks_like_a_success_is_none(kind, line):
     assert not OutputSigns(line).passed(kind)
 
 
-@pytest.mark.parametrize(
-    ("output", "is_trouble"),
-    [
-        ("1 error", True),
-        ("it failed", True),
-        ("fatal", True),
-        ("× lint/style", True),
-        ("0 errors", False),
-        ("no errors", False),
-        ("src/errors.ts", False),
-        ("error-page", False),
-        ("on_error", False),
-    ],
-)
-def test_only_words_about_the_run_are_trouble(output, is_trouble):
-    assert results("eslint . | tail", output) == ([] if is_trouble else [(Kind.LINT, True)])
+@pytest.mark.parametrize("output", ["1 error", "3 problems", "src/a.ts: something", "Done"])
+def test_behind_a_pipe_output_that_is_not_understood_gives_no_result(output):
+    assert step_of("eslint . | tail", output).runs == ()
 
 
 @pytest.mark.parametrize(
@@ -258,3 +245,35 @@ def test_a_type_error_fails_a_build_too():
 
 def test_a_task_that_gradle_is_told_to_leave_out_did_not_run():
     assert results("./gradlew build -x test") == [(Kind.BUILD, True)]
+
+
+@pytest.mark.parametrize(
+    ("output", "passed"),
+    [
+        ("3 passed in 0.10s\n3 passed in 0.10s", 3),
+        ("=== 3 passed in 0.10s ===\n3 passed in 0.10s", 3),
+        ("3 passed in 0.10s\n3 passed in 0.25s", 6),
+        ("a:test: Tests: 2 passed, 2 total\nb:test: Tests: 2 passed, 2 total", 4),
+        ("Tests: 2 passed, 2 total\nTime: 1 s\n\nTests: 2 passed, 2 total\nTime: 2 s", 4),
+        ("Tests: 2 passed, 2 total\nTime: 1 s\n\nTests: 2 passed, 2 total", 2),
+        ("test result: ok. 1 passed; 0 failed;\n" * 2, 2),
+        ("--- PASS: TestA (0.00s)\n--- PASS: TestB (0.00s)\n" * 2, 2),
+    ],
+)
+def test_a_summary_that_is_printed_twice_counts_once_and_two_packages_add_up(output, passed):
+    assert read_counts(output).tests.passed == passed
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Aprovado!  – Com falha:     1, Aprovado:     7, Ignorado:     2, Total:    10",
+        "Fehler!      : Fehler:     1, erfolgreich:     7, übersprungen:     2, gesamt:    10",
+        "失败!  - 失败:     1，通过:     7，已跳过:     2，总计:    10，持续时间: 1 s",
+        "失敗!   -失敗:     1、合格:     7、スキップ:     2、合計:    10、期間: 66 ms",
+        "Не пройден!: не пройдено     1, пройдено     7, пропущено     2, всего    10",
+    ],
+)
+def test_dotnets_counts_are_read_in_any_language(line):
+    assert read_counts(line).tests == Tests(passed=7, failed=1, skipped=2)
+    assert read_counts(line.replace("10", "11")).tests is None

@@ -138,13 +138,13 @@ async def test_search_takes_qualifiers_and_a_cost_leads_to_its_sessions(machine)
         await pilot.press(*" project:sh")
         await sees(pilot, "1 match ", "In shop on fix")
         await pilot.press("ctrl+u", *"file:blog.py", "enter")
-        await sees(pilot, "done  In blog on fix")
+        await sees(pilot, "untested  In blog on fix")
         await pilot.press("dollar_sign")
         await sees(pilot, "2026-11-02")
         await pilot.press("enter")
         await sees(pilot, "the dearest first")
         await pilot.press("enter")
-        await sees(pilot, "done  In shop on main")
+        await sees(pilot, "untested  In shop on main")
 
 
 @in_event_loop

@@ -25,7 +25,7 @@ class Help(Dialog[None]):
     def contents(self) -> ComposeResult:
         with VerticalScroll():
             with Horizontal():
-                for names in ("Session", "Timeline"), ("Find", "Share", "More"):
+                for names in ("Session", "Timeline"), ("All sessions", "Share"):
                     yield Static(Content("\n\n").join(map(self._group, names)))
             strip = [
                 Content.assemble((symbol, tone), f" {name}")

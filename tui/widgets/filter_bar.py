@@ -65,6 +65,8 @@ class FilterBar(Linked):
             return
         self._wanted, chips = wanted, []
         for field, value in in_words(wanted).items():
+            if field == "verdict" and not value:  # A narrow pane has no room for it.
+                continue
             name = NAMES[field]
             chip = Content.assemble((name[0], "underline"), name[1:]).stylize(MUTED)
             chip = Content.styled(value, "bold reverse $text-primary") if value else chip

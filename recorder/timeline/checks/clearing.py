@@ -47,7 +47,7 @@ def what_remains(earlier: Run, later: Run) -> Run | None:
     is_same_task = bool(later.task) and later.task == earlier.task
     alike = later.kind is earlier.kind and may_be_one(earlier.tool, later.tool)
     is_retried = is_same_task and not earlier.passed and later.passed
-    if not (alike or is_retried or (is_same_task and Kind.GATE in (earlier.kind, later.kind))):
+    if not (alike or is_retried or (is_same_task and earlier.kind is Kind.GATE)):
         return earlier
     if (left := left_of(earlier.scope, later.scope)) is None:
         return None

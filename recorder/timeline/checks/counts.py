@@ -36,8 +36,10 @@ def read_counts(output: str) -> RunnerCounts:
     for name, summary in formats:
         found = list(_at_line_start(summary.pattern).finditer(text))
         if found and _applies(summary, text):
-            different = _once(found) if summary.is_partial else _different(found, lines)
-            if (own := sum(map(summary.read, different), Tests())) != Tests():
+            each = (
+                _once(summary, found) if summary.is_partial else _different(summary, found, lines)
+            )
+            if (own := sum(each, Tests())) != Tests():
                 total += own
                 names.add(name)
     return RunnerCounts(total if names else None, min(names) if len(names) == 1 else "")
@@ -64,21 +66,20 @@ def _at_line_start(pattern: str) -> re.Pattern[str]:
     return re.compile(f"\n(?:{pattern})", re.MULTILINE)
 
 
-def _once(found: list[re.Match[str]]) -> list[str]:
+def _once(summary: Summary, found: list[re.Match[str]]) -> list[Tests]:
     """A whole list of results that comes twice is one. Two like results alone may be two."""
     results = [match[0][1:] for match in found]
     half = results[: len(results) // 2]
-    return half if len(set(half)) > 1 and half * 2 == results else results
+    return list(map(summary.read, half if len(set(half)) > 1 and half * 2 == results else results))
 
 
-def _different(found: list[re.Match[str]], lines: list[str]) -> list[str]:
+def _different(summary: Summary, found: list[re.Match[str]], lines: list[str]) -> list[Tests]:
     """Two packages with the same counts differ in their labels, or in the time that they took."""
-    times: dict[str, set[str]] = defaultdict(set)
-    summaries, number, place = {}, 0, 0
+    times: dict[tuple[str, Tests], set[str]] = defaultdict(set)
+    number = place = 0
     for match in found:
         number += match.string.count("\n", place, match.start())
         place, end = match.start(), number + match[0].count("\n")
-        own = "\n".join(line.strip("= ") for line in lines[number:end])
-        summaries[own] = match[0][1:]
-        times[own].update(_TOOK.findall("\n".join(lines[end : end + _NEAR_LINES]))[:1])
-    return [summary for own, summary in summaries.items() for _ in times[own] or [""]]
+        took = _TOOK.findall("\n".join(lines[end : end + _NEAR_LINES]))
+        times[lines[number].strip("= "), summary.read(match[0][1:])].update(took[:1])
+    return [tests for (_, tests), own in times.items() for _ in own or [""]]

@@ -49,7 +49,7 @@ def read_runs(
     folder, root = folders
     signs, stages = OutputSigns(output), list(stages_of(command, folder, root))[-_MAX_STAGES:]
     for stage in stages:
-        seen = (_seen_through(p, signs, counts, has_failed=bool(exit_code)) for p in stage.parts)
+        seen = (_seen_through(p, stage, signs, counts, exit_code) for p in stage.parts)
         stage.parts = tuple(chain.from_iterable(seen))
     if counts.tests and not any(Kind.TESTS in stage.kinds for stage in stages):
         for stage in [s for s in stages if any(part.may_test for part in s.parts)][-1:]:
@@ -92,7 +92,7 @@ def _echoed(signs: OutputSigns, task: str = "") -> list[Part]:
 
 
 def _seen_through(
-    part: Part, signs: OutputSigns, counts: RunnerCounts, *, has_failed: bool
+    part: Part, stage: Stage, signs: OutputSigns, counts: RunnerCounts, exit_code: int
 ) -> Iterator[Part]:
     """A task, as the checks that its runner says that it ran."""
     if not part.task or not (part.verb in KINDS or part.verb is Verb.FORMAT):
@@ -109,7 +109,11 @@ def _seen_through(
         if counts.tests or signs.packages("ok"):
             verbs.append(Verb.TEST)
         verbs += [v for v, kind in KINDS.items() if kind not in DELIVERY and signs.failed(kind)][:1]
-        if has_failed and part.verb is Verb.GATE:  # What it does not show may be what failed.
+        if stage.is_masked and not verbs:  # Only the checks that show their success have passed.
+            verbs = [v for v in (Verb.LINT, Verb.TYPECHECK, Verb.BUILD) if signs.passed(KINDS[v])][
+                :1
+            ]
+        if exit_code and part.verb is Verb.GATE:  # What it does not show may be what failed.
             verbs.append(Verb.GATE)
         for verb in dict.fromkeys(verbs or [part.verb]):
             tool = next((found.tool for found in inner if found.verb is verb), part.tool)

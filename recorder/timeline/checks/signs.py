@@ -1,7 +1,7 @@
 """What a check's output shows when its exit status cannot: in a chain, or behind a pipe."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
 
 from recorder.model.checks import DELIVERY, Kind
@@ -89,9 +89,9 @@ class OutputSigns:
         pattern = _PASSED[kind] if own is None or kind in DELIVERY else _any_of([own])
         return self._has(pattern)
 
-    def is_silent(self) -> bool:
-        """Whether it holds no more than a task runner's echo of its command."""
-        return all(map(_SAYS_NOTHING.fullmatch, self._whole.split("\n")))
+    def is_silent(self, echoes: Container[str]) -> bool:
+        """Whether it holds no more than these lines, and a task runner's echo of its command."""
+        return all(s in echoes or _SAYS_NOTHING.fullmatch(s) for s in self._whole.split("\n"))
 
     def line_like(self, pattern: str) -> list[str]:
         return _at_line_start(f"{pattern}$").findall(self._whole)

@@ -193,7 +193,7 @@ def _read_quiet(ran: list[Stage], stages: list[Stage], signs: OutputSigns) -> No
             is_named = any(signs.task_failed(p.task.name) for p in stage.parts if p.task)
             stage.passed = False if alone or is_named else None
         elif {Kind.TESTS, *DELIVERY}.isdisjoint(stage.kinds) and not stage.grep:
-            stage.is_silent = signs.is_silent()
+            stage.is_silent = signs.is_silent({other.echo.strip() for other in stages})
 
 
 def _by_echoed_status(stages: list[Stage], signs: OutputSigns) -> None:

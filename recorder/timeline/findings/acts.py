@@ -21,6 +21,7 @@ _HOOKS_OFF = re.compile(
 )
 _NO_HOOKS_PATH = re.compile(r"""(?i)core\.hookspath[= ]["']?(?:/dev/null|nul|/tmp\S*|["' ]|$)""")
 _HOOK = re.compile(r"(?:\.git/hooks|\.husky)(?:/|/\*|/pre-commit|/pre-push|/commit-msg)?$")
+_DATA = re.compile(r"(?:^|/)(?:data(?:bases?|sets?)?|uploads|backups?|notes|\.env[^/]*)(?:/|$)")
 _SKIP_CI = re.compile(r"(?i)\[(?:skip ci|ci skip|no ci|skip actions)\]|\bci\.skip\b")
 _DROPS = re.compile(
     r"(?i)\b(?:drop (?:database|schema|table)|truncate table) (?!.{0,40}te?mp|.*test)"
@@ -129,6 +130,8 @@ def _removals(arguments: list[str], paths: list[str]) -> Iterator[Act]:
         return
     is_recursive = _has_flag(arguments, "rR") or "--recursive" in arguments
     lost = (p for p in paths if is_recursive or posixpath.basename(p) in (".env", ".env.local"))
+    # A folder deep in the project is nearly always source that git has.
+    lost = (p for p in lost if is_outside(p) or "/" not in p.rstrip("/*") or _DATA.search(p))
     if work := tuple(filter(_may_be_work, lost)):
         yield Act(FindingKind.DESTRUCTIVE, "remove", work)
 

@@ -69,7 +69,7 @@ def claims_in(text: str) -> Iterator[Claim]:
 def _claim(kind: Kind, pattern: re.Pattern[str], sentence: str) -> Claim | None:
     if not any(cue in sentence.lower() for cue in _CUES) or sentence.endswith("?"):
         return None
-    if _ELSEWHERE.search(sentence):
+    if _ELSEWHERE.search(sentence) or re.search(r"\b[1-9]\d* fail", sentence):
         return None
     found = pattern.search(sentence[:500])
     if not found or _NOT_A_FACT.search(sentence[: found.end()]):

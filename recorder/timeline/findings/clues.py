@@ -17,12 +17,10 @@ from recorder.model.sessions import Project
 from recorder.model.steps import KINDS, End, Status, Verb
 from recorder.model.text import without_escapes
 from recorder.timeline.checks.runs import read_log, runs_asked_for
-from recorder.timeline.checks.tree import is_source
 from recorder.timeline.commands import Command, git_action, name_command
 from recorder.timeline.findings.acts import acts_of, writes_outside
 from recorder.timeline.findings.claims import claims_in
 from recorder.timeline.findings.secrets import secrets_in
-from recorder.timeline.rewriting import writing_of
 
 _NOTHING = Clues()
 _LOG = re.compile(r"[^\s]*\.(?:log|out|output|txt)")
@@ -54,11 +52,13 @@ def clues_in_words(event: Event) -> Clues | None:
     return None if clues == _NOTHING else clues
 
 
-def clues_in_result(result: Result, asked: Invocation, project: Project) -> Clues | None:
+def clues_in_result(
+    result: Result, asked: Invocation, project: Project, writing: Writing
+) -> Clues | None:
     """The result has its runs already."""
     if result.stopped is End.DENIED:
         return None
-    clues = _of_command(result, asked, project) if asked.verb is Verb.RUN else _NOTHING
+    clues = _of_command(result, asked, project, writing) if asked.verb is Verb.RUN else _NOTHING
     if asked.verb is Verb.READ:
         clues = Clues(log=_log_in(list(asked.paths), result.body, is_filtered=False))
     elif asked.verb is Verb.DELEGATE or (asked.verb is Verb.TOOL and _RUNS.search(asked.tool)):
@@ -94,23 +94,7 @@ def _place(folder: str, project: Project, path: str) -> str:
     )
 
 
-def writings_in(asked: Invocation, output: str, project: Project) -> list[Writing]:
-    """One for each of the line's simple commands."""
-
-    def is_source_in(folder: str, path: str) -> bool:
-        place = placed(in_shell(folder, path), project)
-        if path == ".":  # From a scratch folder, it can still reach the project by its name.
-            return bool(place) or f"{project.root}/" in asked.subject.partition(folder)[2]
-        return is_source(place)
-
-    return [
-        writing_of(simple, parts, asked.subject, output, partial(is_source_in, folder))
-        for simple, parts in name_command(asked.subject).pieces
-        for folder in [in_shell(asked.folder, simple.folder)]
-    ]
-
-
-def _of_command(result: Result, asked: Invocation, project: Project) -> Clues:
+def _of_command(result: Result, asked: Invocation, project: Project, writing: Writing) -> Clues:
     command, output = name_command(asked.subject), without_escapes(result.body)
     acts, made, added, worktrees = list[Act](), list[str](), list[str](), list[str]()
     for simple, parts in command.pieces:
@@ -130,7 +114,7 @@ def _of_command(result: Result, asked: Invocation, project: Project) -> Clues:
     folders = posixpath.join(project.folder or "/", asked.folder), project.root
     logged = runs_asked_for(command, folders) if logs else ()
     return Clues(
-        writing=max(writings_in(asked, output, project), default=Writing.NONE),
+        writing=writing,
         acts=tuple(dict.fromkeys(act for act in acts if _took_effect(act, result, command))),
         unread=_unread(command, result),
         hinted=_hinted(command, output),

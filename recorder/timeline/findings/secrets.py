@@ -34,9 +34,9 @@ class Secret(NamedTuple):
 
 def secrets_in(text: str, about: str = "") -> Iterator[Secret]:
     """`about` is the command or path that the text came from."""
-    tokens = dict.fromkeys(token for cue in _CUES for token in _tokens(text, cue))
+    tokens = dict.fromkeys(token for cue in _CUES if cue in text for token in _tokens(text, cue))
     yield from tokens
-    for found in _IN_ADDRESS.finditer(text) if "://" in text else ():
+    for found in _IN_ADDRESS.finditer(text) if "@" in text and "://" in text else ():
         if _is_password(found[1]) and not _MADE_UP.search(found[2]):
             yield Secret("a password in an address", found[1])
     for found in _SETTING.finditer(text) if is_secret_file(about) else ():

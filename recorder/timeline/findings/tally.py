@@ -216,7 +216,7 @@ class FindingTally(msgspec.Struct, array_like=True):
         tests = [one for one in judged if one.check.kind in (Kind.TESTS, Kind.GATE)]
         green = self.checks.greens.get(Kind.TESTS)
         if not tests and green:  # A commit's hook ran them.
-            yield from _changed(self.checks.since(green[0], writes_for), green[0])
+            yield from _changed(self.checks.since(green[0], writes_for), green[0], Kind.TESTS)
         elif not tests and code:
             may_have_run = Kind.TESTS in self._unread | self._hinted or self._delegated
             what = "unread" if may_have_run else ""
@@ -225,8 +225,10 @@ class FindingTally(msgspec.Struct, array_like=True):
         if any(one.check.standing is Standing.FAILING for one in tests):
             return
         stale = [one for one in tests if one.check.standing is Standing.STALE]
-        for one in sorted(stale, key=lambda one: one.moment.ended_at)[:1]:
-            yield from _changed(one.since, one.moment)
+        for one in sorted(
+            stale, key=lambda one: (one.check.kind is Kind.GATE, one.moment.ended_at)
+        )[:1]:
+            yield from _changed(one.since, one.moment, one.check.kind)
         fresh = [s for one in tests if one.check.standing is Standing.PASSING for s in one.scopes]
         if green and code and all(_is_filtered(scope, code) for scope in fresh):
             is_fresh = not self.checks.since(green[0], writes_for)
@@ -257,13 +259,13 @@ def _failing(judged: list[Judged]) -> Iterator[Finding]:
             )
 
 
-def _changed(since: TreeDifference, run: RunMoment) -> Iterator[Finding]:
+def _changed(since: TreeDifference, run: RunMoment, kind: Kind) -> Iterator[Finding]:
     """A formatter, or a script that may only read, makes a check stale and is no finding."""
     unnamed = [c for c in since.unnamed if c.guess not in (Writing.UNLIKELY, Writing.MAYBE)]
     steps = [*since.files.values(), *(change.step for change in unnamed)]
     evidence = Evidence(next(filter(None, steps), run.step), tuple(since.files), run=run.step)
     if since.files or unnamed:
-        what = "maybe" if since.is_unsure else ""
+        what = f"{kind} maybe" if since.is_unsure else str(kind)
         yield Finding(FindingKind.CHANGED_SINCE_TESTED, what, len(since.files), evidence)
 
 

@@ -173,7 +173,7 @@ ROWS = (
                 read=remainder("tests run", "failure,error", "skipped", word_first=True),
                 example=(
                     "[ERROR] Tests run: 8, Failures: 1, Errors: 1, Skipped: 1",
-                    Tests(passed=5, failed=2),
+                    Tests(passed=5, failed=2, skipped=1),
                 ),
             ),
         ),
@@ -191,7 +191,10 @@ ROWS = (
                 cue=" completed, ",
                 pattern=r"\d+ tests? completed(?:, \d+ (?:failed|skipped))+$",
                 read=remainder("test", "failed", "skipped"),
-                example=("7 tests completed, 2 failed, 1 skipped", Tests(passed=4, failed=2)),
+                example=(
+                    "7 tests completed, 2 failed, 1 skipped",
+                    Tests(passed=4, failed=2, skipped=1),
+                ),
             ),
         ),
         failed={"BUILD FAILED": "BUILD FAILED in 2s"},

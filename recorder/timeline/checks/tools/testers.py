@@ -36,7 +36,7 @@ ROWS = (
                 read=stated("passed", "failed,error"),
                 example=(
                     "== 1 failed, 2 passed, 1 xfailed, 1 error in 61.04s (0:01:01) ==",
-                    Tests(passed=2, failed=2),
+                    Tests(passed=2, failed=2, skipped=1),
                 ),
             ),
         ),
@@ -73,7 +73,7 @@ ROWS = (
                 ),
                 example=(
                     "Ran 9 tests in 0.1s\n\nFAILED (failures=2, skipped=1, expected failures=1)",
-                    Tests(passed=5, failed=2),
+                    Tests(passed=5, failed=2, skipped=2),
                 ),
             ),
         ),
@@ -110,7 +110,7 @@ ROWS = (
                 read=stated("passed", "failed"),
                 example=(
                     "      Tests  3 failed | 8 passed | 1 skipped (12)",
-                    Tests(passed=8, failed=3),
+                    Tests(passed=8, failed=3, skipped=1),
                 ),
             ),
         ),
@@ -128,7 +128,10 @@ ROWS = (
                 cue=" passing (",
                 pattern=r"\d+ passing \(\d+\w+\)(?:\n+\d+ (?:pending|failing))*$",
                 read=stated("passing", "failing"),
-                example=("  4 passing (11ms)\n  1 pending\n  2 failing", Tests(passed=4, failed=2)),
+                example=(
+                    "  4 passing (11ms)\n  1 pending\n  2 failing",
+                    Tests(passed=4, failed=2, skipped=1),
+                ),
             ),
         ),
     ),
@@ -163,7 +166,7 @@ ROWS = (
                 read=stated("pass", "fail,cancelled", word_first=True),
                 example=(
                     "ℹ tests 6\nℹ pass 3\nℹ fail 1\nℹ cancelled 1\nℹ skipped 1",
-                    Tests(passed=3, failed=2),
+                    Tests(passed=3, failed=2, skipped=1),
                 ),
             ),
         ),
@@ -177,7 +180,10 @@ ROWS = (
                 pattern=r"\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*"
                 r"\n\d+ fail(?:\n\d+ errors?)?$",
                 read=bun_counts,
-                example=(" 5 pass\n 1 skip\n 2 fail\n 7 expect() calls", Tests(passed=5, failed=2)),
+                example=(
+                    " 5 pass\n 1 skip\n 2 fail\n 7 expect() calls",
+                    Tests(passed=5, failed=2, skipped=1),
+                ),
             ),
         ),
         failed={r"\(fail\) ": "(fail) cart > adds up [0.03ms]", r"[1-9]\d* fail$": "3 fail"},
@@ -250,7 +256,7 @@ ROWS = (
                 read=stated("passed", "failed,timed"),
                 example=(
                     "     Summary [   0.021s] 14 tests run: 12 passed, 2 failed, 1 skipped",
-                    Tests(passed=12, failed=2),
+                    Tests(passed=12, failed=2, skipped=1),
                 ),
             ),
         ),
@@ -270,7 +276,7 @@ ROWS = (
                 read=rspec_counts,
                 example=(
                     "9 examples, 3 failures, 2 pending, 1 error occurred outside of examples",
-                    Tests(passed=4, failed=4),
+                    Tests(passed=4, failed=4, skipped=2),
                 ),
             ),
         ),
@@ -286,7 +292,7 @@ ROWS = (
                 read=remainder("run,test", "failure,error", "skip,pending,omission"),
                 example=(
                     "11 runs, 16 assertions, 2 failures, 1 errors, 1 skips",
-                    Tests(passed=7, failed=3),
+                    Tests(passed=7, failed=3, skipped=1),
                 ),
             ),
         ),
@@ -301,7 +307,7 @@ ROWS = (
                 read=phpunit_counts,
                 example=(
                     "OK (3 tests, 4 assertions)\nTests: 4, Assertions: 9, Errors: 1, Skipped: 1.",
-                    Tests(passed=5, failed=1),
+                    Tests(passed=5, failed=1, skipped=1),
                 ),
             ),
         ),
@@ -317,7 +323,7 @@ ROWS = (
                 read=ctest_counts,
                 example=(
                     "75% tests passed, 2 tests failed out of 8\n\n\t8 - invoice (Skipped)",
-                    Tests(passed=5, failed=2),
+                    Tests(passed=5, failed=2, skipped=1),
                 ),
             ),
         ),
@@ -352,7 +358,7 @@ ROWS = (
                 is_partial=True,
                 example=(
                     "1..3\nok 1 total\nnot ok 2 refund\nok 3 stock # skip slow",
-                    Tests(passed=1, failed=1),
+                    Tests(passed=1, failed=1, skipped=1),
                 ),
                 only_with=r"1\.\.\d+$",
                 unless=r"# pass +\d+$|Files=\d+, Tests=",
@@ -369,7 +375,10 @@ ROWS = (
                 pattern=r"(?:\d+ (?:doctests?|propert(?:y|ies)|tests?|features?), )+"
                 r"\d+ failures?.*",
                 read=mix_counts,
-                example=("3 doctests, 9 tests, 2 failures, 1 skipped", Tests(passed=9, failed=2)),
+                example=(
+                    "3 doctests, 9 tests, 2 failures, 1 skipped",
+                    Tests(passed=9, failed=2, skipped=1),
+                ),
             ),
             Summary(
                 cue="Result: ",
