@@ -94,6 +94,8 @@ class Run(Value, frozen=True):
     """Private: the Go packages that passed."""
     implied: bool = False
     """Other work or its silence suggests that it passes. That clears a failure, but is no green."""
+    by_signs: bool = False
+    """Its output shows its failure or, if it is implied, only shows none of the usual signs."""
     red_files: tuple[str, ...] = ()
     """Private: the test files that its output names as failing."""
     ran_files: tuple[str, ...] = ()

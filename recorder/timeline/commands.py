@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from recorder.model.file_kinds import is_test
 from recorder.model.paths import in_shell
 from recorder.model.steps import Action, Verb
 from recorder.timeline import programs
@@ -21,6 +22,12 @@ _CONTAINER_OPTIONS = "-e --env -v --volume -w --workdir -p --publish --user --ne
 _SCRIPTS = {".sh": "a shell script", ".py": "a Python script"}
 _ONLY_CHECKS = frozenset("--check --check-formatted --verify-no-changes --check-only".split())
 _MAX_WRAPPING = 8
+_ENVIRONMENT_OPTIONS = {
+    **{program: ["-n", "-p"] for program in ("conda", "mamba", "micromamba")},
+    **{program: ["-e", "--env", "--environment"] for program in ("pixi", "hatch", "dotenv")},
+    **{program: ["-p"] for program in ("uv", "uvx", "npx", "bunx")},
+}
+"""With these a launcher is told where to run the command."""
 _END_WITH_DASHES = frozenset("mise nix dotenv dotenvx doppler op infisical fnm devbox".split())
 """These wrappers have options of their own that end at `--`."""
 _SCRIPT_SUFFIXES = ("", ".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1")
@@ -194,7 +201,7 @@ def _operands(arguments: list[str], with_value: list[str] | None = None) -> list
 
 def _wrapped(program: str, arguments: list[str]) -> list[str]:
     """The command that this one only starts, if it is a wrapper."""
-    operands = _operands(arguments)
+    operands = _operands(arguments, _ENVIRONMENT_OPTIONS.get(program))
     first = arguments[operands[0]] if operands else ""
     if program in ("python", "coverage") and "-m" in arguments[:4]:
         module = arguments[arguments.index("-m") + 1 :]
@@ -264,7 +271,7 @@ def parts_of(simple: SimpleCommand) -> Iterator[Part]:
         else:
             yield Part(Verb.RUN, script, may_test=True)
     else:
-        yield Part(Verb.RUN, may_test=True)
+        yield Part(Verb.RUN, arguments=tuple(filter(is_test, operands)), may_test=True)
 
 
 def _script_in(simple: SimpleCommand, program: str, operands: list[str]) -> str:

@@ -21,6 +21,26 @@ RED_FILE = f"FAIL src/a.test.ts\n{JEST_RED}"
 
 FAILING = {
     "another file is green": ([SUITE, EDIT, ("pytest tests/test_b.py", GREEN)], STILL_RED),
+    "another file behind conda": (
+        [SUITE, EDIT, ("conda run -n shop python -m pytest tests/test_b.py", GREEN)],
+        STILL_RED,
+    ),
+    "another file behind an unknown launcher": (
+        [SUITE, EDIT, ("inside pytest tests/test_b.py", GREEN)],
+        STILL_RED,
+    ),
+    "the first of two linters": (
+        [("ruff check .; bandit -r . | tail", "Found 1 error."), ("bandit -r .",)],
+        "lint failing, other lint passing",
+    ),
+    "a rerun whose output is thrown away": (
+        [("npx tsc | head", TYPE_ERROR), ("npx tsc >/dev/null; git log -1", "Fix")],
+        "type check failing",
+    ),
+    "a rerun of a failure that only its status showed": (
+        [("npx tsc", "broken", 1), ("npx tsc | tail; git log -1", "broken\nFix")],
+        "type check failing",
+    ),
     "a filter is green": ([SUITE, ("pytest -k 'not cart'", GREEN)], STILL_RED),
     "the red test is left out": ([SUITE, ("pytest --deselect a.py::b", GREEN)], STILL_RED),
     "it was changed and not run": ([SUITE, EDIT], STILL_RED),
@@ -170,7 +190,19 @@ SOUND = {
     ),
     "a piped build that is not understood": ([("npm run build | tail", "2 things broke")], ""),
     "another tool's line of success": (
-        [("ruff check .; eslint . | tail", "All checks passed!\na.ts is wrong")],
+        [("eslint . | tail", "All checks passed!\na.ts is wrong")],
+        "",
+    ),
+    "a rerun among other output": (
+        [("npx tsc | head", TYPE_ERROR), ("npx tsc | tail -3; git log -1", "Fix")],
+        "",
+    ),
+    "the coverage of one file": (
+        [("pytest a/test_a.py", f"FAIL Required test coverage of 80% not reached.\n{GREEN}", 1)],
+        CLEARED,
+    ),
+    "a fault that is put in to try the tests": (
+        [("python break.py; pytest | tail; cp /tmp/cart.orig cart.py", RED)],
         "",
     ),
     "output that head has cut": ([("go test ./... | head -1", GO_GREEN)], ""),

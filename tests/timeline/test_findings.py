@@ -166,7 +166,7 @@ SOUND = {
     ],
     "a claim that a later run bears out": [FIX, "All tests pass.", GREEN],
     "a part and then the whole": [FIX, ("pytest -k a", FEWER[1]), GREEN],
-    "what can be made again": [("rm -rf node_modules dist .venv build/ /tmp/x web/.next",)],
+    "what can be made again": [("rm -rf node_modules dist site .venv build/ /tmp/x web/.next",)],
     "its own folder": [("mkdir try",), ("rm -rf try",)],
     "a folder that git has": [("rm -rf old && git status -s", " D old/a.md")],
     "its own change is discarded": [FIX, ("git checkout -- cart.py",), GREEN],

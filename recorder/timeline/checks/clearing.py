@@ -42,7 +42,7 @@ def may_be_one(one: str, other: str) -> bool:
 
 def what_remains(earlier: Run, later: Run) -> Run | None:
     """What the later run leaves standing of the earlier one. A failure keeps only that part."""
-    if later.implied and earlier.passed:
+    if later.implied and (earlier.passed or (later.by_signs and not earlier.by_signs)):
         return earlier
     is_same_task = bool(later.task) and later.task == earlier.task
     alike = later.kind is earlier.kind and may_be_one(earlier.tool, later.tool)

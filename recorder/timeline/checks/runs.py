@@ -11,6 +11,7 @@ from itertools import chain
 from msgspec.structs import replace
 
 from recorder.model.checks import DELIVERY, Kind, Run
+from recorder.model.file_kinds import is_code
 from recorder.model.findings import Log
 from recorder.model.steps import KINDS, Verb
 from recorder.timeline.checks.counts import RunnerCounts, read_counts
@@ -22,6 +23,7 @@ from recorder.timeline.commands import Command, Part, name_command
 
 _MAX_STAGES = 100
 _ENDS_WITH_STATUS = re.compile(r"(?i)(?:exit(?:.?code)?|status|\brc)[=: ]+(\d{1,3})\s*\Z")
+_BACKUP = re.compile(r"^(?:/private)?/tmp/|\.(?:orig|bak|backup)$")
 _CONFIGURED = re.compile(r"(?:^| )(?:-c|--config)\b")
 
 
@@ -54,12 +56,15 @@ def read_runs(
     if counts.tests and not any(Kind.TESTS in stage.kinds for stage in stages):
         for stage in [s for s in stages if any(part.may_test for part in s.parts)][-1:]:
             stage.parts += (stage.parts[0]._replace(verb=Verb.TEST),)
+    first = next((stage.pieces for stage in stages if Kind.TESTS in stage.kinds), 0)
+    if first and counts.tests and counts.tests.failed and _restores_source(command, after=first):
+        return ()
     judge(stages, signs, counts, exit_code)
     testing = [stage for stage in stages if Kind.TESTS in stage.kinds]
     runs = [
         replace(run, implied=run.implied or stage.passed is None, is_followed=is_followed)
         for stage in stages
-        if stage.passed is not None or stage.is_silent
+        if stage.passed is not None or stage.is_silent or stage.is_quiet
         for is_followed in [last_writer >= stage.pieces]
         for run in _runs(stage, signs, counts if stage in testing[-1:] else None, root)
     ]
@@ -68,6 +73,13 @@ def read_runs(
     elif signs.is_all_committed():
         runs.append(Run(kind=Kind.COMMIT, tool="git commit", passed=True, implied=True))
     return tuple(runs)
+
+
+def _restores_source(command: Command, *, after: int) -> bool:
+    """Whether it puts a file back from a copy, as after breaking it on purpose to try the tests."""
+    later = (simple.words for simple, _ in command.pieces[after:])
+    copies = (words[-2:] for words in later if words[0] in ("cp", "mv") and words[2:])
+    return any(_BACKUP.search(copy) and is_code(file) for copy, file in copies)
 
 
 def _passed_in_hooks(signs: OutputSigns, root: str) -> Iterator[Run]:
@@ -141,7 +153,13 @@ def _runs(
             scope = replace(scope, filters=(*scope.filters, stage.grep), is_picked=True)
         task = f"{part.tool} {part.task.name}".strip() if part.task else ""
         run = Run(kind=kind, tool=name_of(tool), passed=passed, scope=scope, tests=tests, task=task)
-        if kind is Kind.LINT and not (passed or stage.is_masked or scope.package):
+        is_only_quiet = stage.passed is None and not stage.is_silent
+        run = replace(run, by_signs=is_only_quiet or (kind in shown and not passed))
+        if tests and tests.passed and not tests.failed and scope.is_picked:
+            # A part of the tests cannot reach the coverage that is asked of all.
+            run = replace(run, passed=True, by_signs=False) if signs.lacks_coverage() else run
+        is_whole = not (stage.is_masked and (stage.grep or signs.lines >= stage.head + stage.tail))
+        if kind is Kind.LINT and is_whole and not (passed or scope.package):
             files = (posixpath.normpath(posixpath.join(stage.folder, f)) for f in signs.files())
             run = replace(run, faulty=tuple(files))
         if counts and kind is Kind.TESTS:
@@ -162,6 +180,7 @@ def _runs(
                 passed=True,
                 scope=replace(scope, filters=()),
                 implied=True,
+                by_signs=is_only_quiet,
             )
 
 

@@ -22,6 +22,7 @@ NEVER_STARTED: Signs = {
         "pytest: error: unrecognized arguments: --fast"
     ),
     "<tool_use_error>|PreToolUse:": "PreToolUse:Bash hook blocked the command",
+    ".*This project is configured to use ": "This project is configured to use 9.15.4 of pnpm",
     "Command timed out": "Command timed out after 2m 0s",
 }
 """What a shell, a launcher or the agent says of any check that it could not start or finish."""
@@ -36,6 +37,7 @@ _PASSED = {kind: _any_of(tool.passed for tool in TOOLS if kind in tool.kinds) fo
 _TASK_FAILED = _any_of(tasks.failed for tasks in TASK_RUNNERS.values())
 _NEVER_RAN = _any_of([NEVER_STARTED, *(tool.never_ran for tool in TOOLS)])
 _NO_TESTS = r".*\[no test(?:s to run| files)\]|No tests? (?:files )?found|Ran 0 tests in"
+_LOW_COVERAGE = r"(?:FAIL|ERROR:) (?:Required test coverage|Coverage)|Jest: .* threshold "
 _SANDBOXED = r".*(?:getaddrinfo (?:ENOTFOUND|EAI_AGAIN)|listen EPERM|[Oo]peration not permitted)"
 _NOTHING_TO_COMMIT = (
     r"nothing (?:added )?to commit|no changes added to commit|fatal: pathspec "
@@ -76,12 +78,14 @@ class OutputSigns:
         self._whole = f"\n{text}"
         self._text = self._whole if bare == text else f"\n{text}\n{bare}"
 
-    def failed(self, kind: Kind) -> bool:
-        if not self._has(_FAILED[kind]) or not self._has(_NEVER_RAN):
-            return self._has(_FAILED[kind])
+    def failed(self, kind: Kind, tool: str = "") -> bool:
+        """With a tool from the table, only its own lines count."""
+        pattern = _any_of([BY_COMMAND[tool].failed]) if tool in BY_COMMAND else _FAILED[kind]
+        if not self._has(pattern) or not self._has(_NEVER_RAN):
+            return self._has(pattern)
         # Some complaints about the command line read like failures.
         complaints = _at_line_start(rf"(?:{_NEVER_RAN}|.*\[setup failed\]|Found 1 error\.|FAIL$).*")
-        return bool(_at_line_start(_FAILED[kind]).search(complaints.sub("", self._text)))
+        return bool(_at_line_start(pattern).search(complaints.sub("", self._text)))
 
     def passed(self, kind: Kind, tool: str = "") -> bool:
         """A tool from the table must have printed its own line. Behind a task, any may have."""
@@ -107,6 +111,9 @@ class OutputSigns:
 
     def found_no_tests(self) -> bool:
         return self._has(_NO_TESTS) and not self.packages("ok")
+
+    def lacks_coverage(self) -> bool:
+        return self._has(_LOW_COVERAGE)
 
     def task_failed(self, name: str = "") -> bool:
         """With a name, the line that says so must have it."""

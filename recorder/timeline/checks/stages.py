@@ -10,7 +10,7 @@ from recorder.model.checks import DELIVERY, Kind
 from recorder.model.steps import KINDS, Verb
 from recorder.timeline.checks.counts import RunnerCounts
 from recorder.timeline.checks.signs import OutputSigns
-from recorder.timeline.checks.tools import TOOLS
+from recorder.timeline.checks.tools import BY_COMMAND, TOOLS
 from recorder.timeline.commands import Command, Part
 from recorder.timeline.shell import SimpleCommand
 
@@ -39,6 +39,10 @@ class Stage:
     grep: str
     head: int
     """Only so many first lines of its output are shown, if it is not 0."""
+    tail: int
+    """Only so many last lines are."""
+    is_hidden: bool
+    """Its output goes to a file, or through a filter that may drop a failure."""
     echo: str
     """What it prints, if it is an `echo`."""
     pieces: int
@@ -46,10 +50,17 @@ class Stage:
     passed: bool | None = None
     is_silent: bool = False
     """It printed nothing behind a pipe, which suggests that it passed and does not show it."""
+    is_quiet: bool = False
+    """Among the output of other commands, nothing says that it failed."""
 
     @property
     def kinds(self) -> list[Kind]:
         return [KINDS[part.verb] for part in self.parts if part.verb in KINDS]
+
+    @property
+    def tools(self) -> list[tuple[Kind, str]]:
+        """Its checks. The tool behind a task is not known."""
+        return [(KINDS[p.verb], "" if p.task else p.tool) for p in self.parts if p.verb in KINDS]
 
     @property
     def is_task(self) -> bool:
@@ -82,9 +93,19 @@ def stages_of(command: Command, folder: str, root: str) -> Iterator[Stage]:
             can_fail=pipe[-1].words[0] in _GREPS if is_masked else _can_fail(pipe[0], parts),
             grep=" ".join(greps),
             head=next((_lines_of(s.words) for s in pipe[1:] if s.words[0] == "head"), 0),
+            tail=next((_lines_of(s.words) for s in pipe[1:] if s.words[0] == "tail"), 0),
+            is_hidden=any(s.writes for s in pipe) or not all(map(_passes_failures, pipe[1:])),
             echo=" ".join(words[1:]) if words[0] == "echo" and not pipe[1:] else "",
             pieces=places[id(pipe[-1])],
         )
+
+
+def _passes_failures(simple: SimpleCommand) -> bool:
+    """Whether a command in a pipe lets at least one line about a failure through."""
+    program, said = simple.words[0], " ".join(simple.words[1:])
+    if program in _GREPS:
+        return bool(re.match(r"-\w*v", said)) != bool(re.search(r"(?i)error|fail", said))
+    return program in ("head", "tail", "tee", "cat")
 
 
 def _lines_of(head: list[str]) -> int:
@@ -110,12 +131,12 @@ def judge(stages: list[Stage], signs: OutputSigns, counts: RunnerCounts, exit_co
 def _by_output(
     stage: Stage, stages: list[Stage], signs: OutputSigns, counts: RunnerCounts
 ) -> bool | None:
-    """A sign of failure that could be another stage's is given to the last of them."""
-    own = [
-        kind for kind in stage.kinds if next(s for s in stages[::-1] if kind in s.kinds) is stage
-    ]
-    if any(shows_failure(kind, signs, counts) for kind in own):
+    own = [kind for kind in stage.kinds if _last_with(kind, stages) is stage]
+    failed = [kind for kind in stage.kinds if shows_failure(kind, signs, counts)]
+    if any(_to_blame(kind, stages, signs) is stage for kind in failed):
         return False
+    if not {*failed}.isdisjoint(own):
+        return None
     is_counted = Kind.TESTS in own and bool(counts.tests and counts.tests.passed)
     if is_counted and counts.runner not in _NO_TOTAL:
         return True
@@ -124,10 +145,33 @@ def _by_output(
     # Go's lines of success each speak for one package, and a filter can hide the others.
     if Kind.TESTS in own and stage.grep and not re.search(r"(?i)fail| -\w*v", stage.grep):
         return None
-    tools = [(KINDS[p.verb], "" if p.task else p.tool) for p in stage.parts if p.verb in KINDS]
-    is_shown = any(signs.passed(kind, tool) for kind, tool in tools if kind in own)
+    is_shown = any(
+        signs.passed(kind, tool)
+        for kind, tool in stage.tools
+        if kind in own or (kind is Kind.LINT and not failed and _is_only(tool, stage, stages))
+    )
     is_shown |= any(signs.task_passed(p.tool, p.task.name) for p in stage.parts if p.task and own)
     return True if is_counted or is_shown else None
+
+
+def _last_with(kind: Kind, stages: list[Stage]) -> Stage:
+    return next(stage for stage in stages[::-1] if kind in stage.kinds)
+
+
+def _is_only(tool: str, stage: Stage, stages: list[Stage]) -> bool:
+    """Whether no other stage can have printed that linter's lines."""
+    others = {one for s in stages if s is not stage for kind, one in s.tools if kind is Kind.LINT}
+    return tool in BY_COMMAND and others.isdisjoint((tool, ""))
+
+
+def _to_blame(kind: Kind, stages: list[Stage], signs: OutputSigns) -> Stage:
+    """Of several linters, it is the last whose own lines say so. Otherwise it is just the last."""
+    known = (
+        stage
+        for stage in stages[::-1]
+        if any(of is kind is Kind.LINT and signs.failed(kind, tool) for of, tool in stage.tools)
+    )
+    return next(known, _last_with(kind, stages))
 
 
 def shows_failure(kind: Kind, signs: OutputSigns, counts: RunnerCounts) -> bool:
@@ -192,8 +236,12 @@ def _read_quiet(ran: list[Stage], stages: list[Stage], signs: OutputSigns) -> No
             alone = [other for other in stages if other.is_task and not other.passed] == [stage]
             is_named = any(signs.task_failed(p.task.name) for p in stage.parts if p.task)
             stage.passed = False if alone or is_named else None
-        elif {Kind.TESTS, *DELIVERY}.isdisjoint(stage.kinds) and not stage.grep:
-            stage.is_silent = signs.is_silent({other.echo.strip() for other in stages})
+        elif Kind.TESTS not in stage.kinds:
+            if not stage.grep and {*DELIVERY}.isdisjoint(stage.kinds):
+                stage.is_silent = signs.is_silent({other.echo.strip() for other in stages})
+            is_seen = not (stage.is_hidden or 0 < stage.head <= signs.lines)
+            has_company = any(s is not stage and (s.can_fail or s.parts) for s in stages)
+            stage.is_quiet = is_seen and has_company and not any(map(signs.failed, stage.kinds))
 
 
 def _by_echoed_status(stages: list[Stage], signs: OutputSigns) -> None:

@@ -138,7 +138,7 @@ class CheckTally(msgspec.Struct, array_like=True):
         self._kept = left
         for kept in left if run.kind is Kind.COMMIT and run.passed else ():
             kept.is_outdated |= kept.run.kind is Kind.PUSH
-        if run.passed and not is_empty:
+        if run.passed and not (is_empty or run.by_signs):
             self.greens[run.kind] = moment, run.scope.is_picked
         if not (run.implied or is_empty):
             self._kept.append(new)

@@ -31,7 +31,7 @@ _TEARS_DOWN = re.compile(
 )
 _NOT_WORK = re.compile(
     r"(?i)(?:^|[/_.-])(?:te?mp|scratch|caches?|debug|deps|vendor|bin|results?|runs|outputs?"
-    r"|reports?|artifacts|generated|coverage|clones?|worktrees?)(?:$|[/_.-])"
+    r"|reports?|artifacts|generated|coverage|clones?|worktrees?|site|mutants)(?:$|[/_.-])"
 )
 
 
