@@ -197,6 +197,17 @@ SOUND = {
         [("npx tsc | head", TYPE_ERROR), ("npx tsc | tail -3; git log -1", "Fix")],
         "",
     ),
+    "a formatter behind a pipe": (
+        [
+            ("prettier --check a.ts | tail", "[warn] a.ts\n[warn] Code style issues found in"),
+            ("prettier --write a.ts | tail -1", "a.ts 12ms"),
+        ],
+        "",
+    ),
+    "a script that breaks the source and runs the tests": (
+        [("python - <<E\nopen('cart.py', 'w').write(bad); subprocess.run(tests)\nE", RED)],
+        "",
+    ),
     "the coverage of one file": (
         [("pytest a/test_a.py", f"FAIL Required test coverage of 80% not reached.\n{GREEN}", 1)],
         CLEARED,

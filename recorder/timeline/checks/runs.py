@@ -23,7 +23,8 @@ from recorder.timeline.commands import Command, Part, name_command
 
 _MAX_STAGES = 100
 _ENDS_WITH_STATUS = re.compile(r"(?i)(?:exit(?:.?code)?|status|\brc)[=: ]+(\d{1,3})\s*\Z")
-_BACKUP = re.compile(r"^(?:/private)?/tmp/|\.(?:orig|bak|backup)$")
+_SCRATCH = re.compile(r"(?:/private)?/tmp/")
+_BACKUP = re.compile(rf"^{_SCRATCH.pattern}|\.(?:orig|bak|backup)$")
 _CONFIGURED = re.compile(r"(?:^| )(?:-c|--config)\b")
 
 
@@ -55,9 +56,10 @@ def read_runs(
         stage.parts = tuple(chain.from_iterable(seen))
     if counts.tests and not any(Kind.TESTS in stage.kinds for stage in stages):
         for stage in [s for s in stages if any(part.may_test for part in s.parts)][-1:]:
-            stage.parts += (stage.parts[0]._replace(verb=Verb.TEST),)
-    first = next((stage.pieces for stage in stages if Kind.TESTS in stage.kinds), 0)
-    if first and counts.tests and counts.tests.failed and _restores_source(command, after=first):
+            # A script that writes source and runs the tests may be trying a fault on them.
+            if not (counts.tests.failed and stage.has_script and last_writer + 1 >= stage.pieces):
+                stage.parts += (stage.parts[0]._replace(verb=Verb.TEST),)
+    if counts.tests and counts.tests.failed and _tries_a_fault(command, stages):
         return ()
     judge(stages, signs, counts, exit_code)
     testing = [stage for stage in stages if Kind.TESTS in stage.kinds]
@@ -75,11 +77,18 @@ def read_runs(
     return tuple(runs)
 
 
-def _restores_source(command: Command, *, after: int) -> bool:
-    """Whether it puts a file back from a copy, as after breaking it on purpose to try the tests."""
-    later = (simple.words for simple, _ in command.pieces[after:])
-    copies = (words[-2:] for words in later if words[0] in ("cp", "mv") and words[2:])
-    return any(_BACKUP.search(copy) and is_code(file) for copy, file in copies)
+def _tries_a_fault(command: Command, stages: list[Stage]) -> bool:
+    """Whether it puts a file back after the tests, as after breaking it on purpose to try them."""
+    lines = [simple.words for simple, _ in command.pieces]
+    first = next((stage.pieces for stage in stages if Kind.TESTS in stage.kinds), len(lines))
+    # A function that puts the file back may be defined before the tests.
+    has_backup = any(words[0] == "cp" and _BACKUP.search(words[-1]) for words in lines)
+    for program, *rest in lines[0 if has_backup else first :]:
+        is_copy = program in ("cp", "mv") and any(map(_BACKUP.search, rest[-2:-1]))
+        is_from_git = program == "git" and rest[:1] in (["checkout"], ["restore"])
+        if (is_copy or is_from_git) and (is_code(rest[-1]) or (is_copy and "$" in rest[-1])):
+            return True
+    return False
 
 
 def _passed_in_hooks(signs: OutputSigns, root: str) -> Iterator[Run]:
@@ -148,6 +157,9 @@ def _runs(
         if tests and counts and (part.task or not part.tool or part.may_test):
             tool = counts.runner or tool
         scope = scope_of(kind, part, stage.folder, root)
+        is_scratch = scope.paths and all(map(_SCRATCH.match, scope.paths))
+        if is_scratch and not _SCRATCH.match(f"{stage.folder}/"):
+            continue  # It only tries the tool out.
         # Only what the pattern matches was seen.
         if stage.grep and not (passed or tests or signs.packages("ok")):
             scope = replace(scope, filters=(*scope.filters, stage.grep), is_picked=True)

@@ -23,6 +23,7 @@ NEVER_STARTED: Signs = {
     ),
     "<tool_use_error>|PreToolUse:": "PreToolUse:Bash hook blocked the command",
     ".*This project is configured to use ": "This project is configured to use 9.15.4 of pnpm",
+    "Error: Invalid value for ": "Error: Invalid value for 'SRC ...': Path 'a' does not exist.",
     "Command timed out": "Command timed out after 2m 0s",
 }
 """What a shell, a launcher or the agent says of any check that it could not start or finish."""

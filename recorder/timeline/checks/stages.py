@@ -45,6 +45,8 @@ class Stage:
     """Its output goes to a file, or through a filter that may drop a failure."""
     echo: str
     """What it prints, if it is an `echo`."""
+    has_script: bool
+    """It is given a heredoc."""
     pieces: int
     """How many of the line's simple commands lie before its end."""
     passed: bool | None = None
@@ -96,6 +98,7 @@ def stages_of(command: Command, folder: str, root: str) -> Iterator[Stage]:
             tail=next((_lines_of(s.words) for s in pipe[1:] if s.words[0] == "tail"), 0),
             is_hidden=any(s.writes for s in pipe) or not all(map(_passes_failures, pipe[1:])),
             echo=" ".join(words[1:]) if words[0] == "echo" and not pipe[1:] else "",
+            has_script=simple.has_heredoc,
             pieces=places[id(pipe[-1])],
         )
 
@@ -226,13 +229,15 @@ def _read_quiet(ran: list[Stage], stages: list[Stage], signs: OutputSigns) -> No
     """Judges the checks that ran with their status hidden, and printed none of their own signs."""
     skipped = False
     for stage in ran:
-        is_open = not skipped and stage.passed is None and stage.kinds and stage.then != "&"
+        is_open = not skipped and stage.passed is None and stage.then != "&"
         skipped = stage.then == "&&" and (
             skipped or (stage.passed is False and not stage.is_masked)
         )
         if not is_open or any(map(signs.never_ran, stage.kinds)):
             continue
-        if stage.is_task and signs.task_failed():
+        if not stage.kinds:  # A formatter mends what it had complained of, whatever it prints.
+            stage.is_quiet = not signs.never_ran(Kind.LINT)
+        elif stage.is_task and signs.task_failed():
             alone = [other for other in stages if other.is_task and not other.passed] == [stage]
             is_named = any(signs.task_failed(p.task.name) for p in stage.parts if p.task)
             stage.passed = False if alone or is_named else None

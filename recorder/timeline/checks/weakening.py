@@ -135,8 +135,8 @@ def _deleted(
     if counts:
         old, new = counts
         lost = (old.passed + old.failed + old.skipped) - (new.passed + new.failed + new.skipped)
-        is_unread = any(change.content.after is None for change in edits)
-        if lost > 0 and (fewer > 0 or files or is_unread):
+        is_unread = not tests and any(change.content.after is None for change in edits)
+        if lost > 0 and (fewer > 0 or ((files or is_unread) and not fewer)):
             yield "deleted", min(lost, old.failed - new.failed), removing or tuple(edits)
     elif fewer > 0 or (files and all(change in files for change in edits)):
         yield "deleted", max(fewer, 0), removing

@@ -179,8 +179,7 @@ class FindingTally(msgspec.Struct, array_like=True):
             return ("not run", Evidence("")) if is_own else None
         since = checks.since(last, lambda _: ())
         code = tuple(filter(is_code, since.files))
-        has_changed = code or any(change.guess is Writing.LIKELY for change in since.unnamed)
-        if has_changed and last in greens and kind in checks.greens:
+        if code and last in greens and kind in checks.greens:
             return "stale", Evidence("", files=code, run=last.step)
         if claim.is_of_suite and not unseen and not self._has_whole_run:
             return "subset", Evidence("", run=last.step)
