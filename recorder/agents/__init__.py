@@ -3,16 +3,19 @@
 Each agent is the `AGENT` of the module with its name, and is built from the parts in `kit`.
 """
 
+import base64
 import ntpath
 import re
 import shlex
 
 from msgspec.structs import replace
 
+from recorder import system
 from recorder.agents import (
     claude_code,
     cline,
     codex,
+    copilot_chat,
     copilot_cli,
     cursor,
     gemini_cli,
@@ -24,7 +27,7 @@ from recorder.agents import (
 )
 from recorder.model.paths import from_root
 from recorder.model.sessions import Project, Session
-from recorder.model.text import shell_word
+from recorder.model.text import powershell_word, shell_word
 
 PROGRAMS = {
     agent.name: agent
@@ -32,6 +35,7 @@ PROGRAMS = {
         claude_code.AGENT,
         cline.AGENT,
         codex.AGENT,
+        copilot_chat.AGENT,
         copilot_cli.AGENT,
         cursor.AGENT,
         gemini_cli.AGENT,
@@ -86,9 +90,19 @@ def resume_command(session: Session) -> str | None:
     if not agent.resume_with:
         return None
     command = shlex.join([agent.program, agent.resume_with, session.agent_session_id])
+    if folder and system.is_windows():
+        return _in_either_shell(folder, command)
     if folder.endswith("\n"):
         folder += "/"
     return f"cd {shell_word(folder)} && {command}" if folder else command
+
+
+def _in_either_shell(folder: str, command: str) -> str:
+    """cmd and PowerShell 5.1 share no way to quote or to join commands, so it starts one."""
+    if re.fullmatch(r"[\w :\\/.()+-]+", folder):
+        return f'cmd /c "pushd {ntpath.normpath(folder)} && {command}"'
+    script = f"Set-Location -ErrorAction Stop -LiteralPath {powershell_word(folder)}; {command}"
+    return f"powershell -EncodedCommand {base64.b64encode(script.encode('utf-16-le')).decode()}"
 
 
 def with_worktree(project: Project) -> Project:

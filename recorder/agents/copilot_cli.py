@@ -1,18 +1,21 @@
 """GitHub Copilot CLI. The Copilot app and VS Code write the same files."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
+from recorder.agents import copilot_chat
 from recorder.agents.kit.agent import Agent
 from recorder.agents.kit.diffs import updated
-from recorder.agents.kit.files import Files, document, lines
+from recorder.agents.kit.files import Files, all_in, document, lines
 from recorder.agents.kit.folders import Folder, start_of
 from recorder.agents.kit.hooks import Hook, HookCommand, OwnFile, Sender
+from recorder.agents.kit.patches import PATCH, PATCHED_FILE
 from recorder.agents.kit.records import (
     NOTHING,
     Count,
@@ -22,12 +25,12 @@ from recorder.agents.kit.records import (
     UnknownRecord,
     moment,
     remember,
+    rewound,
     text_in,
-    untold_cost,
     usage_of,
 )
 from recorder.agents.kit.stores import Reader, Source
-from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped
+from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped, unrecorded
 from recorder.model.events import (
     Arrived,
     Asked,
@@ -36,6 +39,7 @@ from recorder.model.events import (
     Call,
     Ending,
     Event,
+    Finish,
     Invocation,
     Left,
     Message,
@@ -47,7 +51,8 @@ from recorder.model.events import (
     Spawned,
     Titled,
 )
-from recorder.model.steps import End, Verb
+from recorder.model.steps import End, Status, Verb
+from recorder.model.totals import Usage
 from recorder.system.decoding import Unreadable, decode
 
 _TOOLS = {
@@ -68,20 +73,26 @@ _TOOLS = {
     "skill": Tool(Verb.LOAD, "skill"),
     "read_bash": Tool(Verb.CHECK_TASK, "shellId"),
     "stop_bash": Tool(Verb.STOP_TASK, "shellId"),
-    # VS Code's own harness, which only hooks tell of.
-    "run_in_terminal": Tool(Verb.RUN, "command"),
-    "read_file": Tool(Verb.READ, "filePath"),
-    "replace_string_in_file": Tool(Verb.EDIT, "filePath"),
-    "create_file": Tool(Verb.WRITE, "filePath"),
+    "read_powershell": Tool(Verb.CHECK_TASK, "shellId"),
+    "stop_powershell": Tool(Verb.STOP_TASK, "shellId"),
+    "report_intent": Tool(Verb.PLAN, "intent"),
+    "sql": Tool(Verb.PLAN, "description"),
+    "task_complete": Tool(Verb.PLAN),
 }
 _READ = frozenset(
     "abort assistant.message permission.completed permission.requested session.error "
-    "session.resume session.shutdown session.start session.usage_record tool.execution_complete "
-    "tool.execution_start user.message".split()
+    "session.resume session.shutdown session.snapshot_rewind session.start session.task_complete "
+    "session.usage_record system.notification tool.execution_complete tool.execution_start "
+    "user.message".split()
 )
 _QUIET = ("assistant.", "hook.", "session.", "skill.", "subagent.", "system.", "tool.")
-_SHELL = re.compile(r"<(?:shellId: (\w+) )?(?:completed|exited) with exit code (-?\d{1,9})>\s*\Z")
-_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_SHELL = re.compile(
+    r"<(?:shellId: ([\w-]+) )?(?:completed|exited) with exit code (-?\d{1,9})>\s*\Z"
+)
+_GOES_ON = re.compile(r"<command\b[^<>]*shellId: ([\w-]+)[^<>]*>\s*\Z")
+_EDITOR_VERBS = {"view": Verb.READ, "create": Verb.WRITE}
+_ITS_OWN = re.compile(r"\s*(?:<system_\w+>|You have not yet marked the task as complete)")
+"""The hook takes these for prompts."""
 _PHANTOM = re.compile(r"(?:\n[ +])?\n*\Z")
 """Its diffs take the nothing after a file's last line end for a line."""
 _CATCH_UP_ON = ("SessionStart", "Stop", "SessionEnd")
@@ -106,6 +117,7 @@ class _Detail(msgspec.Struct, rename="camel"):
     detailed_content: Any = None
     message: Any = None
     kind: str = ""
+    shell_id: str = ""
     tool_call_id: str = ""
     exit_code: ExitCode | None = None
     cwd: str = ""
@@ -115,7 +127,11 @@ class _Detail(msgspec.Struct, rename="camel"):
 class _Data(msgspec.Struct, rename="camel"):
     content: Any = None
     message: Any = None
+    summary: Any = None
     source: Any = None
+    kind: _Detail | str = ""
+    up_to_event_id: str = ""
+    output_tokens: Count = None
     context: _Detail | None = None
     usage: _Tokens | None = None
     model_metrics: dict[str, _Metrics] = {}
@@ -143,6 +159,14 @@ class _Events(Reader):
     has_records: bool = False
     calls: dict[str, Invocation] = msgspec.field(default_factory=dict)
     denied: str = ""
+    shells: dict[str, tuple[str, Invocation]] = msgspec.field(default_factory=dict)
+    """The call behind each shell in the background."""
+    turns: dict[str, str] = msgspec.field(default_factory=dict)
+    totals: dict[str, Usage] = msgspec.field(default_factory=dict)
+    """Each model's, at the last shutdown."""
+    unpaid: dict[str, float] = msgspec.field(default_factory=dict)
+    """When each turn since then began."""
+    output_since: int = 0
 
     def read(self, line: bytes) -> Iterator[Event]:
         record = decode(line, _Line)
@@ -153,22 +177,34 @@ class _Events(Reader):
         data, at = decode(record.data, _Data), moment(record.timestamp)
         place = EventPlace(Origin.FILE, at, self.turn, data.parent_tool_call_id or "")
         key, text = record.id or str(at), text_in(data.content)
+        self.output_since += data.output_tokens or 0
         match record.type:
             case "session.start" | "session.resume" if data.context:
                 yield Branched("", *place._replace(origin=Origin.HINT), body=data.context.branch)
             case "user.message" if data.source in (None, "user") and not place.lane:
                 self.turn = key
+                remember(self.turns, key, key)
+                remember(self.unpaid, key, at)
                 yield Prompt(key, *place._replace(turn=key), body=text or "(an attachment)")
             case "assistant.message" if text.strip():
                 yield Message(key, *place, body=text)
                 if not (data.tool_requests or place.lane):
                     yield Ending("", *place)
+            case "session.task_complete" if not place.lane:
+                if summary := text_in(data.summary):
+                    yield Message(key, *place, body=summary)
+                yield Ending("", *place)
+            case "session.snapshot_rewind":
+                yield from rewound(self.turns, data.up_to_event_id, place)
+            case "system.notification":
+                if isinstance(news := data.kind, _Detail) and news.exit_code is not None:
+                    yield from self._finish(news.shell_id, "", news.exit_code, place)
             case "session.usage_record" if data.usage:
                 self.has_records = True
                 yield Reply(key, *place, model=data.usage.model, usage=usage_of(data.usage))
             case "session.shutdown":
                 yield Left("", *place)
-                yield from self._totals(data, place)
+                yield from self._totals(key, data, place)
             case "abort":
                 yield Ending("", *place, how=End.INTERRUPTED)
             case "session.error":
@@ -176,12 +212,29 @@ class _Events(Reader):
             case _:
                 yield from self._tool(record.type, data, place)
 
-    def _totals(self, data: _Data, place: EventPlace) -> Iterator[Event]:
-        """Old files have only these. They go on across resumes, so the last replace the others."""
-        if not self.has_records:
-            for model, metrics in data.model_metrics.items():
-                usage, edition = usage_of(metrics.usage), int(place.at)
-                yield Reply(f"total {model}", *place, edition=edition, model=model, usage=usage)
+    def _totals(self, key: str, data: _Data, place: EventPlace) -> Iterator[Event]:
+        """Old files have only running totals. Most go on across a resume, and some start again."""
+        totals = {model: usage_of(metrics.usage) for model, metrics in data.model_metrics.items()}
+        if self.has_records or not totals:
+            return
+        is_new_count = sum(usage.output for usage in totals.values()) == self.output_since or any(
+            min(_growth(totals.get(model, Usage()), usage)) < 0
+            for model, usage in self.totals.items()
+        )
+        for model, usage in totals.items():
+            added = (
+                usage if is_new_count else Usage(*_growth(usage, self.totals.get(model, Usage())))
+            )
+            yield Reply(f"total {key} {model}", *place, model=model, usage=added)
+        for turn, at in self.unpaid.items():  # Their tokens are in these totals.
+            yield Reply(f"paid {turn}", Origin.FILE, at, turn, order=at, model=next(iter(totals)))
+        self.totals, self.unpaid, self.output_since = totals, {}, 0
+
+    def _finish(self, shell: str, output: str, code: int, place: EventPlace) -> Iterator[Event]:
+        if shell in self.shells:
+            key, asked = self.shells[shell]
+            finish = Finish(key, *place, body=output, invocation=asked, edition=int(bool(output)))
+            yield exited(finish, code)
 
     def _tool(self, kind: str, data: _Data, place: EventPlace) -> Iterator[Event]:
         if not (key := data.tool_call_id or data.permission_request.tool_call_id):
@@ -199,23 +252,52 @@ class _Events(Reader):
         elif kind == "tool.execution_complete":
             text = text_in(data.result.content or data.error.message)
             result = Result(key, *place, body=text, invocation=self.calls.pop(key, None))
-            yield stopped(result, End.DENIED) if key == self.denied else _judged(result, data)
+            yield from (
+                [stopped(result, End.DENIED)]
+                if key == self.denied
+                else self._returned(result, data, place)
+            )
+
+    def _returned(self, result: Result, data: _Data, place: EventPlace) -> Iterator[Event]:
+        """A failing command is a success to Copilot."""
+        closing, asked = _SHELL.search(result.body[-80:]), result.invocation
+        code = int(closing[2]) if closing else data.shell_execution.exit_code
+        verb = asked.verb if asked else None
+        if asked and verb is Verb.CHECK_TASK and data.success:
+            yield result
+            yield from (
+                self._finish(asked.subject, result.body, code, place) if code is not None else ()
+            )
+        elif asked and verb is Verb.STOP_TASK and asked.subject in self.shells:
+            yield result
+            yield stopped(Finish(self.shells.pop(asked.subject)[0], *place), End.INTERRUPTED)
+        elif code or not data.success:
+            yield exited(result, code, is_error=True)
+        elif asked and verb is Verb.RUN and (shell := _GOES_ON.search(result.body[-400:])):
+            remember(self.shells, shell[1], (result.key, asked))
+            yield replace(result, status=Status.WAITING)
+        elif verb is Verb.RUN and code is None:
+            yield unrecorded(result)
+        else:
+            yield _with_changes(result, data)
+
+
+def _growth(now: Usage, before: Usage) -> list[int]:
+    return [new - old for new, old in zip(astuple(now), astuple(before), strict=True)]
 
 
 def _invocation(tool: str, given: Any) -> Invocation:
+    if tool == "str_replace_editor" and isinstance(given, dict):
+        verb = _EDITOR_VERBS.get(text_in(given.get("command")), Verb.EDIT)
+        return invocation_of({tool: Tool(verb, "path")}, tool, given)
     invocation = invocation_of(_TOOLS, tool, given)
-    paths = tuple(_PATCHED.findall(text_in(given))) if tool == "apply_patch" else ()
+    # Its diffs come in the order of the patch.
+    paths = tuple(path for _, path in PATCHED_FILE.findall(text_in(given))) if tool == PATCH else ()
     return replace(invocation, subject=", ".join(paths), paths=paths) if paths else invocation
 
 
-def _judged(result: Result, data: _Data) -> Result:
-    """A failing command is a success to Copilot."""
-    closing, asked = _SHELL.search(result.body[-80:]), result.invocation
-    code = int(closing[2]) if closing else data.shell_execution.exit_code
-    if code or not data.success:
-        return exited(result, code, is_error=True)
-    if asked and asked.verb is Verb.RUN and code is None:  # It goes on in the background.
-        return stopped(result, End.UNRECORDED)
+def _with_changes(result: Result, data: _Data) -> Result:
+    asked = result.invocation
     if not (asked and asked.verb in (Verb.EDIT, Verb.WRITE)):  # `view` gives a diff too.
         return result
     _, *diffs = text_in(data.result.detailed_content).split("\ndiff --git ")
@@ -243,6 +325,13 @@ def _fields(content: bytes) -> list[bytes]:
     return [msgspec.json.encode(dict(pairs))]
 
 
+def _owner(path: str, id: str) -> str:
+    """A folder is a session's only if it holds its events."""
+    folder, is_inside, name = path.rpartition(f"/{id}/")
+    is_session = name == "workspace.yaml" or os.path.exists(f"{folder}/{id}/events.jsonl")
+    return id if is_session or not is_inside else ""
+
+
 def _start_folder(source: Source) -> str:
     with suppress(Unreadable):
         first = start_of(source.home / source.files[0], 1 << 16).partition(b"\n")[0]
@@ -259,15 +348,12 @@ class _Payload(msgspec.Struct):
     transcript_path: Any = None
     cwd: Any = None
     prompt: str = ""
-    tool_name: str = ""
-    tool_input: Any = None
-    tool_use_id: str = ""
-    tool_response: Any = None
 
 
-def _sender(data: bytes) -> Sender:
+def _sender(data: bytes) -> Sender | None:
     payload = decode(data, _Payload)
-    return Sender(payload.session_id or payload.camel_id, payload.cwd)
+    is_own = not copilot_chat.claims(data)
+    return Sender(payload.session_id or payload.camel_id, payload.cwd) if is_own else None
 
 
 def _claims(data: bytes) -> bool:
@@ -279,25 +365,22 @@ def _claims(data: bytes) -> bool:
 
 def _read_hook(hook: Hook) -> Iterator[Event]:
     """The command line's payloads have no ids and other tool names. Its transcript is live."""
+    if copilot_chat.claims(hook.payload):  # Format 2 holds those under this agent.
+        yield from copilot_chat.read_hook(hook)
+        return
     payload = decode(hook.payload, _Payload)
     at = moment(payload.timestamp) if isinstance(payload.timestamp, str) else hook.at
-    key, place = payload.tool_use_id, EventPlace(Origin.HOOK, at)
+    place = EventPlace(Origin.HOOK, at)
     yield Seen("", *place, pid=hook.pid)
     match payload.hook_event_name:
         case "SessionStart":
             yield Arrived("", *place)
         case "SessionEnd":
             yield Left("", *place)
-        case "UserPromptSubmit" if payload.prompt:
+        case "UserPromptSubmit" if payload.prompt and not _ITS_OWN.match(payload.prompt):
             yield Prompt("", *place, body=payload.prompt)
         case "Stop":
             yield Ending("", *place)
-        case "PostToolUse" if key and "copilot-chat" in str(payload.transcript_path).lower():
-            invocation = _invocation(payload.tool_name, payload.tool_input)
-            yield untold_cost(place)
-            yield Call(key, *place, body=text_in(payload.tool_input), invocation=invocation)
-            result = Result(key, *place, body=text_in(payload.tool_response), invocation=invocation)
-            yield stopped(result, End.UNRECORDED) if invocation.verb is Verb.RUN else result
 
 
 def _hook_file(commands: dict[str, HookCommand]) -> str:
@@ -315,10 +398,15 @@ AGENT = Agent(
     resume_with="--resume",
     restorable=True,
     home=Folder("~/.copilot", moved_by="COPILOT_HOME"),
+    scratch=r".*/\.copilot/session-state/",
+    worktrees=r".*/copilot-worktrees/(?P<project>[^/]+)/[^/]+",
     store=Files(
         lines("session-state/{id}/events.jsonl", _Events),
         lines("session-state/{id}.jsonl", _Events),
         document("session-state/{id}/workspace.yaml", _Workspace, _fields),
+        lines("session-state/{id}/*/**", None),  # Its notes may be JSON lines too.
+        *all_in("session-state/{id}", depth=""),
+        owner=_owner,
     ),
     start_folder=_start_folder,
     hooks=OwnFile(

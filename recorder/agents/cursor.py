@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 from math import inf
 from pathlib import PurePosixPath
 from typing import Any
@@ -16,12 +17,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from recorder.agents.kit.agent import Agent
+from recorder.agents.kit.agent import Agent, scratch_in
 from recorder.agents.kit.diffs import replaced, whole_file
-from recorder.agents.kit.files import Files, lines
+from recorder.agents.kit.files import Files, all_in, lines
 from recorder.agents.kit.folders import Folder, start_of
 from recorder.agents.kit.hooks import Hook, Sender
 from recorder.agents.kit.nested_settings import NestedSettings
+from recorder.agents.kit.patches import changes_in_patch, patch_invocation
 from recorder.agents.kit.records import (
     Count,
     Duration,
@@ -37,7 +39,7 @@ from recorder.agents.kit.records import (
     usage_of,
 )
 from recorder.agents.kit.stores import Reader, Source
-from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped
+from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped, unrecorded
 from recorder.model.events import (
     Arrived,
     Call,
@@ -59,6 +61,15 @@ _TOOLS = {
     "Read": Tool(Verb.READ, "path file_path"),
     "Write": Tool(Verb.WRITE, "path file_path"),
     "StrReplace": Tool(Verb.EDIT, "path file_path"),
+    "MultiStrReplace": Tool(Verb.EDIT, "path file_path"),
+    "EditNotebook": Tool(Verb.EDIT, "target_notebook"),
+    "ReadFile": Tool(Verb.READ, "path file_path"),
+    "rg": Tool(Verb.SEARCH, "pattern"),
+    "LS": Tool(Verb.LIST, "target_directory"),
+    "Subagent": Tool(Verb.DELEGATE, "description"),
+    "CreatePlan": Tool(Verb.PLAN, "name"),
+    "SwitchMode": Tool(Verb.PLAN),
+    "Await": Tool(Verb.CHECK_TASK),
     "Delete": Tool(Verb.DELETE, "path file_path"),
     "Grep": Tool(Verb.SEARCH, "pattern"),
     "SemanticSearch": Tool(Verb.SEARCH, "query"),
@@ -71,6 +82,7 @@ _TOOLS = {
 }
 _TYPED = re.compile(r"<user_query>(.*?)</user_query>", re.DOTALL)
 _TIME = re.compile(r"<timestamp>\w+, (\w{3})\w* ([^<(]+?) \(UTC([+-]\d\d?)?(?::(\d\d))?\)")
+_PATH = re.compile(r'"((?:[A-Za-z]:)?/[^"\\]{1,500})"')
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
 _ENDS = {"aborted": End.INTERRUPTED, "error": End.API_ERROR}
 _PROMPT_HOOKS = ("beforeSubmitPrompt", "UserPromptSubmit")
@@ -94,6 +106,15 @@ class _Transcript(Reader):
     at: float = 0
     is_hooked: bool = False
 
+    @cached_property
+    def _lane(self) -> str:
+        path = PurePosixPath(self.file.name)
+        return path.stem if path.parent.name == "subagents" else ""
+
+    @property
+    def _key(self) -> str:
+        return f"{self._lane or 'line'} {self.lines}"
+
     def read(self, line: bytes) -> Iterator[Event]:
         record = decode(line, _Line)
         text, hooks = texts_in(record.message.content), self.file.first_hooks()
@@ -102,11 +123,11 @@ class _Transcript(Reader):
         self.lines += 1
         if record.role == "user":
             minute = _minute_in(text)
-            self.turn, self.at = f"line {self.lines}", minute or self.file.modified
+            self.turn, self.at = "" if self._lane else self._key, minute or self.file.modified
             first = min(hooks.values(), default=inf)
             self.is_hooked = (self.at + 60 if minute else self.at) > first
             # Without a terminal, no hook tells of the prompt.
-            if not self.is_hooked or hooks.keys().isdisjoint(_PROMPT_HOOKS):
+            if not self._lane and (not self.is_hooked or hooks.keys().isdisjoint(_PROMPT_HOOKS)):
                 typed, place = (
                     _TYPED.search(text),
                     EventPlace(Origin.FILE, min(self.at, first), self.turn),
@@ -114,22 +135,24 @@ class _Transcript(Reader):
                 yield Prompt(self.turn, *place, body=typed[1] if typed else text)
                 yield untold_cost(place)
         elif not self.is_hooked:
-            place = EventPlace(Origin.FILE, self.at or self.file.modified, self.turn)
+            # Its minute may be that of the prompt, which must come first.
+            at = (self.at or self.file.modified) + (1 if self._lane else 0)
+            place = EventPlace(Origin.FILE, at, self.turn, self._lane)
             yield from self._unhooked(record, text.replace("[REDACTED]", "").strip(), place)
 
     def _unhooked(self, record: _Line, text: str, place: EventPlace) -> Iterator[Event]:
         if text:
-            yield Message(f"line {self.lines}", *place, body=text)
+            yield Message(self._key, *place, body=text)
         uses = [
             block for block in objects_in(record.message.content) if block.get("type") == "tool_use"
         ]
         for number, use in enumerate(uses):
-            key = f"line {self.lines} {number}"
+            key = f"{self._key} {number}"
             call, result = _call(key, text_in(use.get("name")), use.get("input"), place)
             is_command = call.invocation and call.invocation.verb is Verb.RUN
             yield call
-            yield stopped(result, End.UNRECORDED) if is_command else result
-        if not uses:
+            yield unrecorded(result) if is_command else result
+        if not (uses or self._lane):
             yield Ending("", *place, how=_ENDS.get(record.status, End.ANSWERED))
 
 
@@ -146,8 +169,14 @@ def _call(key: str, tool: str, given: Any, place: EventPlace) -> tuple[Call, Res
     """Gives the call, with the result that it has if it went well."""
     asked = invocation_of(_TOOLS, tool, given)
     fields = given if isinstance(given, dict) else {}
-    changes = replaced(asked.subject, fields.get("old_string"), fields.get("new_string"))
-    if asked.verb is Verb.WRITE and "contents" in fields:
+    changes = tuple(
+        change
+        for edit in objects_in(fields.get("edits")) or [fields]
+        for change in replaced(asked.subject, edit.get("old_string"), edit.get("new_string"))
+    )
+    if tool == "ApplyPatch":
+        asked, changes = patch_invocation(text_in(given)), tuple(changes_in_patch(text_in(given)))
+    elif asked.verb is Verb.WRITE and "contents" in fields:
         changes = (whole_file(asked.subject, "write", fields["contents"]),)
     call = Call(key, *place, body=text_in(given), invocation=asked)
     return call, Result(key, *place, invocation=asked, changes=changes)
@@ -156,13 +185,17 @@ def _call(key: str, tool: str, given: Any, place: EventPlace) -> tuple[Call, Res
 def _start_folder(source: Source) -> str:
     """The folder's name has a dash for each odd character, so only a path inside can confirm it."""
     content = start_of(source.home / source.files[0], 1 << 20).decode(errors="replace")
-    for path in map(PurePosixPath, re.findall(r'"(/[^"\\]{1,500})"', content)):
+    name = _dashed(source.files[0].split("/")[1])
+    for text in _PATH.findall(content.replace("\\\\", "/")):
+        path = PurePosixPath(re.sub(r"^/(?=[A-Za-z]:)", "", text))
         for folder in map(str, (path, *path.parents)):
-            if re.sub(r"[^A-Za-z0-9]+", "-", folder[1:]) == re.sub(
-                "-+", "-", source.files[0].split("/")[1]
-            ):
+            if _dashed(folder) == name:
                 return folder
     return ""
+
+
+def _dashed(path: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", path.lower()).strip("-")
 
 
 class _Payload(msgspec.Struct):
@@ -241,8 +274,14 @@ def _returned(payload: _Payload, place: EventPlace) -> Iterator[Event]:
         yield stopped(replace(result, changes=()), why)
     elif code or payload.hook_event_name.endswith("Failure"):
         yield exited(replace(result, changes=()), code, is_error=True)
+    elif code is None and _is_in_background(payload.tool_input):
+        yield unrecorded(result)
     else:
         yield result
+
+
+def _is_in_background(given: Any) -> bool:
+    return isinstance(given, dict) and bool(given.get("is_background") or "block_until_ms" in given)
 
 
 AGENT = Agent(
@@ -251,10 +290,13 @@ AGENT = Agent(
     program="cursor-agent",
     resume_with="--resume",
     home=Folder("~/.cursor"),
+    scratch=scratch_in(".cursor"),
     worktrees=r".*/\.cursor/worktrees/(?P<project>[^/]+)/[^/]+",
     store=Files(
         lines("projects/*/agent-transcripts/{id}/{id}.jsonl", _Transcript),
         lines("projects/*/agent-transcripts/{id}.jsonl", _Transcript),
+        lines("projects/*/agent-transcripts/{id}/subagents/*.jsonl", _Transcript),
+        *all_in("projects/*/agent-transcripts/{id}"),
     ),
     start_folder=_start_folder,
     hooks=NestedSettings(

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from recorder.agents.kit.agent import Agent
 from recorder.agents.kit.diffs import updated, whole_file
-from recorder.agents.kit.files import Files, first_value, lines
+from recorder.agents.kit.files import Files, all_in, first_value, lines
 from recorder.agents.kit.folders import Folder
 from recorder.agents.kit.hooks import Hook, OwnFile, Sender, plugin
 from recorder.agents.kit.records import (
@@ -26,8 +26,9 @@ from recorder.agents.kit.records import (
     seconds_of,
     text_in,
     texts_in,
+    untold_cost,
 )
-from recorder.agents.kit.stores import Reader
+from recorder.agents.kit.stores import FileKind, Reader
 from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped
 from recorder.model.events import (
     Arrived,
@@ -70,6 +71,10 @@ _ENDS = {
     "error": End.API_ERROR,
 }
 _EXIT = re.compile(r"Command exited with code (-?\d{1,9})\s*\Z")
+_SKILL = re.compile(r'\A<skill name="([^"]+)" location="[^"]*">\n.*?\n</skill>\s*', re.DOTALL)
+_ATTACHED = re.compile(r'\A(?:<file name="[^"]*">.*?</file>\s*)+', re.DOTALL)
+_OF_SUBAGENT = re.compile(r"Z_([\w-]+)[/\\](.+)\.jsonl$")
+"""The pi-subagents extension writes into a folder that is named like the session's file."""
 _EVENTS = (
     *("session_start", "agent_settled", "session_shutdown"),
     *("tool_execution_start", "tool_execution_end", "ui_prompt_start", "ui_prompt_end"),
@@ -83,7 +88,8 @@ export default function (pi) {
     pi.on(type, (event, context) => {
       try {
         if (type.startsWith("tool_")) toolCallId = event.toolCallId
-        const session = { id: context.sessionManager.getSessionId(), cwd: context.cwd }
+        const { sessionManager: manager, cwd } = context
+        const session = { id: manager.getSessionId(), file: manager.getSessionFile(), cwd }
         const { toolName, args, result, isError, durationMs } = event
         const told = { type, toolCallId, toolName, args, result, isError, durationMs }
         record(type, { session, event: told })
@@ -147,12 +153,17 @@ class _Session(Reader):
     def read(self, line: bytes) -> Iterator[Event]:
         entry = decode(line, _Entry)
         message, at = entry.message, moment(entry.timestamp)
-        key, place = (
-            entry.id or str(at),
-            EventPlace(Origin.FILE, at, self.turn, "", at < self.forked_at),
-        )
+        lane = found[2] if (found := _OF_SUBAGENT.search(self.file.name)) else ""
+        key = f"{lane} {entry.id or at}".lstrip()
+        place = EventPlace(Origin.FILE, at, self.turn, lane, at < self.forked_at)
+        if lane and place.inherited:
+            return
         self.model = message.model or entry.model or self.model
-        if used := message.usage or entry.usage:
+        if message.tool_name == "subagent":
+            runs = message.details.get("results") if isinstance(message.details, dict) else None
+            if not all(run.get("sessionFile") for run in objects_in(runs)):
+                yield untold_cost(place)
+        elif used := message.usage or entry.usage:
             usage = Usage(
                 input=used.input or 0,
                 output=used.output or 0,
@@ -162,6 +173,8 @@ class _Session(Reader):
             yield Reply(key, *place, model=self.model, usage=usage, usd=used.cost.total or None)
         if entry.type == "session":
             self.forked_at = at if entry.parent_session else 0
+        elif lane and (entry.type == "session_info" or message.role == "user"):
+            return
         elif entry.type == "session_info":
             yield Titled("", *place, body=entry.name or "", edition=1)
         elif message.role == "user":
@@ -169,7 +182,8 @@ class _Session(Reader):
                 yield from rewound(self.turns, entry.parent_id, place)
             self.turn = key
             remember(self.turns, key, entry.parent_id or "")
-            words = texts_in(message.content) or "(an attachment)"
+            words = _SKILL.sub(r"/skill:\1 ", _ATTACHED.sub("", texts_in(message.content)))
+            words = words.strip() or "(an attachment)"
             yield Prompt(key, *place._replace(turn=key), body=words)
         elif message.role == "assistant":
             yield from self._reply(key, message, place)
@@ -184,12 +198,20 @@ class _Session(Reader):
         for block in objects_in(message.content):
             if block.get("type") == "toolCall":
                 id, given = text_in(block.get("id")) or key, block.get("arguments")
-                invocation = invocation_of(_TOOLS, text_in(block.get("name")), given)
+                invocation = _invocation(text_in(block.get("name")), given)
                 written = given.get("content") if isinstance(given, dict) else None
                 remember(self.calls, id, (invocation, text_in(written)))
                 yield Call(id, *place, body=text_in(given), invocation=invocation)
-        if how := _ENDS.get(message.stop_reason):
+        if not place.lane and (how := _ENDS.get(message.stop_reason)):
             yield Ending("", *place, body=message.error_message, how=how)
+
+
+def _invocation(tool: str, given: Any) -> Invocation:
+    """Without a task, the `subagent` tool only manages them."""
+    if tool != "subagent" or not isinstance(given, dict):
+        return invocation_of(_TOOLS, tool, given)
+    verb = Verb.DELEGATE if given.keys() & {"task", "tasks", "chain"} else Verb.CHECK_TASK
+    return invocation_of({tool: Tool(verb, "task action")}, tool, given)
 
 
 def _result(
@@ -216,6 +238,7 @@ def _result(
 class _Ids(msgspec.Struct):
     id: str
     cwd: Any = None
+    file: str | None = None
 
 
 class _Payload(msgspec.Struct):
@@ -226,13 +249,16 @@ class _Payload(msgspec.Struct):
 
 def _sender(payload: bytes) -> Sender:
     session = decode(payload, _Payload).session
-    return Sender(session.id, session.cwd)
+    inside = _OF_SUBAGENT.search(session.file or "")
+    return Sender(inside[1] if inside else session.id, session.cwd)
 
 
 def _read_hook(hook: Hook) -> Iterator[Event]:
     payload = decode(hook.payload, _Payload)
     event, place = payload.event, EventPlace(Origin.HOOK, payload.at / 1000 or hook.at)
     key = event.tool_call_id
+    if _OF_SUBAGENT.search(payload.session.file or ""):  # Its file tells.
+        return
     yield Seen("", *place, pid=hook.pid)
     match event.type:
         case "session_start":
@@ -240,7 +266,7 @@ def _read_hook(hook: Hook) -> Iterator[Event]:
         case "session_shutdown":
             yield Left("", *place)
         case "tool_execution_start" if key:
-            invocation = invocation_of(_TOOLS, event.tool_name, event.args)
+            invocation = _invocation(event.tool_name, event.args)
             yield Call(key, *place, body=text_in(event.args), invocation=invocation)
         case "tool_execution_end" if key:
             yield _result(event, event.result or event, place)
@@ -248,6 +274,14 @@ def _read_hook(hook: Hook) -> Iterator[Event]:
             yield Asked(key, *place)
         case "ui_prompt_end" if key:
             yield Began(key, *place)
+
+
+def _files(name: str) -> list[FileKind]:
+    subagents = (
+        lines(f"{name}/**/session.jsonl", _Session),
+        lines(f"{name}/*/run-*/*.jsonl", _Session),
+    )
+    return [lines(f"{name}.jsonl", _Session), *subagents, *all_in(name)]
 
 
 AGENT = Agent(
@@ -259,7 +293,7 @@ AGENT = Agent(
     follows_chain=True,
     home=Folder("~/.pi/agent", moved_by="PI_CODING_AGENT_DIR"),
     other_homes=(Folder("", moved_by="PI_CODING_AGENT_SESSION_DIR"),),
-    store=Files(lines("sessions/*/*Z_{id}.jsonl", _Session), lines("*Z_{id}.jsonl", _Session)),
+    store=Files(*_files("sessions/*/*Z_{id}"), *_files("*Z_{id}")),
     start_folder=lambda source: first_value(source.home / source.files[0], "cwd"),
     hooks=OwnFile(
         file="extensions/stepreel.js",

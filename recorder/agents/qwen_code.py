@@ -1,5 +1,6 @@
 """Qwen Code."""
 
+import html
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -7,9 +8,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from recorder.agents.kit.agent import Agent, worktrees_in
+from recorder.agents.kit.agent import Agent, scratch_in, worktrees_in
 from recorder.agents.kit.diffs import shown
-from recorder.agents.kit.files import Files, first_value, lines
+from recorder.agents.kit.files import Files, all_in, first_value, lines
 from recorder.agents.kit.folders import Folder
 from recorder.agents.kit.hooks import Hook
 from recorder.agents.kit.nested_settings import NestedSettings
@@ -23,7 +24,7 @@ from recorder.agents.kit.records import (
     text_in,
 )
 from recorder.agents.kit.stores import Reader
-from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped
+from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped, unrecorded
 from recorder.model.events import (
     Arrived,
     Ask,
@@ -32,6 +33,7 @@ from recorder.model.events import (
     Call,
     Ending,
     Event,
+    Finish,
     Invocation,
     Left,
     Message,
@@ -50,6 +52,7 @@ _TOOLS = {
     "run_shell_command": Tool(Verb.RUN, "command", folder="directory"),
     "read_file": Tool(Verb.READ, "file_path absolute_path"),
     "edit": Tool(Verb.EDIT, "file_path"),
+    "notebook_edit": Tool(Verb.EDIT, "notebook_path file_path"),
     "write_file": Tool(Verb.WRITE, "file_path"),
     "grep_search": Tool(Verb.SEARCH, "pattern"),
     "glob": Tool(Verb.LIST, "pattern"),
@@ -61,10 +64,22 @@ _TOOLS = {
     "ask_user_question": Tool(Verb.ASK),
     "exit_plan_mode": Tool(Verb.PROPOSE),
     "todo_write": Tool(Verb.PLAN, plan="todos"),
+    "enter_plan_mode": Tool(Verb.PLAN),
+    "save_memory": Tool(Verb.PLAN),
+    "task_create": Tool(Verb.PLAN, "subject"),
+    "task_update": Tool(Verb.PLAN, "status"),
+    "structured_output": Tool(Verb.PLAN),
+    "task_stop": Tool(Verb.STOP_TASK, "task_id"),
+    "lsp": Tool(Verb.SEARCH, "operation"),
     "tool_search": Tool(Verb.LOAD, "query"),
     "skill": Tool(Verb.LOAD, "skill"),
 }
 _EXIT = re.compile(r"\nExit Code: (-?\d{1,9})\nSignal: ")
+_IN_BACKGROUND = re.compile(r"Background shell started\.\nid: (\S+)\n(?:.*\n)?output file: (.+)")
+_NEWS = re.compile(r"<task-notification>.*?</task-notification>", re.DOTALL)
+_ADDED = re.compile(
+    r"<system-reminder>.*?</system-reminder>|--- Content from referenced files ---.*", re.DOTALL
+)
 _CATCH_UP_ON = ("SessionStart", "Stop", "SessionEnd")
 
 
@@ -114,6 +129,7 @@ class _Line(msgspec.Struct, rename="camel"):
     subtype: str = ""
     parent_uuid: str | None = None
     session_id: str = ""
+    agent_id: str = ""
     forked_from: Any = None
     provenance: str = "real_user"
     git_branch: str | None = None
@@ -128,24 +144,29 @@ class _Chat(Reader):
     turn: str = ""
     turns: dict[str, str] = msgspec.field(default_factory=dict)
     calls: dict[str, Invocation] = msgspec.field(default_factory=dict)
+    shells: dict[str, tuple[str, Invocation | None]] = msgspec.field(default_factory=dict)
+    """The call behind each shell in the background."""
 
     def read(self, line: bytes) -> Iterator[Event]:
         return self._events(decode(line, _Line))
 
     def _events(self, line: _Line) -> Iterator[Event]:
         is_copy = bool(line.forked_from) or line.session_id not in ("", self.file.session_id)
-        place = EventPlace(Origin.FILE, moment(line.timestamp), self.turn, "", is_copy)
+        lane = line.agent_id if "/subagents/" in self.file.name else ""
+        place = EventPlace(Origin.FILE, moment(line.timestamp), self.turn, lane, is_copy)
         parts = line.message.parts
         text = "\n".join(part.text for part in parts if part.text and not part.thought)
         match line.type:
-            case "user" if line.provenance == "real_user":
+            case "user" if line.provenance == "real_user" and not lane:
                 if line.parent_uuid:
                     yield from rewound(self.turns, line.parent_uuid, place)
                 self.turn = line.uuid
                 remember(self.turns, line.uuid, line.parent_uuid or "")
                 yield Branched("", *place._replace(origin=Origin.HINT), body=line.git_branch or "")
                 yield Prompt(
-                    line.uuid, *place._replace(turn=line.uuid), body=text or "(an attachment)"
+                    line.uuid,
+                    *place._replace(turn=line.uuid),
+                    body=_typed(text, line.system_payload),
                 )
             case "assistant":
                 yield from self._reply(line, text, place)
@@ -156,6 +177,13 @@ class _Chat(Reader):
                         answer.id, *place, body=text_in(answer.response), invocation=asked
                     )
                     yield _judged(result, line.tool_call_result)
+                    if shell := _IN_BACKGROUND.match(result.body):
+                        remember(self.shells, shell[1], (answer.id, asked))
+                    elif asked and asked.tool == "structured_output" and not lane:
+                        yield Ending("", *place)
+            case "user":
+                for news in _NEWS.findall(text):
+                    yield from self._finish(news, place)
             case "system" if line.subtype == "rewind":
                 yield from rewound(self.turns, line.parent_uuid or "", place)
             case "system" if line.subtype == "custom_title" and isinstance(
@@ -164,10 +192,26 @@ class _Chat(Reader):
                 by_person = line.system_payload.get("titleSource") != "auto"
                 title = text_in(line.system_payload.get("customTitle"))
                 yield Titled("", *place, body=title, edition=int(by_person))
-            case "system" | "user":
+            case "system":
                 pass
             case _:
                 raise UnknownRecord
+
+    def _finish(self, news: str, place: EventPlace) -> Iterator[Event]:
+        def said(tag: str) -> str:
+            found = re.search(rf"<{tag}\b[^>]*>(.*?)</{tag}>", news, re.DOTALL)
+            return html.unescape(found[1]) if found else ""
+
+        if shell := self.shells.pop(said("task-id"), None):
+            finish = Finish(shell[0], *place, body=said("output-tail"), invocation=shell[1])
+            if re.fullmatch(r"-?\d{1,9}", code := said("exit-code")):
+                yield exited(finish, int(code))
+            else:
+                yield (
+                    stopped(finish, End.INTERRUPTED)
+                    if said("status") == "cancelled"
+                    else unrecorded(finish)
+                )
 
     def _reply(self, line: _Line, text: str, place: EventPlace) -> Iterator[Event]:
         if line.usage_metadata:
@@ -179,14 +223,22 @@ class _Chat(Reader):
             invocation = invocation_of(_TOOLS, call.name, call.args)
             remember(self.calls, call.id, invocation)
             yield Call(call.id, *place, body=text_in(call.args), invocation=invocation)
-        if not calls:
+        if not (calls or place.lane):
             yield Ending("", *place)
+
+
+def _typed(text: str, payload: Any) -> str:
+    """What it showed the person is without the files and commands that it expanded."""
+    shown = text_in(payload.get("displayText")) if isinstance(payload, dict) else ""
+    return _ADDED.sub("", shown or text).strip() or "(an attachment)"
 
 
 def _judged(result: Result, outcome: _Outcome) -> Result:
     display, text = outcome.result_display, result.body
     if outcome.status == "cancelled":
         return stopped(result, End.DENIED if "allow" in text[:200] else End.INTERRUPTED)
+    if shell := _IN_BACKGROUND.match(text):
+        return replace(result, status=Status.WAITING, output_file=shell[2])
     codes = _EXIT.findall(text[-300:])
     if isinstance(display, dict) and isinstance(display.get("output"), str):
         result = replace(result, body=display["output"])
@@ -254,7 +306,14 @@ AGENT = Agent(
     home=Folder("~/.qwen", moved_by="QWEN_HOME"),
     worktrees=worktrees_in(".qwen"),
     other_homes=(Folder("", moved_by="QWEN_RUNTIME_DIR"),),
-    store=Files(lines("projects/*/chats/{id}.jsonl", _Chat)),
+    scratch=scratch_in(".qwen"),
+    same_file=lambda name: name.replace("/chats/archive/", "/chats/"),
+    store=Files(
+        lines("projects/*/chats/{id}.jsonl", _Chat),
+        lines("projects/*/chats/archive/{id}.jsonl", _Chat),
+        lines("projects/*/subagents/{id}/agent-*.jsonl", _Chat),
+        *all_in("projects/*/subagents/{id}"),
+    ),
     start_folder=lambda source: first_value(source.home / source.files[0], "cwd"),
     hooks=NestedSettings(
         file="settings.json",

@@ -15,6 +15,7 @@ from recorder.model.sessions import Session
 from recorder.model.steps import Step
 from recorder.model.text import one_line
 from recorder.system.errors import Problem
+from recorder.system.files import as_on_disk
 
 _LINK = re.compile(
     r"<?(https?://[^/]+/(\S+?)(?:/-)?/(?:pulls?|merge_requests)/(\d{1,9}))(?:[/#?>]\S*)?"
@@ -63,7 +64,7 @@ def _clues(records: Records, target: str) -> Clues:
     if link := _LINK.fullmatch(target):
         return BlameSearch(records, Path.cwd()).pull_request(link[1], link[2], int(link[3]))
     place = None if os.path.lexists(target) else _LINE.fullmatch(target)
-    file = Path(os.path.realpath(os.path.expanduser(place[1] if place else target)))
+    file = as_on_disk(place[1] if place else target)
     if not target or file.is_dir():
         raise Problem("Give a file, FILE:LINE, a commit, or the link of a pull request.")
     search = BlameSearch(records, next(folder for folder in file.parents if folder.is_dir()))

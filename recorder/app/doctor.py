@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -22,7 +23,7 @@ from recorder.ingest.hook.agent_settings import hook_state
 from recorder.ingest.hook.install import is_installed
 from recorder.ingest.loop import IngestLoop
 from recorder.ingest.repair import damaged_sessions, repair
-from recorder.model.text import age, count, listed
+from recorder.model.text import age, count, listed, one_line, some_of
 from recorder.share import links
 from recorder.share.keychain import keyring_name
 from recorder.share.outbox import Outbox
@@ -36,6 +37,7 @@ _STALE_SECONDS = 3600
 
 _LOW_BYTES = 100 << 20
 _NAMED = 50
+_SHOWN_UNKNOWN = 4
 _HOOK_STATES = {
     "other home": "more sessions",
     "needless": "needs no hook",
@@ -140,6 +142,10 @@ def _agent(archive: Archive, agent: Agent) -> Diagnosis:
     facts += [count(len(counts), "session"), f"{not_understood} kept but not understood"]
     if empty := sum(one.has_transcript and not one.has_steps for one in counts):
         facts.append(f"{count(empty, 'transcript')} with no steps")
+    own = archive.index.sessions("agent = :agent", {"agent": agent.name})
+    if unknown := Counter(name for one in own for name in one.not_understood):
+        names = one_line(some_of([name for name, _ in unknown.most_common()], _SHOWN_UNKNOWN))
+        facts.append(f"diffs are partial for tools and files that are not known: {names}")
     for drift in drift_of(archive, agent):
         facts.append(drift.state)
         remedy = drift.remedy if drift.kind != "hook" else remedy or drift.remedy

@@ -17,13 +17,14 @@ from recorder.changes.diff import Changes, diff_of_steps
 from recorder.changes.edits import Edit
 from recorder.changes.tree_status import CannotTell
 from recorder.index.edits import SessionEdits
-from recorder.index.sessions import detail_of, with_cut_off, with_steps
+from recorder.index.sessions import detail_of, with_gaps, with_steps
 from recorder.ingest.archive import Archive
 from recorder.ingest.snapshots import writes_until_now
 from recorder.model import text
 from recorder.model.checks import Check, Kind, Run, Standing
 from recorder.model.findings import DiskChange, Evidence, Finding
 from recorder.model.prompts import is_request
+from recorder.model.reasons import Reason
 from recorder.model.sessions import Session
 from recorder.model.steps import Step
 from recorder.system.errors import Problem
@@ -129,6 +130,8 @@ def review_of(archive: Archive, work: Session | Branch) -> Review:
     whole = cut_off(whole, last.stop) if last.stop else whole
     load, mask = _loader(archive, places), mask_for(archive, sessions, whole.findings)
     changes = diff_of_steps(steps, load)
+    gaps = [gap for one in sessions for gap in one.gaps]
+    gaps += [Reason.STOPPED for one in sessions if one.stop]
     if Kind.TESTS in tally.checks.greens and all(c.kind is not Kind.TESTS for c in whole.checks):
         notes.append("The tests passed in a commit's hook, and were not run by themselves.")
     notes += [f"Session {s.id[:8]} is still at work." for s in sessions if s.state.is_open]
@@ -142,7 +145,7 @@ def review_of(archive: Archive, work: Session | Branch) -> Review:
             and not place.step.rewound
             and is_request(place.step.label)
         ],
-        changes=with_cut_off(changes, steps) if any(s.stop for s in sessions) else changes,
+        changes=with_gaps(changes, steps, gaps),
         courses=[_course(one, results, tally.checks.changes, places) for one in whole.checks],
         verdict=whole.verdict,
         findings=[_found(archive, one, places, load, mask) for one in whole.findings],

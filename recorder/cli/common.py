@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from functools import cache, wraps
 from itertools import starmap
 from math import inf
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -27,6 +26,7 @@ from recorder.ingest.hook.health import pending_notices
 from recorder.model.sessions import Session
 from recorder.model.text import as_message
 from recorder.system.errors import Problem
+from recorder.system.files import as_on_disk
 from recorder.system.folders import Folders
 from recorder.system.settings import load_config
 
@@ -171,7 +171,7 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
         wanted = Filter(
             agent=agent,
             project=project,
-            folder=str(Path(project).expanduser().resolve()) if project else None,
+            folder=str(as_on_disk(project)) if project else None,
             branch=branch,
             file=file,
             start=since,

@@ -46,6 +46,7 @@ class ReaderCheckpoint(msgspec.Struct, omit_defaults=True):
     unreadable: int = 0
     causes: set[str] = set()
     unknown: int = 0
+    unknown_files: set[str] = set()
     hooked_at: float = 0
     net: tuple[int, Net] | None = None
     """The net change is kept with a checksum of the edits that it is the sum of.
@@ -138,7 +139,10 @@ class Replay:
         stream = self.checkpoint.streams.get(chunk.file)
         if not stream or stream.generation != chunk.generation:
             stream = _Stream(chunk.generation)
-        _, reader_type, unpack, *_ = self._agent.store.kind_of(chunk.file)
+        kind = self._agent.store.kind_of(chunk.file)
+        reader_type, unpack = kind.reader, kind.unpack
+        if kind.is_unknown and data:
+            self.checkpoint.unknown_files.add(chunk.file)
         if not (reader_type and (identity := self._recording.identity)):
             return
         reader = msgspec.msgpack.decode(stream.state, type=reader_type)

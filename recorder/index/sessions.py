@@ -1,6 +1,6 @@
 """Reads sessions, their steps and their changes from the index, as they stand now."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from recorder.index.filters import ALL, Filter
 from recorder.index.texts import Part
 from recorder.model.reasons import Reason
 from recorder.model.sessions import Session, Turn
-from recorder.model.steps import Status, Step
+from recorder.model.steps import Status, Step, Verb
 from recorder.model.text import count, well_formed
 from recorder.system.errors import Problem
 from recorder.system.processes import is_alive
@@ -80,14 +80,19 @@ def changes_of(index: Index, id: str, turn: int | None = None) -> tuple[Session,
         steps = turns[turn - 1]
     changes = changes_in(index, id, steps)
     is_cut_off = session.stop and (turn is None or turn == len(turns))
-    return session, with_cut_off(changes, steps) if is_cut_off else changes
+    gaps = [*session.gaps, *([Reason.STOPPED] if is_cut_off else [])]
+    return session, with_gaps(changes, steps, gaps)
 
 
-def with_cut_off(changes: Changes, steps: Sequence[Step]) -> Changes:
-    """The recording stopped after these steps, so any file may have changed."""
-    return Changes(
-        changes.files, [*changes.gaps, Caveat(Reason.STOPPED, steps[-1] if steps else None)]
-    )
+def with_gaps(changes: Changes, steps: Sequence[Step], gaps: Iterable[Reason]) -> Changes:
+    """Adds the reasons of a whole session for which any file may have changed in these steps."""
+    caveats = list(changes.gaps)
+    for gap in dict.fromkeys(gaps):
+        if gap is not Reason.SUBAGENT:
+            caveats.append(Caveat(gap, steps[-1] if steps and gap is Reason.STOPPED else None))
+        elif any(step.action and step.action.verb is Verb.DELEGATE for step in steps):
+            caveats.append(Caveat(gap, None))
+    return Changes(changes.files, caveats)
 
 
 def changes_in(index: Index, id: str, steps: Sequence[Step]) -> Changes:

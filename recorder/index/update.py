@@ -28,6 +28,8 @@ from recorder.model.events import (
     Titled,
     ToolFact,
 )
+from recorder.model.paths import file_name
+from recorder.model.reasons import Reason
 from recorder.model.sessions import Project
 from recorder.model.steps import Verb
 from recorder.model.text import without_escapes
@@ -92,7 +94,15 @@ def update_index(
             checksum = crc32(msgspec.msgpack.encode(sums.history))
             if not checkpoint.net or checkpoint.net[0] != checksum:
                 checkpoint.net = checksum, edits.add_up(sums.history)
-            session = replace(session, machine=identity.machine, net=checkpoint.net[1])
+            unknown = sorted(map(file_name, checkpoint.unknown_files))
+            gaps = session.gaps + ((Reason.UNKNOWN_FILE,) if unknown else ())
+            session = replace(
+                session,
+                machine=identity.machine,
+                net=replace(checkpoint.net[1], partial=True) if gaps else checkpoint.net[1],
+                gaps=gaps,
+                not_understood=(*session.not_understood, *unknown),
+            )
             session = cut_off(session, identity.stop) if identity.stop else session
         rows.save(session, read_to, checkpoint)
     return checkpoint if read_to == recording.size else None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from recorder.agents.kit.agent import Agent
-from recorder.agents.kit.stores import fingerprint
+from recorder.agents.kit.stores import Source, fingerprint
 from recorder.index.database import ReadCounts
 from recorder.ingest import spool
 from recorder.ingest.archive import Archive
@@ -43,7 +43,7 @@ def drift_of(archive: Archive, agent: Agent) -> Iterator[Drift]:
             )
         latest = [ref_of(source).id for source in sources[-_LATEST:]]
         yield from _unread([counts[id] for id in dict.fromkeys(latest) if id in counts])
-        if _is_hook_silent(archive, agent, home, list(counts.values())):
+        if _is_hook_silent(archive, agent, home, list(counts.values()), sources):
             remedy = agent.hooks.note if agent.hooks else ""
             remedy = remedy or f"Restart {agent.title}, and check that its settings allow hooks."
             yield Drift(
@@ -71,7 +71,9 @@ def _unread(latest: list[ReadCounts]) -> Iterator[Drift]:
         )
 
 
-def _is_hook_silent(archive: Archive, agent: Agent, home: Path, counts: list[ReadCounts]) -> bool:
+def _is_hook_silent(
+    archive: Archive, agent: Agent, home: Path, counts: list[ReadCounts], sources: list[Source]
+) -> bool:
     receipt = receipt_for(archive.folders, agent.name, home)
     if not (receipt and receipt.events and hooks_of(agent)):
         return False
@@ -79,4 +81,5 @@ def _is_hook_silent(archive: Archive, agent: Agent, home: Path, counts: list[Rea
     if agent.name in waiting or any(one.hooked_at >= receipt.hooked_at - 1 for one in counts):
         return False
     since = archive.index.seen_since(receipt.hooked_at)
-    return any(s.agent == agent.name and s.started_at > receipt.hooked_at for s in since)
+    begun = {s.id for s in since if s.agent == agent.name and s.started_at > receipt.hooked_at}
+    return any(ref_of(source).id in begun and agent.fires_hooks(source) for source in sources)

@@ -88,6 +88,8 @@ def _service(folders: Folders) -> _Service:
     file_names = [agent.store.moved_by for agent in PROGRAMS.values()]
     variables |= {name: value for name in file_names if (value := os.environ.get(name))}
     variables |= {name: value for name, value in os.environ.items() if _PROXY.fullmatch(name)}
+    # It runs git and gh, and a service's own PATH lacks Homebrew's folder.
+    variables["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     if system.is_windows():
         return _task(command, folders)
     return (_launchd if system.NAME == "darwin" else _systemd)(command, variables)

@@ -11,7 +11,7 @@ from recorder.model import Value
 from recorder.model.checks import Run, Tests
 from recorder.model.findings import Clues
 from recorder.model.reasons import Reason
-from recorder.model.steps import Action, End, Lines, PlanChange, Reach, Status, Touch, Verb
+from recorder.model.steps import Action, End, Lines, PlanChange, Reach, Rewind, Status, Touch, Verb
 from recorder.model.totals import Usage
 
 
@@ -101,7 +101,9 @@ class Prompt(Fact, frozen=True):
 
 
 class Rewound(Fact, frozen=True):
-    """The person went back to before this prompt."""
+    """The person went back to before this prompt. A later edition can say that they redid it."""
+
+    how: Rewind = Rewind.TALK
 
 
 class Message(Fact, frozen=True):
@@ -185,6 +187,11 @@ class Result(ToolFact, frozen=True):
     subjects: tuple[str, ...] | None = None
     paths: tuple[str, ...] | None = None
     """The changed files that a report may name, if they were compared."""
+
+
+def output_of_task(id: str) -> str:
+    """The `output_file` of a command whose output the agent reads through a tool, by this id."""
+    return f"task-{id}.output"
 
 
 class Observed(Fact, frozen=True):

@@ -25,6 +25,9 @@ class Reason(StrEnum):
     EXCLUDED = auto()
     PAUSED = auto()
     NAME = auto()
+    UNKNOWN_TOOL = auto()
+    UNKNOWN_FILE = auto()
+    SUBAGENT = auto()
     SHARED_STEP = auto()
     """The change itself is exact, so this one makes nothing partial."""
 
@@ -55,5 +58,8 @@ _WORDS = {
     Reason.EXCLUDED: "a change lies in an excluded folder",
     Reason.PAUSED: "it was written while recording was paused",
     Reason.NAME: "a changed file has a name that cannot be recorded",
+    Reason.UNKNOWN_TOOL: "a tool that stepreel does not know may have changed files",
+    Reason.UNKNOWN_FILE: "the session has a transcript that stepreel keeps and cannot read",
+    Reason.SUBAGENT: "a subagent worked, and its steps are not on record",
     Reason.SHARED_STEP: "another step of the same turn may have made part of this change",
 }

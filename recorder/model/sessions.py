@@ -6,7 +6,8 @@ from typing import Literal
 from recorder.model import Value
 from recorder.model.checks import Check, Kind, Standing
 from recorder.model.findings import Finding, FindingKind
-from recorder.model.steps import End, Lines, Plan, Status, Step
+from recorder.model.reasons import Reason
+from recorder.model.steps import End, Lines, Plan, Rewind, Status, Step
 from recorder.model.totals import Totals
 
 SILENCE_SECONDS = 15 * 60
@@ -79,7 +80,7 @@ class TurnSummary(Value, frozen=True):
     is_open: bool
     prompt: str = ""
     naming: Naming = Naming.NONE
-    rewound: bool = False
+    rewound: Rewind = Rewind.NONE
     """The person went back to before it. Its cost counts, and its checks do not."""
     api_status: int | None = None
     needs_you_at: float | None = None
@@ -136,6 +137,10 @@ class Session(Value, frozen=True):
     listed_models: tuple[str, ...] = ()
     """What the price list calls each of its models, or "" for one that it does not know."""
     findings: tuple[Finding, ...] = ()
+    gaps: tuple[Reason, ...] = ()
+    """Why any file may have changed, apart from what its steps say."""
+    not_understood: tuple[str, ...] = ()
+    """Private: its tools that may write, and its transcripts, that no reader knows."""
 
     @property
     def is_untested(self) -> bool:

@@ -135,6 +135,16 @@ class Effect(IntEnum):
     """The agent's own record of an edit that a snapshot also has. Only blame uses it."""
 
 
+class Rewind(IntEnum):
+    """Whether the person took a turn back."""
+
+    NONE = 0
+    TALK = 1
+    """The conversation went back, and the agent does not record whether the files did."""
+    FILES = 2
+    """The agent put the files back too."""
+
+
 class Reach(IntEnum):
     """How far a call can change the project."""
 

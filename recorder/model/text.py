@@ -109,6 +109,11 @@ def as_message(text: str) -> str:
     return line if len(text) <= _MESSAGE_LIMIT else f"{line}…"
 
 
+def powershell_word(text: str) -> str:
+    """PowerShell takes typographic quotes for plain ones."""
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"
+
+
 def shell_word(text: str) -> str:
     """Quoted for a shell. What a terminal would act on is spelt out for `printf`.
 

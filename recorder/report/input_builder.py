@@ -80,7 +80,7 @@ def _chapters(
             cost_usd=None if any(t.unpriced for t in totals) else sum(t.priced_usd for t in totals),
             checks=tuple(check for check in standing if (check.kind, check.tool) in ran),
             status=request[-1].outline.end.status,
-            rewound=request[0].outline.rewound,
+            rewound=bool(request[0].outline.rewound),
             net=net_of(steps),
         )
         if request is requests[-1]:  # What is left failing belongs to the end, too.

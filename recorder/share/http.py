@@ -1,6 +1,7 @@
 """The one HTTP client. It follows no redirect, and puts every failure into plain words."""
 
 import re
+import ssl
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -111,7 +112,7 @@ class Client:
                     status=response.status_code, headers=response.headers, body=bytes(data)
                 )
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, SOCKSError) as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            if _is_untrusted(error):
                 remedy = "Add its authority to the system's, or name it in SSL_CERT_FILE."
                 raise Refused(f"{self.name}'s certificate is not trusted. {remedy}") from error
             raise Later(f"{self.name} could not be reached{self._way}.") from error
@@ -167,3 +168,10 @@ def _wait(headers: httpx.Headers) -> float:
         elif headers.get("X-RateLimit-Remaining") == "0":
             seconds = max(int(headers.get("X-RateLimit-Reset", "0")) - time.time(), 1)
     return min(max(seconds, 0), _MAX_WAIT_SECONDS)
+
+
+def _is_untrusted(error: BaseException | None) -> bool:
+    """Only the type tells, since macOS and Windows say it in their own words."""
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None

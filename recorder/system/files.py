@@ -2,17 +2,23 @@
 
 import os
 import sqlite3
+import time
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkstemp
 from typing import TYPE_CHECKING, BinaryIO
 
+from recorder import system
+
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 
 _DRAFT = ".stepreel-draft-"
+_BUSY_SECONDS = 3
+_F_FULLFSYNC = 51
 
 
 def private_folder(path: Path) -> Path:
@@ -36,14 +42,52 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o600, durable: boo
             file.write(data)
             if durable:
                 file.flush()
-                os.fsync(descriptor)
+                sync_to_disk(descriptor)
         os.chmod(temporary, mode)
-        os.replace(temporary, path)
+        _replace(temporary, path)
     except BaseException:
         Path(temporary).unlink(missing_ok=True)
         raise
     if durable:
         sync_folder(path.parent)
+
+
+def _replace(source: str, target: Path) -> None:
+    """Windows refuses while anyone has the target open, as a reader or a virus scanner may."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while system.is_windows() and time.monotonic() < deadline:
+        with suppress(PermissionError):
+            os.replace(source, target)
+            return
+        time.sleep(0.02)
+    os.replace(source, target)
+
+
+def sync_to_disk(descriptor: int) -> None:
+    """On macOS `fsync` leaves the data in the drive's cache."""
+    if system.NAME == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # Some network disks do not have it.
+            fcntl.fcntl(descriptor, _F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def as_on_disk(path: str) -> Path:
+    """The real path, spelt as the disk has it, which on macOS may be in another case or form."""
+
+    def folded(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()
+
+    whole = Path(os.path.realpath(os.path.expanduser(path)))
+    spelt = Path(whole.anchor)
+    for name in whole.parts[1:]:
+        with suppress(OSError):
+            if os.path.lexists(spelt / name) and name not in (names := os.listdir(spelt)):
+                name = next((other for other in names if folded(other) == folded(name)), name)
+        spelt /= name
+    return spelt
 
 
 def draft_of(path: Path) -> Path:
@@ -63,7 +107,7 @@ def sync_folder(path: Path) -> None:
     if os.name == "posix":
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync_to_disk(descriptor)
         finally:
             os.close(descriptor)
 
@@ -88,7 +132,9 @@ def open_database(path: Path, schema: str) -> sqlite3.Connection:
             database.close()
             with suppress(FileExistsError):
                 os.link(draft, path)
-    return sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+    database = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+    database.execute("PRAGMA fullfsync = ON")  # Only macOS has a use for it.
+    return database
 
 
 def open_to_read(path: Path) -> sqlite3.Connection:

@@ -142,7 +142,8 @@ class ToolCall:
             return step
         is_sure = step.status is Status.DONE
         if self.call.reach is Reach.ANY or (self.call.reach is Reach.NAMED and not is_sure):
-            unknown = Touch("", Effect.UNKNOWN, reason=Reason.COMMAND)
+            reason = Reason.UNKNOWN_TOOL if self.action.tool else Reason.COMMAND
+            unknown = Touch("", Effect.UNKNOWN, reason=reason)
             return replace(step, touches=(*step.touches, unknown))
         return step
 

@@ -11,14 +11,14 @@ from recorder.model.events import Call, Event, Invocation, Message, Prompt, Resu
 from recorder.model.findings import Writing
 from recorder.model.paths import from_root, in_shell, inside, is_outside
 from recorder.model.sessions import Project
-from recorder.model.steps import ON_FILES, Action, Lines, Reach, Status, Verb
+from recorder.model.steps import ON_FILES, Action, End, Lines, Reach, Status, Verb
 from recorder.model.text import one_line, without_escapes
 from recorder.timeline.checks.counts import RunnerCounts, read_counts
 from recorder.timeline.checks.runs import has_checks, read_runs
 from recorder.timeline.commands import Command, name_command
 from recorder.timeline.findings.clues import clues_in_result, clues_in_words
 from recorder.timeline.git_output import hashes_in, subjects_of
-from recorder.timeline.read_only import reach_of
+from recorder.timeline.read_only import is_harmless_tool, reach_of
 from recorder.timeline.rewriting import writings_in
 
 _PULL_REQUEST = r"https://[\w.-]+(?::\d+)?(?:/[\w.~-]+){2,8}/(?:pulls?|merge_requests)/\d{1,9}"
@@ -69,7 +69,8 @@ def condense(event: Event, project: Project) -> Event:
 def _interpreted(result: Result, invocation: Invocation, project: Project) -> Result:
     writings = writings_in(invocation, result.body, project) if invocation.verb is Verb.RUN else []
     result = _with_products(_with_runs(result, invocation, project, writings), invocation, project)
-    writing = max(writings, default=Writing.NONE)
+    is_unknown = invocation.verb is Verb.TOOL and not is_harmless_tool(invocation.tool)
+    writing = Writing.MAYBE if is_unknown else max(writings, default=Writing.NONE)
     return replace(result, clues=clues_in_result(result, invocation, project, writing))
 
 
@@ -80,6 +81,8 @@ def _reach(invocation: Invocation, project: Project) -> Reach:
 
     if invocation.verb is Verb.RUN:
         return reach_of(invocation.subject, is_in_project)
+    if invocation.verb is Verb.TOOL and not is_harmless_tool(invocation.tool):
+        return Reach.ANY
     return _REACHES.get(invocation.verb, Reach.CHECK)
 
 
@@ -102,7 +105,7 @@ def _named(invocation: Invocation, project: Project) -> tuple[Action, str]:
         written = tuple(in_shell(invocation.folder, path) for path in command.written)
         given = written or (given if action.verb is Verb.READ else ())
     places = [inside(path, project) for path in given if "$" not in path or verb is not Verb.RUN]
-    paths = tuple([place for place in places if place and place != "."])
+    paths = tuple([place for place in places if place and place != "." and not is_scratch(place)])
     changes = any(map(action.does, _WRITING)) and bool(
         paths or not given or not all(map(is_scratch, given))
     )
@@ -132,7 +135,9 @@ def _with_runs(
         return replace(result, status=Status.DONE, exit_code=None)
     counts = read_counts(result.body) if command.may_test else RunnerCounts()
     result = replace(result, tests=counts.tests)
-    if result.status not in (Status.DONE, Status.FAILED):
+    is_detached = result.status is Status.DONE and bool(result.output_file)
+    has_only_output = is_detached or (result.stopped is End.UNRECORDED and bool(result.body))
+    if result.status not in (Status.DONE, Status.FAILED) and not has_only_output:
         return result
     if not (counts.tests or has_checks(command)):
         return result
@@ -145,7 +150,7 @@ def _with_runs(
         (folder, project.root),
         output,
         counts,
-        exit_code=code,
+        exit_code=None if has_only_output else code,
         last_writer=max(writers, default=-1),
     )
     return replace(result, runs=runs or None)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from recorder.model.paths import is_outside
 from recorder.model.reasons import Reason
 from recorder.model.steps import Effect, Status, Step, Touch, Verb
 
@@ -89,8 +90,13 @@ def touches_in(step: Step) -> Iterator[Touch]:
     yield from (touch for touch in step.touches if step.status is Status.DONE or not touch.path)
 
 
+def outlasts_undo(touch: Touch) -> bool:
+    """An agent puts back only the project's files."""
+    return is_outside(touch.path)
+
+
 def if_rewound(touches: Iterable[Touch]) -> Iterator[Touch]:
-    """No agent records whether a rewind took the files back too."""
+    """Most agents do not record whether a rewind took the files back too."""
     for touch in touches:
         yield touch
         if touch.effect is Effect.EDIT:

@@ -57,6 +57,20 @@ _SHELLS = frozenset({"bash", "sh", "zsh"})
 _MAX_NESTING = 4
 
 InProject = Callable[[str], bool]
+_TOOL_READS = frozenset(
+    "get list read search find grep query fetch view show describe resolve lookup status inspect "
+    "docs research think thinking diagnostics errors usages wait sleep ask".split()
+)
+_TOOL_WRITES = frozenset(
+    "write edit create replace insert delete remove rename move copy patch apply update set fix "
+    "format generate install add append".split()
+)
+_TOOL_RUNS = frozenset("run exec execute shell bash terminal repl download save export".split())
+_TOOL_IS_REMOTE = frozenset(
+    "browser chrome playwright github gitlab linear jira slack notion sentry message agents team "
+    "goal cron schedule wakeup notification memory todo tracker".split()
+)
+"""These work on a service, or on the agent's own state."""
 
 
 def reach_of(line: str, is_in_project: InProject, nesting: int = 0) -> Reach:
@@ -170,3 +184,13 @@ def _of_git(arguments: list[str]) -> Reach:
     }.get(action, action in _GIT_READERS)
     is_saved = any(word.startswith("--output") for word in rest)
     return Reach.NONE if only_reads and not is_saved else Reach.ANY
+
+
+def is_harmless_tool(name: str) -> bool:
+    """Whether the name of a tool that no agent's table has says that it writes no local file."""
+    server, _, own = name.removeprefix("mcp__").rpartition("__")
+    words = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", own).lower()))
+    if not words.isdisjoint(_TOOL_RUNS):
+        return False
+    is_remote = not (words | set(re.findall("[a-z]+", server.lower()))).isdisjoint(_TOOL_IS_REMOTE)
+    return is_remote or (words.isdisjoint(_TOOL_WRITES) and not words.isdisjoint(_TOOL_READS))

@@ -22,7 +22,7 @@ from recorder.model.events import (
     Reply,
     Rewound,
 )
-from recorder.model.steps import PlanChange, Status, Step, Touch
+from recorder.model.steps import PlanChange, Reach, Rewind, Status, Step, Touch, Verb
 from recorder.model.totals import Totals, Usage, merged
 from recorder.timeline.calls import ToolCall, tool_calls, worked_seconds
 from recorder.timeline.entries import Placed, best, key_of
@@ -50,6 +50,10 @@ class SegmentEffects(Value, frozen=True):
     commits: tuple[str, ...]
     pull_requests: tuple[str, ...]
     touches: tuple[Touch, ...]
+    subagents: tuple[str, ...]
+    """The lane of each subagent that returned outside any snapshot, or "" if it is not named."""
+    lanes: tuple[str, ...]
+    unknown_tools: tuple[str, ...]
 
 
 class Segment(NamedTuple):
@@ -124,6 +128,7 @@ def build(
     moments = _moments(calls, [prompt, *messages, *timely])
     until = following.order if following and type(following) is Call else inf
     worked = worked_seconds([*moments, ending.at] if ending else moments, calls, until)
+    rewinds = (best(entry, Rewound) for event, entry in members if event is prompt)
     subtotal = Subtotal(
         opens=stands_in(members[0][0], on_record),
         first_at=members[0][0].at,
@@ -131,7 +136,7 @@ def build(
         ended_at=max(moments, default=-inf),
         totals=_totals(steps, replies, worked, prices),
         prompt=prompt,
-        rewound=any(best(entry, Rewound) for event, entry in members if event is prompt),
+        rewound=next((one.how for one in rewinds if one), Rewind.NONE),
         inherits=len(own) < len(members),
         is_own=any(type(event) not in (Prompt, Ending) for event, _ in own),
         has_steps=bool(steps),
@@ -157,7 +162,7 @@ def build(
             ),
         )
     closing = closing_step(ending, subtotal.last_said) if ending else None
-    effects = _effects([*steps, closing] if closing else steps)
+    effects = _effects([*steps, closing] if closing else steps, own)
     return Segment(subtotal=subtotal, effects=effects, steps=tuple(steps))
 
 
@@ -198,7 +203,7 @@ def _moments(calls: list[ToolCall], facts: list[Fact | None]) -> list[float]:
     return [fact.at for fact in facts if fact]
 
 
-def _effects(steps: list[Step]) -> SegmentEffects:
+def _effects(steps: list[Step], members: list[Placed]) -> SegmentEffects:
     done = (s.action for s in steps if s.action and s.status is Status.DONE and not s.lane)
     return SegmentEffects(
         trail=tuple(trail_of(steps)),
@@ -208,7 +213,22 @@ def _effects(steps: list[Step]) -> SegmentEffects:
         touches=tuple(
             t for s in steps if s.touches or (s.action and s.action.changes) for t in touches_in(s)
         ),
+        subagents=tuple(step.child for step in steps if _is_unwatched_subagent(step)),
+        lanes=tuple({event.lane: None for event, _ in members if event.lane}),
+        unknown_tools=tuple(
+            event.action.tool
+            for event, _ in members
+            if type(event) is Call
+            and event.reach is Reach.ANY
+            and event.action
+            and event.action.tool
+        ),
     )
+
+
+def _is_unwatched_subagent(step: Step) -> bool:
+    is_over = step.status is Status.DONE and not step.is_observed
+    return is_over and step.action is not None and step.action.verb is Verb.DELEGATE
 
 
 def _totals(steps: list[Step], replies: list[Reply], worked: float, prices: Prices) -> Totals:

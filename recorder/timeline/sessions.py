@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from recorder.model.checks import Kind
 from recorder.model.events import Arrived, Branched, Left, Seen, Titled
 from recorder.model.findings import DiskChange
+from recorder.model.reasons import Reason
 from recorder.model.sessions import SILENCE_SECONDS, Presence, Project, Session, TurnSummary
-from recorder.model.steps import End, Plan, PlanChange, Status
+from recorder.model.steps import End, Plan, PlanChange, Rewind, Status
 from recorder.timeline.checks.standing import standing_tests
 from recorder.timeline.entries import Entry, best
-from recorder.timeline.file_history import History, if_rewound
+from recorder.timeline.file_history import History, if_rewound, outlasts_undo
 from recorder.timeline.findings.tally import FindingTally
 from recorder.timeline.prices import listed_id
 from recorder.timeline.segments import SegmentEffects
@@ -33,17 +34,33 @@ class SessionSums(msgspec.Struct, array_like=True):
     closed_items: list[str] = []
     pull_requests: dict[str, None] = {}
     history: History = msgspec.field(default_factory=History)
+    subagents: list[str] = []
+    lanes: dict[str, None] = {}
+    unknown_tools: dict[str, None] = {}
 
     def add(self, subtotal: Subtotal, effects: SegmentEffects) -> None:
         self.current = self.current + subtotal if self.current else subtotal
+        rewind, touches = self.current.rewound, effects.touches
         for step in effects.trail:
-            self.tally.add(as_rewound(step) if self.current.rewound else step)
+            self.tally.add(as_rewound(step, rewind) if rewind else step)
         for change in effects.plan:
             self._follow(change)
         self.commits |= dict.fromkeys(effects.commits)
         self.pull_requests |= dict.fromkeys(effects.pull_requests)
-        for touch in if_rewound(effects.touches) if self.current.rewound else effects.touches:
+        touches = tuple(filter(outlasts_undo, touches)) if rewind is Rewind.FILES else touches
+        for touch in if_rewound(touches) if rewind else touches:
             self.history.add(touch)
+        self.subagents += () if rewind is Rewind.FILES else effects.subagents
+        self.lanes |= dict.fromkeys(effects.lanes)
+        self.unknown_tools |= dict.fromkeys(effects.unknown_tools)
+
+    @property
+    def lacks_a_subagent(self) -> bool:
+        """Whether a subagent has worked, and neither its own record nor a snapshot shows how."""
+        named = set(filter(None, self.subagents))
+        unclaimed = [lane for lane in self.lanes if lane.partition("/")[0] not in named]
+        missing = named - {lane.partition("/")[0] for lane in self.lanes}
+        return bool(missing) or self.subagents.count("") > len(unclaimed)
 
     def end_turn(self) -> TurnSummary | None:
         outline = summarize_turn(self.current) if self.current else None
@@ -102,6 +119,8 @@ class SessionSums(msgspec.Struct, array_like=True):
             agents_title=title.label if title else "",
             branch=branch.label if branch else "",
             commits=tuple(self.commits),
+            gaps=(Reason.SUBAGENT,) if self.lacks_a_subagent else (),
+            not_understood=tuple(self.unknown_tools),
             plan=self.plan,
             doing=whole.doing if state.is_open else None,
             pull_requests=tuple(self.pull_requests),

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from recorder.model.checks import DELIVERY, Standing
 from recorder.model.findings import Clues, Finding, FindingKind
 from recorder.model.sessions import Session, Stop, Turn, TurnSummary
-from recorder.model.steps import OPEN, End, Status, Step, Verb
+from recorder.model.steps import OPEN, End, Rewind, Status, Step, Verb
 from recorder.model.text import count
+from recorder.timeline.file_history import outlasts_undo
 
 _MAY_BE_SETTLED = (FindingKind.UNTESTED, FindingKind.SUBSET_ONLY)
 """Tests may have run after a recording stopped."""
@@ -56,15 +57,18 @@ def steps_of(session: Session, turns: Sequence[Turn]) -> list[Step]:
             _settled(step, session, turn.outline, going) if step.status in OPEN else step
             for step in turn.steps
         ]
-        steps += map(as_rewound, own) if turn.outline.rewound else own
+        steps += (as_rewound(step, how) for step in own) if (how := turn.outline.rewound) else own
     return steps
 
 
-def as_rewound(step: Step) -> Step:
+def as_rewound(step: Step, how: Rewind) -> Step:
     """Its checks and claims no longer count. A commit or a push has happened all the same."""
     action = replace(step.action, ran_tests=False, tests=None) if step.action else None
     runs = tuple(run for run in step.runs if run.kind in DELIVERY and run.passed)
     clues = step.clues and Clues(writing=step.clues.writing, acts=step.clues.acts)
+    if how is Rewind.FILES:
+        action = action and replace(action, changes=False)
+        step = replace(step, touches=tuple(filter(outlasts_undo, step.touches)), is_observed=True)
     return replace(step, action=action, runs=runs, clues=clues, rewound=True)
 
 

@@ -8,7 +8,7 @@ from recorder.model import Value
 from recorder.model.events import Ending, Origin, Prompt
 from recorder.model.prompts import is_request
 from recorder.model.sessions import Naming, TurnSummary
-from recorder.model.steps import End, Step
+from recorder.model.steps import End, Rewind, Step
 from recorder.model.totals import Totals
 from recorder.timeline.calls import QUESTIONS
 from recorder.timeline.entries import key_of
@@ -32,7 +32,7 @@ class Subtotal(Value, frozen=True):
     ended_at: float
     totals: Totals
     prompt: Prompt | None
-    rewound: bool
+    rewound: Rewind
     inherits: bool
     is_own: bool
     """Some of its work is not inherited."""

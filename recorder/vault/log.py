@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from recorder.system.files import open_private, sync_folder
+from recorder.system.files import open_private, sync_folder, sync_to_disk
 from recorder.system.zstd import compress, zstd
 
 _MAGIC = b"\xffSR\x00"
@@ -52,7 +52,7 @@ def append(path: Path, records: list[tuple[bytes, bytes]]) -> list[Record]:
             )
             start += size
         file.flush()
-        os.fsync(file.fileno())
+        sync_to_disk(file.fileno())
     if not first:
         sync_folder(path.parent)
         sync_folder(path.parent.parent)

@@ -15,7 +15,7 @@ from recorder.agents.kit.records import times_in
 from recorder.agents.kit.stores import Source
 from recorder.system.decoding import Unreadable, decode
 from recorder.system.errors import Problem
-from recorder.system.files import private_folder, write_atomically
+from recorder.system.files import private_folder, sync_to_disk, write_atomically
 from recorder.system.folders import Folders
 from recorder.vault import seen
 from recorder.vault.labels import ref_of
@@ -62,7 +62,7 @@ def prepare_to_write(folders: Folders) -> None:
         with folders.format_file.open("r+b") as file:
             file.write(b"%d" % FORMAT)  # One byte, so no kill can leave half of it.
             file.flush()
-            os.fsync(file.fileno())
+            sync_to_disk(file.fileno())
     seen.begin(folders.seen)
     if not folders.machine.exists():
         machine = Machine(os.urandom(8).hex(), platform.node().partition(".")[0])

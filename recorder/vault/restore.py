@@ -14,7 +14,7 @@ from recorder.agents.kit.records import times_in
 from recorder.model.sessions import Session
 from recorder.model.text import count, listed, one_line, why_stopped
 from recorder.system.errors import Problem, is_out_of_room
-from recorder.system.files import private_folder, sync_folder
+from recorder.system.files import private_folder, sync_folder, sync_to_disk
 from recorder.vault.copies import (
     Copy,
     continued,
@@ -171,6 +171,6 @@ def _create(path: Path, content: Iterable[bytes]) -> None:
     with NamedTemporaryFile(dir=private_folder(path.parent), prefix=".stepreel-") as draft:
         draft.writelines(content)
         draft.flush()
-        os.fsync(draft.fileno())
+        sync_to_disk(draft.fileno())
         os.link(draft.name, path)
     sync_folder(path.parent)

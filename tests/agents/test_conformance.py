@@ -10,6 +10,7 @@ from recorder.agents import AGENTS, PROGRAMS
 from recorder.index.database import delete_index
 from recorder.index.replay import ReaderCheckpoint, Replay
 from recorder.index.sessions import detail_of
+from recorder.ingest.hook.agent_settings import hooks_of
 from recorder.model.checks import Tests
 from recorder.model.events import Result
 from recorder.model.totals import Usage
@@ -49,7 +50,9 @@ def check(machine, truth):
 
 
 def test_every_agent_has_the_basic_sample():
-    runnable = {name: agent for name, agent in PROGRAMS.items() if name != "cursor"}
+    runnable = {
+        name: agent for name, agent in PROGRAMS.items() if name not in ("cursor", "copilot-chat")
+    }
     assert {Sample(name).agent for name in BASIC} == set(runnable)
     assert [agent.name for agent in AGENTS.values()] == list(AGENTS)
     hooked = {name for name, agent in runnable.items() if agent.hooks}
@@ -204,7 +207,7 @@ def test_no_other_file_in_the_agents_folders_reaches_the_vault(machine, name):
     assert b"decoy" not in kept
 
 
-@pytest.mark.parametrize("name", [name for name, agent in PROGRAMS.items() if agent.hooks])
+@pytest.mark.parametrize("name", [name for name, agent in PROGRAMS.items() if hooks_of(agent)])
 def test_uninstall_undoes_install(machine, name):
     def outside():
         files = (path for path in machine.home.rglob("*") if path.is_file())

@@ -104,7 +104,7 @@ def test_vs_codes_payloads_make_one_session_under_copilot(machine):
             machine.spool(shared | fields | {"hook_event_name": event}, NOON, agent=agent)
     machine.sync()
     [session] = machine.sessions()
-    assert session.agent == "copilot-cli"
+    assert session.agent == "copilot-chat"
     assert [step.label for step in machine.timeline()[1]] == ["Read the cart.", "Read cart.py"]
 
 

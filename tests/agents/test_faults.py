@@ -1,4 +1,7 @@
-"""Faults that people met in similar tools. Each folder of `faults/` is a model-written home."""
+"""Faults that people met in similar tools. Each folder of `faults/` is a home.
+
+Those that `situations` marks with `RAN` are recordings. The others are model-written.
+"""
 
 import json
 import os
@@ -14,10 +17,27 @@ from recorder.agents.claude_code import forks
 from recorder.model.sessions import Project
 from tests.support.claude import Transcript
 from tests.support.samples import sample_home
+from tests.support.situations import main_file, rewrite, sql
 
 FAULTS = Path(__file__).with_name("faults")
 FIX = "Fix the cart total."
+RED = {"verdict": "failing", "tests": {"passed": 2, "failed": 1}}
+NO_CHANGE = {"files": 0, "added": 0, "removed": 0, "partial": False}
+ONE_LINE = {"files": 1, "added": 1, "removed": 1, "partial": False}
+UNPLACED = ONE_LINE | {"partial": True}
 LISTED = {
+    "cline-apply-patch": [{"changes": UNPLACED}],
+    "cline-extension-task": [{"project": "shop", "state": "done", "cost_usd": 0.03}],
+    "cline-subagent": [RED | {"changes": UNPLACED}],
+    "copilot-app-worktree": [{"project": "blog"}, {"project": "shop"}, {"project": "shop"}],
+    "copilot-autopilot": [{"state": "done"}],
+    "copilot-background-tests": [RED],
+    "copilot-resumed-next-day": [{"cost_usd": 0.36}],
+    "cursor-subagent": [{"changes": UNPLACED}],
+    "kilo-subagent-cost": [{"cost_usd": 0.006}],
+    "opencode-2-undo": [{"verdict": None, "changes": NO_CHANGE, "cost_usd": 0.0087}],
+    "pi-subagent-run": [RED | {"changes": ONE_LINE, "cost_usd": 0.15}],
+    "qwen-archived": [{"title": "Explain the walrus discount."}],
     "advisor-cost": [{"cost_usd": 0.67}],
     "claude-fork-double-count": [{"steps": 1, "cost_usd": 0.09}, {"steps": 2, "cost_usd": 0.135}],
     "codex-attachment-title": [{"title": "Align the checkout button."}],
@@ -69,7 +89,9 @@ def test_cost_falls_on_the_local_day_of_each_reply(machine):
     assert {d["day"]: d["cost_usd"] for d in days} == {"2026-12-01": 0.04, "2026-12-02": 0.12}
 
 
-@pytest.mark.parametrize(("case", "found"), [("renamed-sessions", 2), ("codex-goal", 1)])
+@pytest.mark.parametrize(
+    ("case", "found"), [("renamed-sessions", 2), ("codex-goal", 1), ("cursor-subagent", 1)]
+)
 def test_search_finds_titles_and_goals(machine, case, found):
     load(machine, case)
     assert len(machine.json("search", "walrus", "--json")) == found
@@ -137,30 +159,32 @@ def test_only_the_abandoned_turn_is_marked(machine):
     ]
 
 
-@pytest.mark.parametrize("name", ["codex", "gemini-cli", "pi", "qwen-code"])
-def test_each_agents_rewind_takes_back_the_tests_and_not_the_cost(machine, name):
-    machine.copy_in(sample_home(f"{name}/basic"))
+@pytest.mark.parametrize("starts_again", [False, True])
+def test_copilots_totals_fall_on_their_days_whether_they_go_on_or_start_again(
+    machine, starts_again
+):
+    machine.copy_in(FAULTS / "copilot-resumed-next-day")
+    if starts_again:
+        totals = (
+            '"inputTokens":110000,"outputTokens":2000',
+            '"inputTokens":15000,"outputTokens":1000',
+        )
+        rewrite(main_file(machine), lambda text: text.replace(*totals))
     machine.sync()
-    before = machine.timeline()[0].totals
-    file = max(machine.home.glob(".*/**/*.jsonl"), key=lambda file: file.stat().st_size)
-    records = list(map(json.loads, file.read_text().splitlines()))
-    later = {"timestamp": "2026-12-29T23:00:00.000Z"}
-    match name:
-        case "codex":
-            rollback = {"type": "thread_rolled_back", "num_turns": 1}
-            added = later | {"type": "event_msg", "payload": rollback}
-        case "gemini-cli":
-            added = {"$rewindTo": machine.timeline()[1][0].key}
-        case "pi":
-            first = next(r for r in records if r.get("message", {}).get("role") == "user")
-            added = first | later | {"id": "again"}
-        case _:
-            added = later | {"type": "system", "subtype": "rewind", "uuid": "a", "parentUuid": None}
-    file.write_text(f"{file.read_text()}{json.dumps(added)}\n")
+    days = machine.json("stats", "--json", TZ="UTC")["by_day"]
+    assert {day["day"]: day["cost_usd"] for day in days} == {"2026-12-01": 0.3, "2026-12-02": 0.06}
+
+
+@pytest.mark.parametrize("is_redone", [True, False])
+def test_an_undo_in_opencode_lasts_unless_it_is_redone(machine, is_redone):
+    load(machine, "opencode-2-undo")
+    file = machine.home / ".local/share/opencode/opencode.db"
+    if not is_redone:  # The next prompt deletes what was undone.
+        sql(file, "DELETE FROM session_message")
+    sql(file, "UPDATE session_v2 SET revert = NULL, time_updated = time_updated + 9000")
     machine.sync()
-    assert [step.rewound for step in machine.tools()] == [True] * 5
-    assert machine.json("list", "--json")[0]["tests"] is None
-    assert machine.timeline()[0].totals.priced_usd == before.priced_usd > 0
+    [session] = machine.sessions()
+    assert (session.net.files, session.is_failing) == (int(is_redone), is_redone)
 
 
 def test_a_fork_is_known_whether_it_comes_before_or_after_its_parent_is_taken_in(machine):

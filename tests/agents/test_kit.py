@@ -7,11 +7,11 @@ import subprocess
 import pytest
 from msgspec.structs import replace
 
-from recorder.agents.codex.tools import changes_in_patch
 from recorder.agents.kit.agent import Agent
 from recorder.agents.kit.diffs import hunks_in, whole_file
 from recorder.agents.kit.files import Files, lines
 from recorder.agents.kit.hooks import OwnFile, plugin
+from recorder.agents.kit.patches import changes_in_patch
 from recorder.ingest import spool
 from recorder.ingest.hook.agent_settings import hook_state, install, uninstall
 from recorder.ingest.hook.script import script_path

@@ -3,7 +3,10 @@ import ssl
 import subprocess
 
 import pytest
+import truststore
 
+from recorder.share.connection import Refused
+from recorder.share.http import Client
 from recorder.share.network import proxy_for
 from tests.support import needs
 from tests.support.network import NAME, certificate, proxy
@@ -93,3 +96,12 @@ def test_the_service_gets_the_same_way_out(machine):
     [unit] = machine.home.glob(".config/systemd/user/*.service")
     assert all(f'Environment="{name}={value}"' in unit.read_text() for name, value in way.items())
     assert not unit.stat().st_mode & 0o077
+
+
+def test_a_certificate_that_the_system_refuses_in_its_own_words_is_not_retried(monkeypatch):
+    def refuse(*_, **__):
+        raise ssl.SSLCertVerificationError("A certificate chain ends in a root that is not trusted")
+
+    monkeypatch.setattr(truststore.SSLContext, "wrap_socket", refuse)
+    with OpenVibe() as host, pytest.raises(Refused, match="not trusted"):
+        Client(f"https://127.0.0.1:{host.port}", "", "the host", "").ask("GET", "/")

@@ -1,5 +1,6 @@
 """The units in packaging/, and the command that installs them."""
 
+import os
 import plistlib
 import shlex
 import shutil
@@ -59,6 +60,7 @@ def test_the_launchd_agent_parses(machine, asked, monkeypatch):
     [file] = machine.home.glob("Library/LaunchAgents/*")
     agent = plistlib.loads(file.read_bytes())
     assert (agent["Label"], agent["ProgramArguments"][-1]) == (file.stem, "watch")
+    assert agent["EnvironmentVariables"]["PATH"] == os.environ["PATH"]
     service.remove(machine.folders)
     assert [line.split()[0] for line in asked().splitlines()] == ["bootstrap", "bootout"]
 

@@ -269,6 +269,8 @@ class Transcript(Reader):
         task = details.background_task_id or details.agent_id or text_in(details.task_id)
         if task and result.status is Status.WAITING:
             remember(self.tasks, task, (key, invocation))
+        if invocation and invocation.tool == "StructuredOutput" and not block.is_error:
+            yield from self._end(End.ANSWERED, place)
         if invocation and invocation.verb is Verb.CHECK_TASK:
             yield from self._finish(invocation.subject, text, place)
         if invocation and invocation.verb is Verb.STOP_TASK and not block.is_error:

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from recorder.agents.codex import tools
 from recorder.agents.codex.lines import Completed, Item, ResponseItem
 from recorder.agents.codex.scripts import calls_in
+from recorder.agents.kit.patches import PATCH, changes_in_patch, changing
 from recorder.agents.kit.records import EventPlace, remember, text_in
 from recorder.model.events import Call, Event, FileChange, Finish, Invocation, Result, Withdrawn
 from recorder.model.steps import End, Status, Verb
@@ -93,8 +94,8 @@ class Calls(msgspec.Struct, omit_defaults=True):
     def _call(self, key: str, name: str, given: Any, place: EventPlace, script: str = "") -> Call:
         invocation, body = tools.invocation(name, given, self.folder), text_in(given)
         call = _Open(invocation=invocation, at=place.at, script=script)
-        if invocation.tool == tools.PATCH:
-            call.changes = tuple(tools.changes_in_patch(body, invocation.folder))
+        if invocation.tool == PATCH:
+            call.changes = tuple(changes_in_patch(body, invocation.folder))
         elif name == tools.POLL and isinstance(given, dict):
             call.process = str(given.get("session_id"))
         remember(self.open, key, call)
@@ -135,7 +136,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
             yield from self._polled(call.process, result)
             if result.exit_code or process:
                 result = replace(result, status=Status.DONE, exit_code=None)
-        elif call.invocation.tool == tools.PATCH and result.status is Status.DONE:
+        elif call.invocation.tool == PATCH and result.status is Status.DONE:
             result = replace(result, changes=call.changes)
         yield result
         # Its item can still come: after the process has ended, or after an interrupt.
@@ -169,7 +170,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
     def _result(self, item: Item, place: EventPlace) -> Result:
         if item.type == "FileChange":
             kinds = {path: str(change.get("type")) for path, change in item.changes.items()}
-            invocation, output = tools.changing(kinds), f"{item.stdout or ''}{item.stderr or ''}"
+            invocation, output = changing(kinds), f"{item.stdout or ''}{item.stderr or ''}"
         else:
             folder = unquote((item.cwd or "").removeprefix("file://")) or self.folder
             invocation = tools.invocation("shell", {"command": item.command}, folder)
@@ -190,5 +191,5 @@ class Calls(msgspec.Struct, omit_defaults=True):
 
 
 def _is_computed(invocation: Invocation | None) -> bool:
-    has_item = invocation and (invocation.verb is Verb.RUN or invocation.tool == tools.PATCH)
+    has_item = invocation and (invocation.verb is Verb.RUN or invocation.tool == PATCH)
     return bool(invocation and has_item and not invocation.subject)

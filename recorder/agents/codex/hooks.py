@@ -9,6 +9,7 @@ from recorder.agents.codex import tools
 from recorder.agents.codex.rollout import typed
 from recorder.agents.kit.hooks import Hook
 from recorder.agents.kit.nested_settings import NestedSettings
+from recorder.agents.kit.patches import PATCH
 from recorder.agents.kit.records import EventPlace, text_in
 from recorder.model.events import (
     Arrived,
@@ -53,7 +54,7 @@ def _read(hook: Hook) -> Iterator[Event]:
     place = EventPlace(Origin.HOOK, hook.at, "" if lane else payload.turn_id or "", lane)
     key, given = payload.tool_use_id, payload.tool_input
     # A hook does not say in which folder a command runs, so it names no file that is read.
-    folder = payload.cwd if payload.tool_name == tools.PATCH else ""
+    folder = payload.cwd if payload.tool_name == PATCH else ""
     invocation = tools.invocation(payload.tool_name, given, folder)
     yield Seen("", Origin.HOOK, hook.at, pid=hook.pid)
     match payload.hook_event_name or hook.event:

@@ -11,13 +11,13 @@ import msgspec
 from msgspec.structs import replace
 
 from recorder.agents.kit.diffs import hunks_in, whole_file
+from recorder.agents.kit.patches import PATCH, PATCHED_FILE, patch_invocation
 from recorder.agents.kit.records import Duration, ExitCode, text_in
 from recorder.agents.kit.tools import Tool, invocation_of
 from recorder.model.events import FileChange, Invocation, Result
 from recorder.model.steps import End, Status, Verb
 from recorder.system.decoding import Unreadable, decode
 
-PATCH = "apply_patch"
 POLL = "write_stdin"
 SHELLS = frozenset({"Bash", "exec_command", "shell", "shell_command", "container.exec"})
 
@@ -37,8 +37,6 @@ _TOOLS = {
     "close_agent": Tool(Verb.STOP_TASK),
 }
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: ([^\r\n]+)", re.MULTILINE)
-_MOVED = re.compile(r"^\*\*\* Move to: ([^\r\n]+)", re.MULTILINE)
 _READS_ONE_FILE = re.compile(
     r"(?:cat|nl -ba|head -n ?\d+|sed -n '[\d,]+p') (\w[\w./@+-]*)(?: \| sed -n '[\d,]+p')?"
 )
@@ -69,15 +67,15 @@ def invocation(tool: str, given: Any, folder: str = "") -> Invocation:
     """`folder` is where a command runs, unless it names another."""
     tool = tool.removeprefix("collaboration")
     if tool == PATCH:
-        return _patch(text_in(given), folder)
+        return patch_invocation(text_in(given), folder)
     if tool not in SHELLS:
         return invocation_of(_TOOLS, tool, given)
     given = given if isinstance(given, dict) else {}
     command = command_line(given.get("cmd") or given.get("command"))
     if isinstance(given.get("workdir"), str):
         folder = posixpath.join(folder, given["workdir"])
-    if command.startswith(PATCH) and _PATCHED_FILE.search(command):
-        return _patch(command, folder)
+    if command.startswith(PATCH) and PATCHED_FILE.search(command):
+        return patch_invocation(command, folder)
     # Codex reads files through the shell.
     reads = _READS_ONE_FILE.fullmatch(command) if folder else None
     return Invocation(
@@ -97,37 +95,6 @@ def command_line(command: Any) -> str:
     if len(words) >= 3 and words[-2] in ("-lc", "-c", "-Command", "/c"):
         return words[-1]
     return shlex.join(words)
-
-
-def _patch(text: str, folder: str) -> Invocation:
-    found = _PATCHED_FILE.findall(text)
-    kinds = {posixpath.join(folder, path.strip()): kind.lower() for kind, path in found}
-    return replace(changing(kinds), folder=folder)
-
-
-def changing(kinds: dict[str, str]) -> Invocation:
-    """A patch that adds, updates or deletes each of these files."""
-    verb = Verb.WRITE if set(kinds.values()) == {"add"} else Verb.EDIT
-    paths = tuple(sorted(kinds))
-    return Invocation(tool=PATCH, verb=verb, subject=", ".join(paths), paths=paths)
-
-
-def changes_in_patch(text: str, folder: str) -> Iterator[FileChange]:
-    """A patch has no line numbers, and does not say what a deleted file held."""
-    _, *parts = _PATCHED_FILE.split(text.rpartition("\n*** End Patch")[0])
-    for kind, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        path, moved = posixpath.join(folder, name.strip()), _MOVED.search(body)
-        body = re.sub(r"\r?\n\*\*\* .*", "", body).strip("\r\n")
-        hunks = hunks_in(body if body.startswith("@@") else f"@@\n{body}") if body else ()
-        if kind == "Update":
-            moved_to = posixpath.join(folder, moved[1].strip()) if moved else ""
-            yield FileChange(path=path, kind="update", hunks=hunks, moved_to=moved_to)
-        else:
-            yield (
-                FileChange(path=path, kind="add", hunks=hunks, before="")
-                if kind == "Add"
-                else FileChange(path, "delete")
-            )
 
 
 def changes_in_item(changes: dict[str, dict[str, Any]]) -> Iterator[FileChange]:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from recorder.agents.gemini_cli.chat import RESTATING, Chat, records_in
 from recorder.agents.gemini_cli.hooks import HOOKS
-from recorder.agents.kit.agent import Agent, scratch_in
+from recorder.agents.kit.agent import Agent, scratch_in, worktrees_in
 from recorder.agents.kit.files import Files, document, lines
 from recorder.agents.kit.folders import Folder, start_of
 from recorder.agents.kit.stores import Source
@@ -43,6 +43,7 @@ AGENT = Agent(
     restorable=True,
     home=Folder("~", moved_by="GEMINI_CLI_HOME", below=".gemini"),
     scratch=scratch_in(".gemini"),
+    worktrees=worktrees_in(".gemini"),
     other_homes=(Folder("~/.cache/.gemini"),),  # Its macOS sandbox writes here.
     store=Files(
         lines("tmp/*/chats/*.jsonl", Chat, RESTATING),

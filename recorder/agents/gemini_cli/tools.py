@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from recorder.agents.kit.diffs import shown
 from recorder.agents.kit.tools import Tool
-from recorder.model.events import Result
+from recorder.model.events import Result, output_of_task
 from recorder.model.steps import Status, Verb
 
 TOOLS = {
@@ -31,13 +31,17 @@ TOOLS = {
     "write_todos": Tool(Verb.PLAN, plan="todos"),
     "update_topic": Tool(Verb.PLAN, "title"),
     "activate_skill": Tool(Verb.LOAD, "name"),
-    "read_background_output": Tool(Verb.CHECK_TASK),
+    "read_background_output": Tool(Verb.CHECK_TASK, "pid"),
+    "complete_task": Tool(Verb.PLAN),
+    "save_memory": Tool(Verb.PLAN),
 }
 
 _WRAPPING = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
 _ECHO = re.compile(r"\ACommand: .*?\nDirectory: [^\n]*\n(?=Output: )", re.DOTALL)
 _TRAILER = ("Exit Code: ", "Error: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 _TRAILER_LINES = 6
+
+_IN_BACKGROUND = re.compile(r"Command (?:is running in|moved to) background\W+PID: (\d{1,9})")
 
 _INJECTED = re.compile(r"<(session_context|system_note|hook_context)>.*?(?:</\1>|\Z)", re.DOTALL)
 _REFERENCED = "--- Content from referenced files ---"
@@ -51,6 +55,8 @@ def outcome(result: Result, display: Any, *, is_error: bool) -> Result:
     """A failed command is a success to Gemini CLI. Only a line after its output says otherwise."""
     text, code = _WRAPPING.sub("", result.body), 0
     if result.invocation and result.invocation.verb is Verb.RUN:
+        if started := _IN_BACKGROUND.match(text):  # It never says when that ends, or how.
+            return replace(result, body=text, output_file=output_of_task(started[1]))
         lines = _ECHO.sub("", text).removeprefix("Output: ").rsplit("\n", _TRAILER_LINES)
         seen: set[str] = set()
         while lines[1:] and lines[-1].startswith(_TRAILER):

@@ -26,6 +26,8 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     It is given the answers that stand for other sessions.
     """
     start_folder: Callable[[Source], str] = lambda source: ""
+    fires_hooks: Callable[[Source], bool] = lambda source: True
+    """It is false for a session of a front end that does not run our hook."""
     program: str = ""
     resume_with: str = ""
     """The program's argument that comes before a session's id."""

@@ -46,6 +46,8 @@ class Table(NamedTuple):
     versions: str = ""
     """A query for the rows between two row numbers. It gives the session, what to sort by, and
     last the row's id, its time of change, its size, and whether it is still being written."""
+    columns: str = "*"
+    """What is kept of a row."""
 
 
 class _Span(NamedTuple):
@@ -121,7 +123,7 @@ class Database(msgspec.Struct, kw_only=True):
     def recent(self, home: Path) -> Iterable[str]:
         def newest(file: Path, database: sqlite3.Connection, schemas: list[Schema]) -> set[str]:
             ids = set()
-            for name, _, updated, _ in (schema.sessions for schema in schemas):
+            for name, _, updated, *_ in (schema.sessions for schema in schemas):
                 query = f"SELECT id FROM {name} ORDER BY {updated} DESC LIMIT {_RECENT}"
                 ids |= {id for (id,) in database.execute(query)}
             return {
@@ -234,13 +236,14 @@ def _families(database: sqlite3.Connection, schemas: list[Schema]) -> dict[str, 
 def _lines(look: _Look, known: Container[str]) -> Iterator[tuple[str, bytes]]:
     """The rows are read after the spans were summed, so they are at least as new."""
     changed = [span for span in look.spans if span.stamp not in known]
+    columns = {t.name: t.columns for one in look.schemas for t in (one.sessions, *one.tables)}
     with _opened(look.file) as database:
         database.execute("BEGIN")
         for id, updated, size, running, table in _versions(database, look, changed):
             coarse = running and not _is_settled(updated)
             stamp = f"{id} {updated // _SETTLE_MS}" if coarse else f"{id} {updated} {size}"
             if stamp not in known:
-                row = database.execute(f"SELECT * FROM {table} WHERE id = ?", (id,))
+                row = database.execute(f"SELECT {columns[table]} FROM {table} WHERE id = ?", (id,))
                 names = (column[0] for column in row.description)
                 yield stamp, as_line(table, dict(zip(names, row.fetchone(), strict=True)))
 
@@ -250,7 +253,7 @@ def _versions(
 ) -> Iterator[tuple[Any, ...]]:
     """The sessions, and then each one's other rows in order."""
     for id, schema in product(look.family, look.schemas):
-        name, _, updated, _ = schema.sessions
+        name, _, updated, *_ = schema.sessions
         query = f"SELECT id, {updated}, 0, 0, '{name}' FROM {name} WHERE id = ?"
         yield from database.execute(query, (id,))
     places = {id: place for place, id in enumerate(look.family)}

@@ -26,12 +26,24 @@ _PIECE_BYTES = 1 << 20
 _PEEKED_LINES = 200
 _PEEKED_BYTES = 16 << 20
 _RECENT = 8
+_NEVER_KEPT = re.compile(
+    r"(?i)/(?:\.env(?:\.[^/]*)?|[^/]*(?:auth|credentials?|creds|secrets?|tokens?|providers)\.json)$"
+    r"|\.(?:pem|key|lock)$"
+)
+"""Credentials stay out even in a session's folder, and a restored lock would block the session."""
 _SESSION_LIKE = (".json", ".jsonl", ".ndjson", ".zst", ".gz", ".db", ".sqlite", ".pb")
 
 
 def lines(pattern: str, reader: type[Reader] | None, restates: tuple[bytes, ...] = ()) -> FileKind:
     """A file that is appended to."""
     return FileKind(pattern=pattern, reader=reader, unpack=None, form="lines", restates=restates)
+
+
+def all_in(folder: str, depth: str = "**/") -> list[FileKind]:
+    """The rest of a session's own folder. It is kept, so that a later reader can have it."""
+    unknown = [lines(f"{folder}/{depth}*.{end}", None) for end in ("jsonl", "ndjson")]
+    rest = lines(f"{folder}/{depth}*", None)
+    return [*(kind._replace(is_unknown=True) for kind in unknown), rest]
 
 
 def compressed_lines(pattern: str, reader: type[Reader]) -> FileKind:
@@ -65,6 +77,7 @@ class Files:
         near: Callable[[Path, str], Iterable[str]] | None = None,
         newest: str = "",
         shared: FileKind | None = None,
+        among: str = "",
     ) -> None:
         """A file is of the first kind that it matches.
 
@@ -72,6 +85,7 @@ class Files:
         `near` gives patterns that find one session's files, where `{id}` alone would not.
         `newest` is a pattern whose files sort by age, for an agent whose hooks may not fire.
         `shared` is one file for all sessions. Each is given the lines that have its `id`.
+        `among` is where sessions in a new form would lie, if not anywhere in the watched folder.
         """
         self._kinds = kinds
         self._owner = owner
@@ -79,6 +93,7 @@ class Files:
         self._newest = newest
         self._shared = shared
         self.watched = re.sub(r"/?[^/]*[*{].*", "", kinds[0].pattern) if kinds else ""
+        self._among = among or f"{self.watched}/**"
 
     def sources(self, home: Path, only: str = "") -> Iterator[Source]:
         patterns = [kind.pattern.replace("{id}", only or "{id}") for kind in self._kinds]
@@ -120,7 +135,7 @@ class Files:
 
     def unknown_files(self, home: Path) -> list[str]:
         known, others = 0.0, []
-        for name in glob(home, f"{self.watched}/**"):
+        for name in glob(home, self._among):
             with suppress(OSError):
                 status = os.stat(f"{home}/{name}")
                 if self._match(name):
@@ -140,6 +155,8 @@ class Files:
         """The place of its kind, and the id in its name."""
         for rank, kind in enumerate(self._kinds):
             if found := regex_of(kind.pattern).fullmatch(name):
+                if not kind.reader and _NEVER_KEPT.search(name):
+                    return None
                 return rank, found["id"] if found.lastgroup else ""
         return None
 

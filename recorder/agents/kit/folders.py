@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from recorder import system
 from recorder.model.text import is_well_formed
 
 _LINKED_DEPTH = 2
@@ -18,6 +19,14 @@ _PATTERN_PARTS = {
     "*": "[^/]*",
     "?": "[^/]",
     "{id}": r"(?P<id>\w[\w-]{0,127})",
+}
+
+_SERVERS = {
+    "Code": ".vscode-server",
+    "Code - Insiders": ".vscode-server-insiders",
+    "VSCodium": ".vscodium-server",
+    "Cursor": ".cursor-server",
+    "Windsurf": ".windsurf-server",
 }
 
 Entries = list[os.DirEntry[str]]
@@ -96,3 +105,16 @@ def start_of(file: str | Path, size: int) -> bytes:
             return content.read(size)
     except OSError:
         return b""
+
+
+def editor_folders(below: str, *editors: str) -> tuple[Folder, ...]:
+    """A folder in the user data of each of these builds of VS Code, and then of their servers."""
+    if system.is_windows():
+        data = Folder("~/AppData/Roaming", moved_by="APPDATA")
+    elif system.NAME == "darwin":
+        data = Folder("~/Library/Application Support")
+    else:
+        data = Folder("~/.config", moved_by="XDG_CONFIG_HOME")
+    here = (data._replace(below=f"{editor}/User/{below}") for editor in editors)
+    remote = (Folder(f"~/{_SERVERS[editor]}/data/User/{below}") for editor in editors)
+    return (*here, *remote)

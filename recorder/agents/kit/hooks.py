@@ -63,6 +63,7 @@ class Original(NamedTuple):
 
 class Hooks(msgspec.Struct, frozen=True, kw_only=True):
     file: str
+    """It is empty for an agent that runs the hooks that are installed for others."""
     folder: Folder | None = None
     """Where `file` is, if not in the agent's home."""
     events: tuple[str, ...]

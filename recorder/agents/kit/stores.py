@@ -80,6 +80,8 @@ class FileKind(NamedTuple):
     form: Literal["lines", "compressed lines", "document"] = "document"
     restates: tuple[bytes, ...] = ()
     """How the lines start that repeat earlier steps under other times, or none."""
+    is_unknown: bool = False
+    """It looks like a transcript, and no reader knows it."""
 
     @property
     def grows(self) -> bool:

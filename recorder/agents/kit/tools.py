@@ -55,7 +55,8 @@ def invocation_of(tools: dict[str, Tool], name: str, given: Any, folder: str = "
 
 
 def _first_text(given: dict[str, Any], fields: str) -> str:
-    return next((value for value in map(given.get, fields.split()) if isinstance(value, str)), "")
+    values = map(given.get, fields.split())
+    return next((str(value) for value in values if type(value) in (str, int)), "")
 
 
 def _question(given: dict[str, Any]) -> str:
@@ -79,3 +80,8 @@ def exited(result: Result, code: int | None, *, is_error: bool = False) -> Resul
 
 def stopped(result: Result, why: End) -> Result:
     return replace(result, status=Status.STOPPED, stopped=why)
+
+
+def unrecorded(result: Result) -> Result:
+    """A command whose exit status is not on record. Only its output can say how a check went."""
+    return stopped(result, End.UNRECORDED)

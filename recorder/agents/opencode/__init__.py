@@ -27,13 +27,22 @@ SELECT session_id, time_created, printf('%020d', seq), 0, id, time_updated, leng
     instr(data, '"status":"running"') AND NOT instr(substr(data, 1, 120), '"completed"')
 FROM session_message WHERE rowid BETWEEN ? AND ?
 """
+# An undo is either redone, or made final by deleting its messages. Only these ids tell which.
+_WITH_PROMPTS = "*, (SELECT coalesce(group_concat(m.id), '') FROM {} m WHERE {}) AS prompts"
+_FIRST_PROMPTS = """m.session_id = session.id AND m.data LIKE '%"role":"user"%'"""
+_SECOND_PROMPTS = "m.session_id = session_v2.id AND m.type = 'user'"
 _TREE = "SELECT id, parent_id FROM {} ORDER BY time_created"
 
 
 def _second(entries: str, *, needs: str = "", unless: str = "") -> Schema:
     tables = (Table("session_message", "session_id", "time_updated", entries),)
     return Schema(
-        sessions=Table("session_v2", "id", "time_updated"),
+        sessions=Table(
+            "session_v2",
+            "id",
+            "time_updated",
+            columns=_WITH_PROMPTS.format("session_message", _SECOND_PROMPTS),
+        ),
         family_tree=_TREE.format("session_v2"),
         tables=tables,
         needs=needs,
@@ -42,7 +51,9 @@ def _second(entries: str, *, needs: str = "", unless: str = "") -> Schema:
 
 
 _FIRST = Schema(
-    sessions=Table("session", "id", "time_updated"),
+    sessions=Table(
+        "session", "id", "time_updated", columns=_WITH_PROMPTS.format("message", _FIRST_PROMPTS)
+    ),
     family_tree=_TREE.format("session"),
     tables=(
         Table("message", "session_id", "time_updated", _MESSAGES),
@@ -75,7 +86,7 @@ AGENT = Agent(
     program="opencode",
     resume_with="--session",
     home=Folder("~/.local/share", moved_by="XDG_DATA_HOME", below="opencode"),
-    scratch=scratch_in(".opencode"),
+    scratch=scratch_in(".opencode") + r"|(?:\.|.*/share/)opencode/plans/",
     store=STORE,
     start_folder=start_folder,
     hooks=replace(PLUGIN, releases=_releases),

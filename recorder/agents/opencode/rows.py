@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -32,9 +33,10 @@ from recorder.model.events import (
     Prompt,
     Reply,
     Result,
+    Rewound,
     Titled,
 )
-from recorder.model.steps import End, Verb
+from recorder.model.steps import End, Rewind, Verb
 from recorder.model.totals import Usage
 from recorder.system.decoding import Unreadable, decode
 
@@ -59,6 +61,14 @@ class _Row(msgspec.Struct):
     time_created: Milliseconds = 0
     time_updated: Milliseconds = 0
     data: str = "{}"
+    revert: str | None = None
+    prompts: str | None = None
+    """The ids of the prompts that a session still has."""
+
+
+class _Revert(msgspec.Struct, rename={"first": "messageID"}):
+    first: str = ""
+    snapshot: Any = None
 
 
 class _Line(msgspec.Struct):
@@ -104,6 +114,7 @@ class _Message(msgspec.Struct, rename={"parent": "parentID", "model": "modelID"}
     cost: Dollars = 0
     finish: str | None = None
     summary: Any = None
+    structured: Any = None
     error: _Failure | None = None
 
 
@@ -113,6 +124,8 @@ class _Part(msgspec.Struct):
     synthetic: bool | None = None
     time: Times | None = None
     tool: str = ""
+    tokens: _Tokens | None = None
+    cost: Dollars = 0
     state: ToolState = msgspec.field(default_factory=ToolState)
 
 
@@ -156,6 +169,8 @@ class _Known(msgspec.Struct, array_like=True):
     role: str
     at: float
     turn: str
+    model: str = "unknown"
+    has_subagent: bool = False
 
 
 def start_folder(source: Source) -> str:
@@ -172,6 +187,9 @@ class RowReader(Reader):
     """The call and the command behind each shell in the background."""
     writers: dict[str, Writer] = msgspec.field(default_factory=dict)
     diffs: TurnDiffs | None = None
+    revert: _Revert = msgspec.field(default_factory=_Revert)
+    revert_at: float = 0
+    prompts: dict[str, Rewind] = msgspec.field(default_factory=dict)
 
     def read(self, line: bytes) -> Iterable[Event]:
         record = decode(line, _Line)
@@ -185,9 +203,10 @@ class RowReader(Reader):
         elif row.id == self.file.session_id:
             self.born_at = row.time_created / 1000
             title = row.title or decode(row.data.encode(), _Session).title
+            at = max(row.time_updated / 1000, self.born_at)
+            events = self._undone(row, at)
             if title and not title.startswith(_UNTITLED):
-                at = max(row.time_updated / 1000, self.born_at)
-                events = iter([Titled("", Origin.FILE, at, body=title)])
+                events = chain(events, [Titled("", Origin.FILE, at, body=title)])
         # Rows come in the order of their changes, so only their own times place them.
         return [replace(event, order=event.at) for event in events]
 
@@ -203,6 +222,30 @@ class RowReader(Reader):
                 return as_line(table, fields | {"data": '{"role":"user","time":{}}'})
         return None
 
+    def _undone(self, session: _Row, at: float) -> Iterator[Event]:
+        self.revert, self.revert_at = decode(session.revert or "{}", _Revert), at
+        for key, was in self.prompts.items():
+            is_final = session.prompts is not None and key not in session.prompts.split(",")
+            if not is_final and self._rewind_of(key) != was:
+                yield self._rewound(key)
+
+    def _rewind_of(self, prompt: str) -> Rewind:
+        """Its ids rise with time. Without git it takes no snapshot, and puts no file back."""
+        if not self.revert.first or prompt < self.revert.first:
+            return Rewind.NONE
+        return Rewind.FILES if self.revert.snapshot else Rewind.TALK
+
+    def _rewound(self, prompt: str) -> Rewound:
+        self.prompts[prompt] = how = self._rewind_of(prompt)
+        at = self.revert_at
+        return Rewound(prompt, Origin.FILE, at, edition=int(at * 1000), how=how)
+
+    def _prompt(self, key: str, text: str, place: EventPlace) -> Iterator[Event]:
+        yield Prompt(key, *place, body=_unquoted(text))
+        remember(self.prompts, key, self.prompts.get(key, Rewind.NONE))
+        if self._rewind_of(key) and place.at <= self.revert_at:
+            yield self._rewound(key)
+
     def _place(self, row: _Row, at: float, turn: str = "") -> EventPlace:
         lane = "" if row.session_id == self.file.session_id else row.session_id
         return EventPlace(Origin.FILE, at, "" if lane else turn, lane, at < self.born_at)
@@ -211,13 +254,15 @@ class RowReader(Reader):
         began = (message.time.created or row.time_created) / 1000
         role = "summary" if message.summary is True else message.role
         turn = row.id if role == "user" else message.parent
-        remember(self.messages, row.id, _Known(role=role, at=began, turn=turn))
+        had_subagent = row.id in self.messages and self.messages[row.id].has_subagent
+        remember(self.messages, row.id, _Known(role, began, turn, message.model, had_subagent))
         place = self._place(row, (message.time.completed or 0) / 1000 or began, turn)
         if (usage := message.tokens.usage()) != Usage():
             yield Reply(row.id, *place, model=message.model, usage=usage, usd=message.cost or None)
         if role == "user" and not (place.lane or place.inherited):
             self.diffs = diffs_in(message.summary, row.id, row.time_updated / 1000)
         is_last = message.error or message.finish not in (None, "tool-calls", "unknown")
+        is_last = is_last or message.structured is not None
         if self.diffs and not place.lane and (role == "user" or is_last):
             # A prompt's row comes before its calls in an import, and after them while it runs.
             yield from turn_events(self.diffs, self.writers)
@@ -233,7 +278,7 @@ class RowReader(Reader):
             )
             status = status if status in range(100, 600) and isinstance(status, int) else None
             yield Ending("", *place, body=text, how=End.API_ERROR, api_status=status)
-        elif message.time.completed and message.finish not in (None, "tool-calls", "unknown"):
+        elif message.time.completed and is_last:
             yield Ending("", *place)
 
     def _part(self, row: _Row, part: _Part) -> Iterator[Event]:
@@ -243,7 +288,14 @@ class RowReader(Reader):
         times = part.time or part.state.time
         at = (times.start or 0) / 1000 if message.role == "assistant" else 0
         place = self._place(row, at or message.at, message.turn)
-        if part.type == "tool":
+        message.has_subagent |= part.tool == "task"
+        if part.type == "step-finish" and message.has_subagent and part.tokens and part.cost:
+            # Kilo adds a subagent's cost to the message that started it. The step has its own.
+            usage = part.tokens.usage()
+            yield Reply(
+                row.message_id, *place, edition=1, model=message.model, usage=usage, usd=part.cost
+            )
+        elif part.type == "tool":
             if part.state.status != "pending":  # Some providers repeat their call ids.
                 for event in tool_events(row.id, part.tool, part.state, place):
                     if isinstance(event, Result) and (writer := writer_of(event)):
@@ -256,7 +308,7 @@ class RowReader(Reader):
             return
         elif message.role == "user" and not place.lane and self.prompted != row.message_id:
             self.prompted = row.message_id
-            yield Prompt(row.message_id, *place, body=_unquoted(part.text))
+            yield from self._prompt(row.message_id, part.text, place)
         elif message.role == "assistant" and (times.end or not times.start):
             yield Message(row.id, *place, body=part.text)
 
@@ -277,7 +329,7 @@ class RowReader(Reader):
         if place.lane:
             return
         if row.type == "user":
-            yield Prompt(row.id, *place, body=_unquoted(entry.text or "(an attachment)"))
+            yield from self._prompt(row.id, entry.text or "(an attachment)", place)
         elif row.type == "idle":
             how = _OUTCOMES.get(entry.outcome, End.ANSWERED)
             yield Ending("", *place, body=entry.error.message if entry.error else "", how=how)

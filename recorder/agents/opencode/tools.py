@@ -34,6 +34,9 @@ _TOOLS = {
     "question": Tool(Verb.ASK),
     "plan_exit": Tool(Verb.PROPOSE),
     "todowrite": Tool(Verb.PLAN, plan="todos"),
+    "StructuredOutput": Tool(Verb.PLAN),
+    "plan_enter": Tool(Verb.PLAN),
+    "lsp": Tool(Verb.SEARCH, "operation"),
     "todoread": Tool(Verb.PLAN),
     "skill": Tool(Verb.LOAD, "name"),
 }

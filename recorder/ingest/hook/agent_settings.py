@@ -33,9 +33,8 @@ class Change(NamedTuple):
 
 def hooks_of(agent: Agent) -> Hooks | None:
     """Gives the hooks that the agent takes on this system."""
-    return (
-        agent.hooks if agent.hooks and (agent.hooks.on_windows or not system.is_windows()) else None
-    )
+    hooks = agent.hooks
+    return hooks if hooks and hooks.file and (hooks.on_windows or not system.is_windows()) else None
 
 
 def install(folders: Folders, agent: Agent, home: Path) -> Change:

@@ -12,6 +12,7 @@ from pathlib import Path
 import recorder
 from recorder import system
 from recorder.agents.kit.hooks import PID, HookCommand, Hooks
+from recorder.model.text import powershell_word
 from recorder.system.files import write_atomically
 from recorder.system.folders import Folders
 from recorder.system.processes import python_command
@@ -72,9 +73,9 @@ def _in_shell(words: list[str], catch_up: str, hooks: Hooks, language: str) -> s
     `cat` takes the input that a missing or failing script leaves, or the agent's write would fail.
     """
     if language == "powershell":
-        # PowerShell takes typographic quotes for plain ones.
-        quoted = " ".join("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in words)
-        return f"try {{ & {quoted} '-'{catch_up} *> $null }} catch {{ }}; exit 0"
+        call = f"& {' '.join(map(powershell_word, words))} '-'{catch_up} *> $null"
+        # Cursor puts the command on the right of a pipe, where `try` is no keyword.
+        return f"{call}; exit 0" if hooks.any_shell else f"try {{ {call} }} catch {{ }}; exit 0"
     pid = f'"${hooks.pid_variable}"'
     passed = '"$1"' if hooks.any_shell else pid
     command = f"{{ {shlex.join(words)} {passed}{catch_up} || cat; }} >/dev/null 2>&1; exit 0"

@@ -42,17 +42,19 @@ def read_runs(
     output: str,
     counts: RunnerCounts,
     *,
-    exit_code: int,
+    exit_code: int | None,
     last_writer: int,
 ) -> tuple[Run, ...]:
     """`counts` are those in the output, and `folders` the line's first and the project's.
 
+    `exit_code` is None if the agent did not record it, and then only the output tells.
     `last_writer` is the place of the last of its simple commands that may write source, or -1.
     """
     folder, root = folders
     signs, stages = OutputSigns(output), list(stages_of(command, folder, root))[-_MAX_STAGES:]
     for stage in stages:
-        seen = (_seen_through(p, stage, signs, counts, exit_code) for p in stage.parts)
+        stage.is_masked |= exit_code is None
+        seen = (_seen_through(p, stage, signs, counts, exit_code or 0) for p in stage.parts)
         stage.parts = tuple(chain.from_iterable(seen))
     if counts.tests and not any(Kind.TESTS in stage.kinds for stage in stages):
         for stage in [s for s in stages if any(part.may_test for part in s.parts)][-1:]:

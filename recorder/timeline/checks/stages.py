@@ -123,11 +123,14 @@ def _can_fail(simple: SimpleCommand, parts: tuple[Part, ...]) -> bool:
     return not (only_harmless or simple.words[0] in _HARDLY_FAILS)
 
 
-def judge(stages: list[Stage], signs: OutputSigns, counts: RunnerCounts, exit_code: int) -> None:
+def judge(
+    stages: list[Stage], signs: OutputSigns, counts: RunnerCounts, exit_code: int | None
+) -> None:
     """Sets `passed` on each stage whose result can be told."""
     for stage in stages:
         stage.passed = _by_output(stage, stages, signs, counts)
-    _by_exit_status(stages, signs, exit_code)
+    if exit_code is not None:
+        _by_exit_status(stages, signs, exit_code)
     _by_echoed_status(stages, signs)
 
 

@@ -89,7 +89,7 @@ def _of_file(step: Step, touch: Touch) -> Iterator[StepChange]:
     content = touch.content or _UNKNOWN
     if touch.effect in (Effect.REMOVE, Effect.REMOVE_ANY, Effect.MOVE):
         content = EditContent(after=NO_FILE)
-    if step.rewound:  # No agent records whether the files went back too.
+    if step.rewound:  # Its files may have gone back too.
         content = _UNKNOWN
     is_blind = content.before is None and not step.is_observed and content.after != NO_FILE
     is_written = bool(step.action and step.action.does(Verb.WRITE)) and is_blind

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from recorder.agents import is_in_worktree, placed
 from recorder.model.checks import DELIVERY, Kind
-from recorder.model.events import Ending, Event, Invocation, Message, Prompt, Result
+from recorder.model.events import Ending, Event, Invocation, Message, Prompt, Result, output_of_task
 from recorder.model.file_kinds import is_test
 from recorder.model.findings import Act, Clues, FindingKind, Log, Writing
 from recorder.model.paths import file_name, in_shell, is_outside
@@ -61,10 +61,13 @@ def clues_in_result(
     clues = _of_command(result, asked, project, writing) if asked.verb is Verb.RUN else _NOTHING
     if asked.verb is Verb.READ:
         clues = Clues(log=_log_in(list(asked.paths), result.body, is_filtered=False))
+    elif asked.verb is Verb.CHECK_TASK and asked.subject:
+        clues = Clues(log=_log_in([output_of_task(asked.subject)], result.body, is_filtered=False))
     elif asked.verb is Verb.DELEGATE or (asked.verb is Verb.TOOL and _RUNS.search(asked.tool)):
         clues = Clues(hinted=_CHECKING)
     elif asked.verb in (Verb.EDIT, Verb.WRITE) and result.status is Status.DONE:
         clues = Clues(acts=tuple(writes_outside(_place("", project, p) for p in asked.paths)))
+    clues = replace(clues, writing=writing) if writing else clues
     is_own_text = asked.verb in (Verb.EDIT, Verb.WRITE, *_FROM_THE_WEB)
     if not is_own_text and not any(map(is_test, asked.paths)):
         typed = _secrets(asked.subject, "", "command")
