@@ -17,6 +17,7 @@ KEYS = {
         _key("v", "conversation", "Read the conversation", "Read"),
         _key("r", "review", "Review it before merging", "Review"),
         _key("D", "changes", "Show what it changed", "Diff"),
+        _key("H", "hand_off", "Hand it to another agent"),
         _key("c", "copy_resume", "Copy the resume command"),
     ],
     "Timeline": [

@@ -395,6 +395,7 @@ AGENT = Agent(
     name="copilot-cli",
     title="Copilot CLI",
     program="copilot",
+    start_with=("-i",),
     resume_with="--resume",
     restorable=True,
     home=Folder("~/.copilot", moved_by="COPILOT_HOME"),

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recorder.changes.blame import MAX_SESSIONS, BlameSearch, Clue, Clues, Records
+from recorder.changes.git import Repository
 from recorder.index.database import Index
+from recorder.index.filters import date_of
 from recorder.index.search import made_by
 from recorder.index.sessions import detail_of, with_steps
 from recorder.model.prompts import is_assent
@@ -20,7 +22,8 @@ from recorder.system.files import as_on_disk
 _LINK = re.compile(
     r"<?(https?://[^/]+/(\S+?)(?:/-)?/(?:pulls?|merge_requests)/(\d{1,9}))(?:[/#?>]\S*)?"
 )
-_LINE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
+_LINE = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|(?::\d+)?:?)")
+_MAX_LINES = 500
 
 
 class Blamed(NamedTuple):
@@ -69,7 +72,7 @@ def _clues(records: Records, target: str) -> Clues:
         raise Problem("Give a file, FILE:LINE, a commit, or the link of a pull request.")
     search = BlameSearch(records, next(folder for folder in file.parents if folder.is_dir()))
     if file.is_file():
-        return search.line(file, int(place[2])) if place else search.file(file)
+        return search.lines(file, _numbers(place)) if place else search.file(file)
     here = BlameSearch(records, Path.cwd())
     if not place and (commit := here.repository.commit(target)):
         return here.commit(commit)
@@ -78,6 +81,29 @@ def _clues(records: Records, target: str) -> Clues:
     if not place and (clues := search.file(file)):  # It may have been deleted.
         return clues
     raise Problem(f"{one_line(target, 100)!r} is neither a file nor a commit here.")
+
+
+def _numbers(place: re.Match[str]) -> range:
+    numbers = range(int(place[2]), int(place[3] or place[2]) + 1)
+    if not 0 < len(numbers) <= _MAX_LINES:
+        raise Problem(f"Give a range from a line to a later one, of at most {_MAX_LINES} lines.")
+    return numbers
+
+
+def what_git_knows(target: str) -> list[str]:
+    """The commits behind a line or a range, each in a line. Nothing for any other target."""
+    place = None if os.path.lexists(target) else _LINE.fullmatch(target.strip())
+    if not (place and (file := as_on_disk(place[1])).is_file()):
+        return []
+    repository, numbers = Repository(file.parent), _numbers(place)
+    lines = repository.blame(str(file), numbers[0], numbers[-1])
+    told = (
+        f"{line.commit[:7]}  {line.author}, {date_of(line.committed_at)}: {line.subject}"
+        if line.commit
+        else "It is not committed yet."
+        for line in lines
+    )
+    return list(dict.fromkeys(map(one_line, told)))
 
 
 def _blamed(index: Index, id: str, clue: Clue) -> Blamed | None:

@@ -117,16 +117,25 @@ def _work(index: Index, id: str, since: float, until: float) -> SessionWork | No
     )
 
 
-def digest_markdown(made: Digest) -> str:
+def digest_markdown(made: Digest, *, in_full: bool) -> str:
     days = [f"{day:%A} {day}" for day in dict.fromkeys([made.first, made.last])]
     lines = [f"# {' to '.join(days)}"]
     for group in made.groups:
         name = _plain(group.project or "No project")
         lines += ["", f"## {name} ⎇ {_plain(group.branch)}" if group.branch else f"## {name}", ""]
-        lines += [line for work in group.works for line in _item(work)]
+        lines += [
+            line for work in group.works for line in (_item(work) if in_full else [_line(work)])
+        ]
     total = sum((group.totals for group in made.groups), Totals())
     sessions = text.count(sum(len(group.works) for group in made.groups), "session")
     return "\n".join([*lines, "", f"{sessions} · {_effort(total)} at list price"])
+
+
+def _line(work: SessionWork) -> str:
+    session = work.session
+    about = [text.shown_state(session)[1].partition(" ")[2], text.net_lines(session.net)]
+    about += [f"<{link}>" for link in session.pull_requests[-1:]]
+    return f"- {_plain(title_of(session), 80)} ({' · '.join(filter(None, about))})"
 
 
 def _item(work: SessionWork) -> Iterator[str]:

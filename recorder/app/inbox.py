@@ -1,34 +1,47 @@
 """Keeps track of how all sessions stand, and of the selected one's steps."""
 
+import time
 from collections.abc import Container, Iterable, Sequence
 from enum import IntEnum
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
+from recorder.agents import title_of
 from recorder.index.database import Index, Steps
 from recorder.index.filters import ALL, Filter
 from recorder.index.sessions import as_of_now
 from recorder.model.sessions import Session
 from recorder.model.steps import Step
+from recorder.model.text import one_line, some_of
 from recorder.timeline.shown import nested, steps_of
 from recorder.vault.seen import SeenMarks
 
 _FIRST_PAINT_SESSIONS = 60
 _FIRST_PAINT_SEGMENTS = 20
+_QUESTION_SECONDS = 24 * 3600
 
 
 class Group(IntEnum):
     NEEDS_YOU = 0
-    RUNNING = 1
-    UNSEEN = 2
-    EARLIER = 3
+    ASKS = 1
+    RUNNING = 2
+    UNSEEN = 3
+    EARLIER = 4
 
 
 def group_of(session: Session, unseen: Container[str]) -> Group:
     if session.state.is_open:
         return Group.NEEDS_YOU if session.asks else Group.RUNNING
+    if session.question and (session.id in unseen or _is_at_its_prompt(session)):
+        return Group.ASKS
     return Group.UNSEEN if session.id in unseen else Group.EARLIER
+
+
+def _is_at_its_prompt(session: Session) -> bool:
+    """A question that was seen still stands for a day, unless the agent was closed."""
+    return not session.presence.left and time.time() - session.ended_at < _QUESTION_SECONDS
 
 
 class News(NamedTuple):
@@ -45,6 +58,8 @@ class News(NamedTuple):
     filtered_by: Filter = ALL
     matching: frozenset[str] = frozenset()
     """The sessions that the filter lets through, if it is set."""
+    clash: str = ""
+    """It warns of a file that two running sessions change."""
 
 
 def first_paint(index: Index, seen: SeenMarks, *, paused: bool) -> News:
@@ -80,6 +95,7 @@ class Inbox:
         self.steps: list[Step] = []
         self.filtered_by = ALL
         self.matching: frozenset[str] = frozenset()
+        self.clash = ""
         self._revision = -1
         self._by_id: dict[str, Session] = {}
         self._known_steps: Steps = {}
@@ -91,6 +107,8 @@ class Inbox:
             stored = self.index.changes(since) if self._revision != since else {}
             changed, is_shorter = self._take_note(stored)
             self._arrange(wanted, has_changed=bool(changed or is_shorter))
+            if changed or is_shorter:
+                self.clash = _clash(self.index, list(self.open.values()))
             if filtered_by != ALL and (stored or filtered_by != self.filtered_by):
                 self.matching = filtered_by.ids(self.index)
             self.filtered_by = filtered_by
@@ -128,6 +146,15 @@ class Inbox:
             if has_changed or unseen != self.unseen:
                 self.unseen = unseen
                 self.sessions = sorted(self._by_id.values(), key=partial(_urgency, unseen))
+
+
+def _clash(index: Index, running: list[Session]) -> str:
+    for one, other in combinations(running, 2):
+        is_one_tree = (one.project.root, one.machine) == (other.project.root, other.machine)
+        if is_one_tree and (files := index.edits.changed_by_both(one.id, other.id)):
+            both = (f"“{one_line(title_of(session), 30)}”" for session in (one, other))
+            return f"Two running sessions change {some_of(files, 2)}: {' and '.join(both)}"
+    return ""
 
 
 def _unseen(sessions: Iterable[Session], seen: SeenMarks) -> frozenset[str]:

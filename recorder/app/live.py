@@ -123,6 +123,7 @@ class Live:
             unseen=inbox.unseen,
             filtered_by=inbox.filtered_by,
             matching=inbox.matching,
+            clash=inbox.clash,
         )
         alerts = list(filter(None, map(self._alerts.alert, changed)))
         is_live = alerts or any(session.state.is_open for session in changed)

@@ -337,7 +337,8 @@ def secrets_of(archive: Archive, id: str) -> set[str]:
     for number, checksum in texts.blocks_of(id):
         if (found := _secrets_by_block.get((id, number, checksum))) is None:
             # A diff only repeats its call's input.
-            said = {(text.body, text.about) for text in texts.block(number) if text.part != "diff"}
+            block = texts.block(number)
+            said = {(t.body, t.about) for t in block if t.part not in ("diff", "proposal")}
             found = tuple(
                 {secret for body, about in said for secret in secrets_in(body, about=about)}
             )

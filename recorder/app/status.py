@@ -1,6 +1,6 @@
 """Answers `stepreel status`.
 
-While nothing waits to be taken in, it reads a few rows and leaves the rest of stepreel unimported.
+While nothing waits, it reads a few rows and leaves the rest of stepreel unimported.
 """
 
 import os
@@ -21,7 +21,9 @@ def current_counts(folders: Folders) -> StatusCounts:
         if folders.index_file.exists() and not os.listdir(folders.spool):
             with closing(sqlite3.connect(folders.index_file, timeout=30)) as database:
                 if database.execute("PRAGMA user_version").fetchone()[0] == VERSION:
-                    return status_counts(database, SeenMarks(folders.seen))
+                    counts = status_counts(database, SeenMarks(folders.seen))
+                    if not counts.needs_you:  # No hook tells of a denial, only the transcript.
+                        return counts
     return _after_taking_in(folders)
 
 

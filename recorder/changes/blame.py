@@ -128,6 +128,14 @@ class BlameSearch:
         _join(clues, made)
         return dict(sorted(clues.items(), key=lambda pair: pair[0] not in made))
 
+    def lines(self, file: Path, numbers: range) -> Clues:
+        """Each session comes with the first of these lines that it wrote."""
+        found = [self.line(file, number) for number in reversed(numbers)]
+        clues = Clues()
+        for own in reversed(found):
+            clues |= {id: clue for id, clue in own.items() if id not in clues}
+        return clues
+
     def line(self, file: Path, number: int) -> Clues:
         path, lines = self._path(file), _lines_of(file)
         if not 1 <= number <= len(lines):

@@ -46,6 +46,8 @@ class BlamedLine(NamedTuple):
     path: str = ""
     """The file's, in that commit."""
     committed_at: float = float("inf")
+    author: str = ""
+    subject: str = ""
 
 
 class Repository:
@@ -138,7 +140,7 @@ class Repository:
             fields = dict(line.partition(" ")[::2] for line in headers.split("\n"))
             if hash.strip("0"):
                 name, at = _unquoted(fields["filename"]), int(fields["committer-time"])
-                lines.append(BlamedLine(text=text, commit=hash, path=name, committed_at=at))
+                lines.append(BlamedLine(text, hash, name, at, fields["author"], fields["summary"]))
             else:
                 lines.append(BlamedLine(text))
         return lines

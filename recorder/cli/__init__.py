@@ -12,6 +12,7 @@ from recorder.system.errors import EXPECTED, explain
 _MODULES = {
     "changes": "diff undo blame digest",
     "export": "export restore merge",
+    "handoff": "brief recall",
     "hosting": "serve token hosted",
     "recording": "sync watch record forget pause resume",
     "reports": "report tail",
@@ -24,8 +25,26 @@ _MODULES = {
 }
 """A command's module is imported when it is asked for, so none pays for another's libraries."""
 
+_JOBS = {
+    "Every day": "list show review diff undo search brief recall share status",
+    "Look back": "blame digest stats report tail",
+    "Links": "shares open visibility unshare login logout",
+    "Set up": "demo install uninstall service doctor completion",
+    "Record": "sync watch record pause resume forget",
+    "Your data": "export restore merge",
+    "Host": "serve token hosted",
+}
+
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, names in _JOBS.items():
+            commands = ((name, self.get_command(ctx, name)) for name in names.split())
+            width = formatter.width - 16
+            rows = [(f"{name:10}", c.get_short_help_str(width)) for name, c in commands if c]
+            with formatter.section(job):
+                formatter.write_dl(rows)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted([*self.commands, *" ".join(_MODULES.values()).split()])
 

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from recorder.agents import agent_title, title_of
 from recorder.app import sessions, undo
-from recorder.app.blame import Blamed, blame
+from recorder.app.blame import Blamed, blame, what_git_knows
 from recorder.app.digest import digest, digest_json, digest_markdown
 from recorder.changes.diff import (
     Caveat,
@@ -167,7 +167,7 @@ def undo_command(
 @click.argument("target")
 @json_option
 def blame_command(target: str, as_json: bool) -> None:
-    """Name the session behind FILE:LINE, a FILE, a commit, or the link of a pull request.
+    """Name the session behind FILE:LINE, FILE:10-20, a FILE, a commit, or a pull request's link.
 
     It only reads from git. Example: stepreel blame src/cart.py:42
     """
@@ -176,6 +176,8 @@ def blame_command(target: str, as_json: bool) -> None:
         common.print_json([session_json(one.session) | _blame_json(one) for one in found])
     elif not found:
         tell("No recorded session shows evidence of that.")
+        if known := what_git_knows(target):
+            common.print_text("\n".join(["git says:", *(f"  {line}" for line in known)]))
     else:
         common.print_text("\n\n".join("\n".join(_blame_text(one)) for one in found))
 
@@ -202,9 +204,10 @@ def _blame_json(one: "Blamed") -> dict[str, Any]:
 
 
 @click.command("digest")
+@click.option("--full", is_flag=True, help="Add requests, checks, files and commits.")
 @json_option
 @filter_options
-def digest_command(as_json: bool, wanted: Filter) -> None:
+def digest_command(full: bool, as_json: bool, wanted: Filter) -> None:
     """Print the day's work as Markdown, by project and branch. It is not redacted.
 
     Without --since or --until, it is the last day with any work.
@@ -215,6 +218,6 @@ def digest_command(as_json: bool, wanted: Filter) -> None:
     if as_json:
         common.print_json([digest_json(group, iso) for group in made.groups])
     elif made.groups:
-        common.print_text(digest_markdown(made))
+        common.print_text(digest_markdown(made, in_full=full))
     else:
         tell("No work is recorded for that.")

@@ -1,6 +1,8 @@
 """list, show and stats."""
 
 import time
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import click
@@ -12,7 +14,7 @@ from recorder.app.sessions import mark_seen, way_to_resume
 from recorder.cli import common
 from recorder.cli.common import filter_options, iso, json_option, local_time, open_archive, tell
 from recorder.index.filters import Filter
-from recorder.index.sessions import newest_first
+from recorder.index.sessions import newest_first, said_in
 from recorder.index.stats import NOTE, Sum, bar, stats
 from recorder.model import text
 from recorder.model.checks import Check, Tests
@@ -57,13 +59,19 @@ def list_sessions(as_json: bool, wanted: Filter) -> None:
 
 @click.command()
 @click.argument("session")
+@click.option("--conversation", is_flag=True, help="Print all that was said, as Markdown.")
 @json_option
-def show(session: str, as_json: bool) -> None:
+def show(session: str, conversation: bool, as_json: bool) -> None:
     """Print a session's private timeline.
 
     Example: stepreel show last
     """
+    if conversation and as_json:
+        raise click.UsageError("Give --conversation or --json, not both.")
     found, steps = common.ask(lambda archive: sessions.timeline(archive, session))
+    if conversation:
+        common.print_text("\n\n".join(_conversation(found, steps)))
+        return
     if as_json:
         common.print_json(session_json(found) | {"timeline": list(map(_step_json, steps))})
         return
@@ -75,7 +83,7 @@ def show(session: str, as_json: bool) -> None:
         " · ".join([text.shown_state(found)[1], agent_title(found.agent), *text.facts(found)]),
         *([" · ".join(delivered)] if (delivered := text.delivered(found)) else []),
         *([text.why_stopped(found.stop)] if found.stop else []),
-        *([note] if note else []),
+        *filter(None, [text.waits_for(found), note]),
         *([f"Resume: {resume}"] if resume else []),
         "",
     ]
@@ -91,8 +99,24 @@ def show(session: str, as_json: bool) -> None:
     common.print_text("\n".join(lines))
 
 
-def session_json(session: Session) -> dict[str, Any]:
+def _conversation(session: Session, steps: Sequence[Step]) -> Iterator[str]:
+    spoken = [step for step in steps if step.kind in ("prompt", "message")]
+    said = common.ask(lambda archive: said_in(archive.index, session.id, spoken))
+    yield f"# {title_of(session)}"
+    for is_person, run in groupby(steps, lambda step: step.kind == "prompt"):
+        own = list(run)
+        who = "You" if is_person else agent_title(session.agent)
+        yield f"## {who}, {local_time(own[0].at)}{' (rewound)' if own[0].rewound else ''}"
+        for is_spoken, alike in groupby(own, lambda step: step.key in said):
+            if is_spoken:
+                yield from (said[step.key].strip() for step in alike)
+            else:
+                yield "\n".join(
+                    f"    {text.symbol(s)} {text.one_line(s.label, 100)}" for s in alike
+                )
 
+
+def session_json(session: Session) -> dict[str, Any]:
     totals = session.totals
     return {
         "id": session.id,
@@ -105,6 +129,8 @@ def session_json(session: Session) -> dict[str, Any]:
         "title": title_of(session),
         "state": session.state,
         "recording_stopped": text.why_stopped(session.stop) if session.stop else None,
+        "question": session.question or None,
+        "usage_limit": None if session.limit is None else {"resets": session.limit or None},
         "verdict": session.verdict,
         "checks": list(map(check_json, session.checks)),
         "untested": session.is_untested,
@@ -176,12 +202,15 @@ def stats_command(as_json: bool, wanted: Filter) -> None:
     for group, rows in found.by.items():
         if not rows:
             continue
-        table: list[tuple[str, ...]] = [(group.capitalize(), "Sessions", "Worked", "Cost", "")]
+        table: list[tuple[str, ...]] = [
+            (group.capitalize(), "Sessions", "Worked", "Waited", "Cost", "")
+        ]
         most = max(part.priced_usd for _, part in rows)
         for name, part in rows:
-            figures = f"{len(part.sessions):,}", text.duration(part.seconds), text.cost(part.totals)
+            times = map(text.duration, (part.seconds, part.waited_seconds))
+            figures = f"{len(part.sessions):,}", *times, text.cost(part.totals)
             table.append((name, *figures, bar(part.priced_usd, most, _BAR_WIDTH)))
-        common.print_table(table, figures=range(1, 4))
+        common.print_table(table, figures=range(1, 5))
         click.echo()
     common.print_text(f"{found.total.line}. {NOTE}")
 
@@ -190,6 +219,7 @@ def _sum_json(part: Sum) -> dict[str, Any]:
     return {
         "sessions": len(part.sessions),
         "worked_seconds": round(part.seconds),
+        "waited_seconds": round(part.waited_seconds),
         "cost_usd": part.totals.cost_usd,
         "priced_usd": round(part.priced_usd, 4),
     }

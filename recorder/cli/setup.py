@@ -8,14 +8,16 @@ from recorder.app.doctor import examine
 from recorder.cli import common
 from recorder.cli.common import folders, tell
 from recorder.ingest import service
-from recorder.ingest.hook.install import describe, install, uninstall
+from recorder.ingest.hook.install import describe, install, skill_files, uninstall
+from recorder.ingest.hook.skill import install_skill, remove_skill
 from recorder.model.text import as_message, count
 from recorder.system.errors import Problem
 
 
 @click.command("install")
 @click.argument("agents", nargs=-1, metavar="[AGENT]...")
-def install_command(agents: tuple[str, ...]) -> None:
+@click.option("--skill", is_flag=True, help="Also tell the agents of recall, blame and review.")
+def install_command(agents: tuple[str, ...], skill: bool) -> None:
     """Add the hook to each agent's settings. Default: all that are found.
 
     Example: stepreel install claude-code
@@ -24,12 +26,14 @@ def install_command(agents: tuple[str, ...]) -> None:
         tell(describe(agent, change))
         if change.note:
             tell(change.note)
+    for file in install_skill(skill_files(folders(), agents, to_remove=False) if skill else ()):
+        tell(f"The skill is in {file}")
 
 
 @click.command("uninstall")
 @click.argument("agents", nargs=-1, metavar="[AGENT]...")
 def uninstall_command(agents: tuple[str, ...]) -> None:
-    """Remove the hook. What was recorded stays.
+    """Remove the hook and the skill. What was recorded stays.
 
     Example: stepreel uninstall
     """
@@ -38,6 +42,8 @@ def uninstall_command(agents: tuple[str, ...]) -> None:
         removed[agent.title] += change.changed
         if change.changed:
             tell(f"{agent.title}: hook removed from {change.file}")
+    for file in remove_skill(skill_files(folders(), agents, to_remove=True)):
+        tell(f"Skill removed from {file}")
     for title, times in removed.items():
         if agents and not times:
             tell(f"{title}: there was no hook.")

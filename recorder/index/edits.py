@@ -51,6 +51,10 @@ class EditLookup:
             (name,),
         ).fetchall()
 
+    def changed_by_both(self, one: str, other: str) -> list[str]:
+        own = "SELECT path FROM files JOIN sessions ON number = session WHERE id = ? AND is_changed"
+        return [path for (path,) in self._db.execute(f"{own} INTERSECT {own}", (one, other))]
+
 
 class SessionEdits:
     def __init__(self, database: sqlite3.Connection, id: str) -> None:

@@ -64,7 +64,8 @@ CREATE TABLE costs (
     model TEXT,
     usd REAL,
     is_partial INTEGER,                 -- The true cost is higher.
-    seconds REAL
+    seconds REAL,
+    waited REAL
 );
 CREATE INDEX costs_by_segment ON costs (session, segment);
 
@@ -119,9 +120,14 @@ CREATE UNIQUE INDEX file_states_by_session ON file_states (session, path);
 
 -- Prompts, commands, answers and output in compressed blocks, and their words (see texts.py).
 CREATE TABLE texts (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER, at REAL, keys BLOB, block BLOB
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    session INTEGER,
+    at REAL,
+    is_asked INTEGER,                   -- It holds only requests and titles.
+    keys BLOB,
+    block BLOB
 );
-CREATE INDEX texts_by_session ON texts (session, at);
+CREATE INDEX texts_by_session ON texts (session, at, is_asked);
 CREATE TABLE vocabulary (up_to INTEGER, words BLOB);
 CREATE VIRTUAL TABLE words USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii);
 INSERT INTO words (words, rank) VALUES ('automerge', 16);

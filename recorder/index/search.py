@@ -47,7 +47,8 @@ def search(
 ) -> Iterator[Hit]:
     """Steps that have every term, at most `each` of so many `sessions`.
 
-    Those of sessions that changed a file that a term names come first, and then the newest.
+    Sessions with the terms in their title come first, then those that changed a file that a term
+    names, then requests, and then all else. Among equals the newest comes first.
     """
     if not (terms := [_as_printed(index, term) for term in terms_in(query)]):
         return
@@ -55,16 +56,20 @@ def search(
     seen = set()
     changers = {id for term in terms for id in changers_of(index, term)}
     candidates = index.texts.candidates(terms)
-    if changers:
-        candidates.sort(key=lambda candidate: candidate[0] not in changers)
-    for id, number in candidates:
+    titled = {
+        id
+        for id in {id for id, _, is_asked in candidates if is_asked}
+        if _is_titled(index, id, terms)
+    }
+    candidates.sort(key=lambda one: (one[0] not in titled, one[0] not in changers, not one[2]))
+    for id, number, _ in candidates:
         if is_stale():
             return
         is_full = found[id] == each if id in found else len(found) == sessions
         if is_full or (among is not None and id not in among):
             continue
         for text in sorted(index.texts.block(number), key=lambda text: text.at)[::-1]:
-            folded = "" if text.inherited else fold(text.body)
+            folded = "" if text.inherited or text.part == "proposal" else fold(text.body)
             if terms[0] not in folded or any(place_of(term, folded) < 0 for term in terms):
                 continue
             # A hook and the transcript give the same answer under different keys.
@@ -81,6 +86,11 @@ def search(
                 )
                 if found[id] == each:
                     break
+
+
+def _is_titled(index: Index, id: str, terms: list[str]) -> bool:
+    title = fold(session.title) if (session := index.session(id)) else ""
+    return all(place_of(term, title) >= 0 for term in terms)
 
 
 def qualified(index: Index, query: str) -> tuple[str, list[Session] | None]:

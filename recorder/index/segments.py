@@ -229,9 +229,10 @@ class Segments:
                 (cost.at, cost.model, cost.usd, cost.partial, totals.worked_seconds * share)
             )
         rows = rows or [(None, "", 0, totals.unpriced, totals.worked_seconds)]
+        waited = totals.waited_seconds / len(rows)
         self._rows.run_many(
-            "INSERT INTO costs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(segment, turn.started_at, turn.ended_at, *row) for row in rows],
+            "INSERT INTO costs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(segment, turn.started_at, turn.ended_at, *row, waited) for row in rows],
         )
 
 

@@ -58,6 +58,8 @@ def detail_of(index: Index, id: str, step: Step) -> dict[Part, str]:
     """The transcript's word beats the hook's, and a later word an earlier one."""
     texts = sorted(index.texts.of_step(id, step.key), key=lambda text: text.origin)
     parts = {text.part: text.body for text in texts}
+    if step.is_edit and step.status.is_open and "proposal" in parts:
+        return {"diff": parts["proposal"]}
     if step.is_edit and "diff" in parts:  # The input and the output only repeat it.
         return {"diff": parts["diff"]}
     order: tuple[Part, ...] = "prompt", "answer", "input", "diff", "output"

@@ -26,6 +26,7 @@ class Sum:
     sessions: dict[str, float] = field(default_factory=dict)
     """Each one's part of the cost."""
     seconds: float = 0
+    waited_seconds: float = 0
     priced_usd: float = 0
     unpriced: bool = False
 
@@ -42,7 +43,8 @@ class Sum:
     @property
     def line(self) -> str:
         sessions = count(len(self.sessions), "session")
-        return f"{sessions} · worked {duration(self.seconds)} · {cost(self.totals)}"
+        waited = f" · waited {duration(self.waited_seconds)} for you" if self.waited_seconds else ""
+        return f"{sessions} · worked {duration(self.seconds)}{waited} · {cost(self.totals)}"
 
 
 @dataclass
@@ -75,7 +77,7 @@ def stats(index: Index, wanted: Filter) -> Stats:
 def _sums(index: Index, group: str, condition: str, values: dict[str, object]) -> dict[str, Sum]:
     rows = index.database.execute(
         f"""
-        SELECT {group}, id, total(seconds), total(usd), max(is_partial)
+        SELECT {group}, id, total(seconds), total(usd), max(is_partial), total(waited)
         FROM costs JOIN sessions ON number = session
         WHERE {condition} AND turn_ended_at >= :since AND turn_started_at < :until
             AND (slot IS NULL OR (slot > :since - {SLOT_SECONDS} AND slot < :until))
@@ -84,8 +86,9 @@ def _sums(index: Index, group: str, condition: str, values: dict[str, object]) -
         values,
     )
     sums: dict[str, Sum] = defaultdict(Sum)
-    for name, id, seconds, usd, is_partial in rows:
-        sums[one_line(name, 60)].add(id, seconds, usd, bool(is_partial))
+    for name, id, seconds, usd, is_partial, waited in rows:
+        (part := sums[one_line(name, 60)]).add(id, seconds, usd, bool(is_partial))
+        part.waited_seconds += waited
     return sums
 
 

@@ -28,7 +28,7 @@ _LEVEL = -1
 _MAX_TOKENS = 24
 SHORTEST_PART = 3
 """Fewer characters are found only where a word starts with them."""
-_LONGEST_WORD = 80
+_ASKED = ("prompt", "title")
 _MAX_WHOLES = 300
 """A part of more words than this is in most blocks anyway."""
 _UNLISTED_BYTES = 1 << 19
@@ -37,7 +37,7 @@ _ASCII = bytes(range(128))
 _BLANKED = _ASCII + b" " * 128
 _TOKEN = re.compile(r"([a-z0-9]{1,40})[a-z0-9]*|([^\x00-\x7f])")
 
-Part = Literal["prompt", "answer", "input", "output", "diff", "title"]
+Part = Literal["prompt", "answer", "input", "output", "diff", "title", "proposal"]
 
 
 class Text(Value, frozen=True):
@@ -65,11 +65,16 @@ class Texts:
         self._db = database
 
     def add(self, session: int, texts: Iterable[Text]) -> None:
-        for block in _blocks(texts):
+        """What the person asked has blocks of its own, so that a search can look there first."""
+        every = list(texts)
+        asked = _blocks(text for text in every if text.part in _ASKED)
+        for block in chain(asked, _blocks(text for text in every if text.part not in _ASKED)):
             keys = b"".join({_checksum(text.key): 0 for text in block})
             at = max(text.at for text in block)
-            row = session, at, keys, pack(block, _LEVEL)
-            number = self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+            row = session, at, block[0].part in _ASKED, keys, pack(block, _LEVEL)
+            number = self._db.execute(
+                "INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?)", row
+            ).lastrowid
             self._db.execute(
                 "INSERT INTO words (rowid, text) VALUES (?, ?)", (number, _words(block))
             )
@@ -100,9 +105,9 @@ class Texts:
         with transaction(self._db):
             [words] = self._db.execute(
                 "SELECT CAST(group_concat(term, ' ') AS BLOB) FROM terms"
-                " WHERE length(term) BETWEEN ? AND ?"
+                " WHERE length(term) > ?"
                 " AND (term GLOB '*[g-z]*' OR term NOT GLOB '*[0-9]*')",
-                (SHORTEST_PART + 1, _LONGEST_WORD),
+                (SHORTEST_PART,),
             ).fetchone()
             self._db.execute("DELETE FROM vocabulary")
             self._db.execute(
@@ -138,8 +143,11 @@ class Texts:
             (id,),
         ).fetchall()
 
-    def candidates(self, terms: Iterable[str]) -> list[tuple[str, int]]:
-        """The session and number of each block that may have all these terms, newest first."""
+    def candidates(self, terms: Iterable[str]) -> list[tuple[str, int, bool]]:
+        """The session and number of each block that may have all these terms, newest first.
+
+        Each also says whether it holds requests and titles.
+        """
         row = self._db.execute("SELECT up_to, words FROM vocabulary").fetchone()
         up_to, listed = (row[0], unpack(row[1], bytes, compressed=True)) if row else (0, b"")
         queries = (query for term in terms for query in _queries_for(term, listed) if query)
@@ -150,11 +158,11 @@ class Texts:
         # Unlike a join, these two read no table, only an index of each.
         ids = dict(self._db.execute("SELECT number, id FROM sessions WHERE seen_at IS NOT NULL"))
         blocks = self._db.execute(
-            f"SELECT session, number FROM texts INDEXED BY texts_by_session {having}"
+            f"SELECT session, number, is_asked FROM texts INDEXED BY texts_by_session {having}"
             " ORDER BY at DESC, 2 DESC",
             (match,) if match else (),
         )
-        return [(ids[session], number) for session, number in blocks if session in ids]
+        return [(ids[of], number, bool(asked)) for of, number, asked in blocks if of in ids]
 
 
 def _queries_for(term: str, listed: bytes) -> Iterator[str]:

@@ -120,6 +120,7 @@ def _add(
     """Returns the texts that were taken out of the events, as far as they are news."""
     keyed: list[tuple[str, Event]] = []
     texts = []
+    over = {event.key for event in events if type(event) is Result and event.changes}
     for event in events:
         if type(event) is Reply:  # There are many, and they have no text.
             keyed.append((key_of(event), event))
@@ -144,7 +145,11 @@ def _add(
         keyed.append((key := key_of(short), short))
         about = event.invocation.subject if isinstance(event, ToolFact) and event.invocation else ""
         for part, body in _parts(event, about):
-            if body and (key != SESSION or part == "title"):
+            if (
+                body
+                and (key != SESSION or part == "title")
+                and not (part == "proposal" and key in over)
+            ):
                 text = _searchable(body)
                 texts.append(
                     Text(
@@ -169,7 +174,8 @@ def _parts(event: Event, subject: str) -> Iterable[tuple[Part, str]]:
     if isinstance(event, Result):
         return ("output", event.body), ("diff", "\n".join(_diff(event.changes)))
     if isinstance(event, ToolFact) and (asked := event.invocation):
-        return [("input", (asked.verb is not Verb.RUN and event.body) or subject)]
+        given = (asked.verb is not Verb.RUN and event.body) or subject
+        return ("input", given), ("proposal", asked.proposal)
     return [("prompt" if type(event) is Prompt else "answer", event.body)]
 
 

@@ -34,6 +34,8 @@ class Invocation(Value, frozen=True):
     folder: str = ""
     """Where a command runs, if the agent says."""
     plan: PlanChange | None = None
+    proposal: str = ""
+    """An edit's lines as they are asked for, or the open items of a plan."""
 
 
 NO_NEWLINE = "\n\\ No newline at end of file"

@@ -114,6 +114,8 @@ class Clues(Value, frozen=True):
     echoes_status: bool = False
     """It ends by printing the exit status of its one check."""
     log: Log | None = None
+    question: str = ""
+    """What the agent's words end by asking."""
 
 
 class TestEdit(Value, frozen=True):

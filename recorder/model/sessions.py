@@ -92,6 +92,8 @@ class TurnSummary(Value, frozen=True):
     closing: Step | None = None
     """The step that shows its ending, where no message does."""
     doing: Step | None = None
+    question: str = ""
+    limit: str | None = None
 
 
 class Turn(Value, frozen=True):
@@ -141,6 +143,10 @@ class Session(Value, frozen=True):
     """Why any file may have changed, apart from what its steps say."""
     not_understood: tuple[str, ...] = ()
     """Private: its tools that may write, and its transcripts, that no reader knows."""
+    question: str = ""
+    """Private: what it is done by asking the person."""
+    limit: str | None = None
+    """It stopped at a usage limit. This says when that resets, or is empty."""
 
     @property
     def is_untested(self) -> bool:

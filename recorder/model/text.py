@@ -173,13 +173,24 @@ def state(status: Status) -> str:
     return f"{SYMBOLS[status]} {status.replace('_', ' ')}"
 
 
+def waits_for(session: Session) -> str:
+    """What must happen before a session that has stopped can go on, or nothing."""
+    if session.limit is None:
+        return session.question
+    return f"Usage limit, resets {session.limit}" if session.limit else "Usage limit"
+
+
 def shown_state(session: Session) -> tuple[Status, str]:
     """The status whose colour it gets, and its symbol and words.
 
     A session that is done has a plain tick only if there is nothing more to know.
     """
+    if session.limit is not None:
+        return Status.STOPPED, f"{SYMBOLS[Status.STOPPED]} usage limit"
     if session.is_failing and session.state is not Status.FAILED:
         return Status.FAILED, f"{SYMBOLS[Status.FAILED]} failing"
+    if session.question:
+        return Status.NEEDS_YOU, "? asks you"
     is_stale = session.verdict is Standing.STALE
     if session.state is not Status.DONE or not (session.findings or is_stale):
         return session.state, state(session.state)

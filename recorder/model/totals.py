@@ -71,6 +71,8 @@ class Totals(Value, frozen=True):
     """The cost is more than `priced_usd`: a price or some tokens are missing."""
     spent: tuple[Spent, ...] = ()
     """Only a turn has these."""
+    waited_seconds: float = 0
+    """It waited so long for a permission or an answer, within its turns."""
 
     def __add__(self, other: "Totals") -> "Totals":
         """It leaves out `tests`, which do not add up."""
@@ -80,6 +82,7 @@ class Totals(Value, frozen=True):
         return Totals(
             tool_calls=self.tool_calls + other.tool_calls,
             worked_seconds=self.worked_seconds + other.worked_seconds,
+            waited_seconds=self.waited_seconds + other.waited_seconds,
             test_runs=self.test_runs + other.test_runs,
             tests_failed=self.tests_failed or other.tests_failed,
             usage=tuple(usage.items()),

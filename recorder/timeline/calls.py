@@ -310,13 +310,13 @@ def _attach(ask: Ask, calls: list[ToolCall]) -> list[ToolCall]:
     return [ToolCall(key_of(ask), ask, asked=True)] if ask.action and not alike else []
 
 
-def worked_seconds(moments: list[float], calls: list[ToolCall], until: float) -> float:
-    """The time from the first moment to the last, less waits for the person and long silences.
+def seconds_spent(moments: list[float], calls: list[ToolCall], until: float) -> tuple[float, float]:
+    """The time worked, without long silences, and the time in which only the person could go on.
 
     `until` is when the turn's next segment takes over, or infinite.
     """
     if not moments:
-        return 0
+        return 0, 0
     last = max(moments) if until == inf else until
     # Each change is (time, tools starting to run, tools starting to wait).
     changes = [(moment, 0, 0) for moment in [*moments, last]]
@@ -325,7 +325,7 @@ def worked_seconds(moments: list[float], calls: list[ToolCall], until: float) ->
             changes += [(run[0], 1, 0), (run[1], -1, 0)]
         if wait := call.wait:
             changes += [(wait[0], 0, 1), (min(wait[1], last), 0, -1)]
-    total, running, waiting = 0.0, 0, 0
+    total, waited, running, waiting = 0.0, 0.0, 0, 0
     for (start, runs, waits), (end, _, _) in pairwise(sorted(changes)):
         if end > last:
             break
@@ -333,4 +333,6 @@ def worked_seconds(moments: list[float], calls: list[ToolCall], until: float) ->
         waiting += waits
         if running > 0 or (waiting <= 0 and end - start < SILENCE_SECONDS):
             total += end - start
-    return total
+        elif waiting > 0:
+            waited += end - start
+    return total, waited

@@ -9,6 +9,8 @@ from math import inf
 from typing import NamedTuple, TypeVar
 from zlib import crc32
 
+from msgspec.structs import replace
+
 from recorder.model import Value
 from recorder.model.events import (
     Ask,
@@ -24,7 +26,7 @@ from recorder.model.events import (
 )
 from recorder.model.steps import PlanChange, Reach, Rewind, Status, Step, Touch, Verb
 from recorder.model.totals import Totals, Usage, merged
-from recorder.timeline.calls import ToolCall, tool_calls, worked_seconds
+from recorder.timeline.calls import ToolCall, seconds_spent, tool_calls
 from recorder.timeline.entries import Placed, best, key_of
 from recorder.timeline.file_history import touches_in
 from recorder.timeline.findings.tally import trail_of
@@ -127,14 +129,14 @@ def build(
     timely = [reply for reply in replies if reply.lane or not ending or reply.at <= ending.at]
     moments = _moments(calls, [prompt, *messages, *timely])
     until = following.order if following and type(following) is Call else inf
-    worked = worked_seconds([*moments, ending.at] if ending else moments, calls, until)
+    worked, waited = seconds_spent([*moments, ending.at] if ending else moments, calls, until)
     rewinds = (best(entry, Rewound) for event, entry in members if event is prompt)
     subtotal = Subtotal(
         opens=stands_in(members[0][0], on_record),
         first_at=members[0][0].at,
         started_at=min(moments, default=inf),
         ended_at=max(moments, default=-inf),
-        totals=_totals(steps, replies, worked, prices),
+        totals=replace(_totals(steps, replies, worked, prices), waited_seconds=waited),
         prompt=prompt,
         rewound=next((one.how for one in rewinds if one), Rewind.NONE),
         inherits=len(own) < len(members),
@@ -143,6 +145,7 @@ def build(
         needs_tokens=any(step.kind != "prompt" for step in steps),
         last_step=last_step,
         answered=bool(last and last.kind == "message"),
+        question=last.clues.question if last and last.clues else "",
         last_said=messages[-1].label if messages else None,
         endings=tuple(endings),
         blocked=last_blocked(step for step in steps if step.status is Status.NEEDS_YOU),

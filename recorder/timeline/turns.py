@@ -11,6 +11,7 @@ from recorder.model.sessions import Naming, TurnSummary
 from recorder.model.steps import End, Rewind, Step
 from recorder.model.totals import Totals
 from recorder.timeline.calls import QUESTIONS
+from recorder.timeline.endings import usage_limit
 from recorder.timeline.entries import key_of
 
 _ENDINGS = {
@@ -42,6 +43,8 @@ class Subtotal(Value, frozen=True):
     """The order of the main agent's last step, or 0."""
     answered: bool
     """That step is text. Older transcripts have no other sign of an answer."""
+    question: str
+    """What that text ends by asking."""
     last_said: str | None
     endings: tuple[Ending, ...]
     """Another tool's hook can make an agent go on, so these are the ones that no step follows."""
@@ -64,6 +67,7 @@ class Subtotal(Value, frozen=True):
             needs_tokens=self.needs_tokens or later.needs_tokens,
             last_step=last.last_step,
             answered=last.answered,
+            question=last.question,
             last_said=self.last_said if later.last_said is None else later.last_said,
             endings=tuple(e for e in self.endings + later.endings if e.order >= last.last_step),
             blocked=last_blocked(self.blocked + later.blocked),
@@ -117,6 +121,8 @@ def summarize_turn(turn: Subtotal) -> TurnSummary | None:
         is_question=bool(asking and asking.action and asking.action.verb in QUESTIONS),
         background_at=turn.background_at or None,
         closing=closing,
+        question=closing.clues.question if closing and closing.clues else turn.question,
+        limit=usage_limit(ending) if ending else None,
         doing=asking or (turn.doing if not ending or turn.background_at else None),
     )
 

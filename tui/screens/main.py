@@ -53,7 +53,7 @@ if TYPE_CHECKING:
     from tui.sharing.flows import ShareFlows
 
 
-_SAMPLE = "SAMPLE SESSIONS: made up, and played through the real hook. Nothing is kept."
+_SAMPLE = "SAMPLE SESSIONS, not kept. Try r (review), D then u (undo) and H (hand off)."
 _GLANCE_SECONDS = 0.5
 _PAUSED = "Recording is paused. `stepreel resume` ends the pause."
 
@@ -98,9 +98,14 @@ class MainScreen(Screen[None]):
     def on_mount(self) -> None:
         self.show(self._news)
 
+    def on_resize(self) -> None:
+        self.show(self._news)
+
     def show(self, news: News) -> None:
         self._news = news
-        self._show_banner(_SAMPLE if self._is_sample else _PAUSED if news.paused else news.trouble)
+        self._show_banner(
+            _SAMPLE if self._is_sample else _PAUSED if news.paused else news.trouble or news.clash
+        )
         self.query_one(Welcome).show_progress(news.importing, len(news.sessions))
         self._show_sessions()
         # News from before the cursor last moved is followed by the right one.
@@ -295,6 +300,11 @@ class MainScreen(Screen[None]):
             self.notify("The demo's agents are made up. With yours, this goes to its terminal.")
         else:
             self._for_selected(resume.reach)
+
+    def action_hand_off(self) -> None:
+        from tui.desktop import handoff
+
+        self._for_selected(handoff.show_brief if self._is_sample else handoff.hand_off)
 
     def action_copy_resume(self) -> None:
         self._for_selected(resume.copy_command)

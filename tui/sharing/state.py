@@ -19,6 +19,7 @@ from tui.sharing.share_bar import ShareBar, ShareStatus
 from tui.widgets.session_header import SessionHeader
 from tui.workers import Workers
 
+_ROWS_FOR_ALL = 28
 _SETTLE_SECONDS = 0.25
 """A report's title takes a pass over the whole session, so it waits for the cursor to rest."""
 
@@ -38,8 +39,13 @@ class ShareState:
         self._shown = session
         id = session.id if session else ""
         as_of, title = self._titles.get(id, (None, None))
-        self.screen.query_one(SessionHeader).show(session, title)
-        self.screen.query_one(ShareBar).show(self.statuses.get(id))
+        header, bar = self.screen.query_one(SessionHeader), self.screen.query_one(ShareBar)
+        # A low window needs its rows for the timeline, until there is a share to tell of.
+        has_room = self.screen.app.size.height >= _ROWS_FOR_ALL
+        header.shows_report_title = has_room
+        bar.display = has_room or id in self.statuses
+        header.show(session, title)
+        bar.show(self.statuses.get(id))
         if session and as_of != _title_depends_on(session) and not self._finding_title:
             # Not yet a coroutine, which would warn if the window closed before it started.
             self._finding_title = self.screen.run_worker(partial(self._find_title, session))

@@ -16,6 +16,7 @@ class SessionHeader(Static):
     _shown: tuple[Session | None, str | None] = None, None
     is_filtered = False
     """Sessions exist, so if none is shown the filters hide them."""
+    shows_report_title = True
 
     def show(self, session: Session | None, report_title: str | None) -> None:
         """`report_title` is the one that a share would send."""
@@ -34,6 +35,9 @@ class SessionHeader(Static):
         state, tone = state + (f": {session.asks}" if session.asks else ""), TONES[status]
         first = Content.assemble((state, f"bold {tone}"), "  ", (title_of(session), "bold"))
         shared = ("…", MUTED) if report_title is None else text.one_line(report_title)
+        note = text.why_stopped(session.stop) if session.stop else text.waits_for(session)
+        note += ". H hands it to another agent." if session.limit is not None else ""
+        about_report = [("\nReport title: ", MUTED), shared] if self.shows_report_title else []
         return Content.assemble(
             first.truncate(self.size.width or 80, ellipsis=True),
             "\n",
@@ -41,10 +45,8 @@ class SessionHeader(Static):
                 _packed(text.figures(session) + text.delivered(session), self.size.width or 80),
                 MUTED,
             ),
-            "\n",
-            (f"{text.why_stopped(session.stop)}\n" if session.stop else "", tone),
-            ("Report title: ", MUTED),
-            shared,
+            (f"\n{note}" if note else "", tone),
+            *about_report,
         )
 
 

@@ -15,6 +15,7 @@ from tui.widgets.rows import Piece, Rows, Sides
 
 _CAPTIONS = {
     Group.NEEDS_YOU: ("Needs you", Status.NEEDS_YOU),
+    Group.ASKS: ("Needs an answer", Status.NEEDS_YOU),
     Group.RUNNING: ("Running", "bold $text-primary"),
     Group.UNSEEN: ("Finished and not yet seen", "strong"),
     Group.EARLIER: ("Earlier", "muted"),
@@ -98,6 +99,9 @@ class SessionList(Rows):
         if session.state.is_open:
             plan = f"plan {session.plan.done}/{session.plan.total}" if session.plan else ""
             lines.append((_doing(session), [(plan, "muted")]))
+        elif not is_earlier and (waits_for := text.waits_for(session)):
+            offer = "" if session.limit is None else "H hands off"
+            lines.append(([(f"  {waits_for}", status)], [(offer, "muted")]))
         return lines
 
 

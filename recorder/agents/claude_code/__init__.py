@@ -38,6 +38,7 @@ AGENT = Agent(
     name="claude-code",
     title="Claude Code",
     program="claude",
+    has_own_skills=True,
     resume_with="--resume",
     restorable=True,
     follows_chain=True,

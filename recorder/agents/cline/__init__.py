@@ -101,6 +101,7 @@ AGENT = Agent(
     name="cline",
     title="Cline",
     program="cline",
+    start_with=("-i",),
     resume_with="--id",
     home=Folder("~/.cline", moved_by="CLINE_DIR"),
     other_homes=(

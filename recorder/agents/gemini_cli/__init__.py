@@ -39,6 +39,7 @@ AGENT = Agent(
     name="gemini-cli",
     title="Gemini CLI",
     program="gemini",
+    start_with=("-i",),
     resume_with="--resume",
     restorable=True,
     home=Folder("~", moved_by="GEMINI_CLI_HOME", below=".gemini"),

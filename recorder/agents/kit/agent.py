@@ -31,6 +31,10 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     program: str = ""
     resume_with: str = ""
     """The program's argument that comes before a session's id."""
+    start_with: tuple[str, ...] = ()
+    """Its arguments before a first prompt, after which it stays open."""
+    has_own_skills: bool = False
+    """It reads skills from its home, and not from the folder that agents have in common."""
     restorable: bool = False
     """A session's files are all that it needs in order to resume."""
     follows_chain: bool = False

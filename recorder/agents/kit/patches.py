@@ -18,7 +18,7 @@ _MOVED = re.compile(r"^\*\*\* Move to: ([^\r\n]+)", re.MULTILINE)
 def patch_invocation(text: str, folder: str = "") -> Invocation:
     found = PATCHED_FILE.findall(text)
     kinds = {posixpath.join(folder, path.strip()): kind.lower() for kind, path in found}
-    return replace(changing(kinds), folder=folder)
+    return replace(changing(kinds), folder=folder, proposal=text.replace("*** ", "@@ "))
 
 
 def changing(kinds: dict[str, str]) -> Invocation:

@@ -9,6 +9,7 @@ from recorder.agents.kit.records import objects_in
 from recorder.model.events import Invocation, Result
 from recorder.model.steps import ON_FILES, End, Plan, PlanChange, Status, Verb
 
+_NEW_TEXT = "new_string newString new_str new_text newText content contents file_text new_source"
 _OPENS_PULL_REQUEST = re.compile(r".+_create_(?:pull|merge)_request")
 
 
@@ -43,15 +44,29 @@ def invocation_of(tools: dict[str, Tool], name: str, given: Any, folder: str = "
     if verb is Verb.ASK:
         return Invocation(tool=name, verb=verb, subject=subject or _question(given))
     if tool.plan:
-        return Invocation(
-            tool=name, verb=verb, subject=subject, plan=_whole_plan(given.get(tool.plan))
-        )
+        items = given.get(tool.plan)
+        left = (one for one in objects_in(items) if one.get("status") in ("pending", "in_progress"))
+        names = (" ".join(_first_text(one, "content step description").split()) for one in left)
+        return Invocation(name, verb, subject, plan=_whole_plan(items), proposal="\n".join(names))
     return Invocation(
         tool=name,
         verb=verb,
         subject=subject,
         paths=(subject,) if subject and verb in ON_FILES else (),
+        proposal=_proposed_edit(given) if verb in (Verb.EDIT, Verb.WRITE) else "",
     )
+
+
+def _proposed_edit(given: dict[str, Any]) -> str:
+    lines = []
+    for edit in objects_in(given.get("edits")) or [given]:
+        old = _first_text(edit, "old_string oldString old_str old_text oldText")
+        new = _first_text(edit, _NEW_TEXT)
+        lines += ["@@"] if old or new else []
+        lines += [f"-{line}" for line in old.splitlines()] + [
+            f"+{line}" for line in new.splitlines()
+        ]
+    return "\n".join(lines)
 
 
 def _first_text(given: dict[str, Any], fields: str) -> str:

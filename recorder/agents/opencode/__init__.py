@@ -84,6 +84,7 @@ AGENT = Agent(
     name="opencode",
     title="OpenCode",
     program="opencode",
+    start_with=("--prompt",),
     resume_with="--session",
     home=Folder("~/.local/share", moved_by="XDG_DATA_HOME", below="opencode"),
     scratch=scratch_in(".opencode") + r"|(?:\.|.*/share/)opencode/plans/",

@@ -10,6 +10,7 @@ from recorder.agents import PROGRAMS
 from recorder.agents.kit.agent import Agent
 from recorder.ingest.hook import agent_settings
 from recorder.ingest.hook.receipts import receipt_for, receipts
+from recorder.ingest.hook.skill import skill_file
 from recorder.system.errors import Problem, explain
 from recorder.system.folders import Folders
 from recorder.system.processes import start_detached
@@ -44,11 +45,21 @@ def uninstall(
 ) -> Iterator[tuple[Agent, agent_settings.Change]]:
     """Cleans every folder that was ever hooked, wherever the environment now points."""
     open_data_folder(folders)
+    yield from _for_each(folders, _ever_hooked(folders, names), agent_settings.uninstall)
+
+
+def skill_files(folders: Folders, names: Sequence[str], *, to_remove: bool) -> list[Path]:
+    if to_remove:
+        return [skill_file(*place) for place in _ever_hooked(folders, names)]
+    return [skill_file(agent, agent.home.path()) for agent in _named(names) or found()]
+
+
+def _ever_hooked(folders: Folders, names: Sequence[str]) -> list[tuple[Agent, Path]]:
     places = []
     for agent in _named(names) or PROGRAMS.values():
         hooked = [Path(r.home) for r in receipts(folders) if r.agent == agent.name]
         places += [(agent, home) for home in dict.fromkeys([*hooked, agent.home.path()])]
-    yield from _for_each(folders, places, agent_settings.uninstall)
+    return places
 
 
 def _for_each(

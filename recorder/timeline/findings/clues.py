@@ -18,6 +18,7 @@ from recorder.model.steps import KINDS, End, Status, Verb
 from recorder.model.text import without_escapes
 from recorder.timeline.checks.runs import read_log, runs_asked_for
 from recorder.timeline.commands import Command, git_action, name_command
+from recorder.timeline.endings import closing_question
 from recorder.timeline.findings.acts import acts_of, writes_outside
 from recorder.timeline.findings.claims import claims_in
 from recorder.timeline.findings.secrets import secrets_in
@@ -46,7 +47,7 @@ def clues_in_words(event: Event) -> Clues | None:
     if type(event) is Prompt or (type(event) is Message and event.by_person):
         clues = Clues(acts=tuple(_secrets(event.body, "", "prompt")))
     elif type(event) in (Message, Ending):
-        clues = Clues(claims=tuple(claims_in(event.body)))
+        clues = Clues(claims=tuple(claims_in(event.body)), question=closing_question(event.body))
     else:
         return None
     return None if clues == _NOTHING else clues

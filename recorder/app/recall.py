@@ -1,0 +1,102 @@
+"""Answers an agent's "have we met this before?" from the sessions of one project."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+
+from recorder.agents import agent_title
+from recorder.app.for_agents import DATA_NOTE, Censor, failure_lines
+from recorder.app.patterns import why_never
+from recorder.changes.patch import patch_of
+from recorder.index.filters import Filter, date_of
+from recorder.index.search import place_of, search, terms_in
+from recorder.index.sessions import changes_in, detail_of, with_steps
+from recorder.index.texts import fold
+from recorder.ingest.archive import Archive
+from recorder.model.checks import DELIVERY
+from recorder.model.findings import FindingKind
+from recorder.model.sessions import Session
+from recorder.model.steps import Step
+from recorder.timeline.checks.clearing import what_remains
+
+MAX_BYTES = 4000
+_SESSIONS, _HITS = 200, 60
+_EPISODES, _REQUESTS = 3, 5
+_DIFF_LINES = 12
+NOTHING = "No earlier session fixed a failure with those words, and no request has them."
+
+
+def recall(archive: Archive, query: str, wanted: Filter) -> str:
+    """Mere mentions are left out: an agent that is shown them does worse."""
+    index, terms = archive.index, terms_in(query)
+    among = None if wanted == Filter() else wanted.ids(index)
+    hits = list(search(index, query, each=_HITS, sessions=_SESSIONS, among=among))
+    hits.sort(key=lambda hit: -hit.at)
+    timeline = cache(partial(with_steps, index))
+    is_allowed = cache(lambda id: not why_never(archive.folders, id))
+    censor = cache(lambda id: Censor(archive, timeline(id)[0]))
+    episodes: dict[tuple[str, str], str] = {}
+    requests: dict[str, str] = {}
+    for hit in hits:
+        id = hit.session_id
+        if hit.part == "output" and len(episodes) < _EPISODES:
+            session, steps = timeline(id)
+            cure = _cure(steps, hit.step)
+            if cure and (id, cure[-1].key) not in episodes and is_allowed(id):
+                episodes[id, cure[-1].key] = _episode(archive, session, cure, terms, censor(id))
+        elif hit.part == "prompt" and len(requests) < _REQUESTS and is_allowed(id):
+            said = index.texts.of_step(id, hit.step)[-1].body
+            requests[id] = f"- {_source(timeline(id)[0], hit.at)}: {censor(id).line(said, 240)}"
+    parts = [f"# Earlier sessions\n\n{DATA_NOTE}"]
+    asked = [
+        f"## Asked before\n\n{one}" if not n else one for n, one in enumerate(requests.values())
+    ]
+    for part in [*episodes.values(), *asked]:
+        if len("\n\n".join([*parts, part]).encode()) < MAX_BYTES:
+            parts.append(part)
+    return "\n\n".join(parts) if parts[1:] else NOTHING
+
+
+def _cure(steps: Sequence[Step], key: str) -> Sequence[Step]:
+    """The steps from one whose check failed to the first that shows it passing, or none."""
+    start = next((place for place, step in enumerate(steps) if step.key == key), None)
+    if start is None:
+        return ()
+    red = [run for run in steps[start].runs if not run.passed and run.kind not in DELIVERY]
+    for end in range(start + 1, len(steps)) if red else ():
+        green = (run for run in steps[end].runs if run.passed and not run.implied)
+        if any(what_remains(red[0], run) is None for run in green):
+            return steps[start : end + 1]
+    return ()
+
+
+def _episode(
+    archive: Archive, session: Session, cure: Sequence[Step], terms: list[str], censor: Censor
+) -> str:
+    red, green = (detail_of(archive.index, session.id, step) for step in (cure[0], cure[-1]))
+    lines = red.get("output", "").splitlines()
+    named = [line for line in lines if any(place_of(term, fold(line)) >= 0 for term in terms)]
+    named.sort(key=lambda line: -sum(place_of(term, fold(line)) >= 0 for term in terms))
+    error = list(dict.fromkeys([*named[:2], *failure_lines("\n".join(lines), 1)]))
+    parts = [f"## Fixed in {_source(session, cure[0].at)}", "The error:", censor.fenced(error)]
+    if change := list(_change(archive, session, cure)):
+        parts += ["The change:", censor.fenced(change)]
+    else:
+        parts += ["No change of a file is on record between the two runs."]
+    if any(finding.kind is FindingKind.TESTS_WEAKENED for finding in session.findings):
+        parts += ["That session weakened a test, so this may be no true fix."]
+    parts += ["It then passed:", censor.fenced([green.get("input", cure[-1].label)])]
+    return "\n".join(parts)
+
+
+def _change(archive: Archive, session: Session, cure: Sequence[Step]) -> Iterator[str]:
+    files = [f.diff for f in changes_in(archive.index, session.id, cure[1:]).files]
+    for diff in files[:3]:
+        lines = (line.rstrip("\n") for line in patch_of(diff))
+        changed = [one for one in lines if one[:1] in "+-" and not one.startswith(("+++", "---"))]
+        most = _DIFF_LINES // len(files[:3])
+        yield from (diff.path, *changed[:most], *(["…"] if changed[most:] else []))
+    yield from [f"and {len(files) - 3} more files"] if files[3:] else []
+
+
+def _source(session: Session, at: float) -> str:
+    return f"session {session.id[:8]} ({agent_title(session.agent)}, {date_of(at)})"
