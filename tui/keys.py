@@ -17,7 +17,6 @@ KEYS = {
         _key("v", "conversation", "Read the conversation", "Read"),
         _key("r", "review", "Review it before merging", "Review"),
         _key("D", "changes", "Show what it changed", "Diff"),
-        _key("H", "hand_off", "Hand it to another agent"),
         _key("c", "copy_resume", "Copy the resume command"),
     ],
     "Timeline": [
@@ -50,6 +49,7 @@ KEYS = {
         _key("w", "preview(True)", "Share beyond this machine"),
         _key("u", "take_back", "Take the link back"),
         _key("L", "shares", "List all links"),
+        _key("H", "hand_off", "Hand it to another agent"),
     ],
     "Basics": [  # The help has one sentence for these, so that it fits in 24 lines.
         _key("left,h", "go_left", "Go to the sessions"),

@@ -172,8 +172,7 @@ def _last_words(
 
 def _last_steps(steps: Sequence[Step], censor: Censor) -> Iterator[str]:
     calls = [step for step in steps if step.action and step.action.verb not in _ROUTINE]
-    # A label may be cut within a secret, so a long one is left out.
-    labels = [f"{text.symbol(s)} {s.label}" for s in calls[-8:] if not s.label.endswith("…")]
+    labels = [f"{text.symbol(step)} {step.label}" for step in calls[-8:]]
     yield from [censor.fenced(labels)] if labels else []
 
 
@@ -181,7 +180,7 @@ def handoff_commands(session: Session) -> dict[str, str]:
     """By each installed agent's title, the command that starts it on the session's brief."""
     commands = {}
     folder, call = f"{session.project.folder or '.'}/", f"stepreel brief {session.id}"
-    for agent in PROGRAMS.values():
+    for agent in sorted(PROGRAMS.values(), key=lambda agent: agent.name == session.agent):
         if agent.program and shutil.which(agent.program):
             start = shlex.join([agent.program, *agent.start_with])
             if system.is_windows():

@@ -14,6 +14,7 @@ from recorder.index.texts import fold
 from recorder.ingest.archive import Archive
 from recorder.model.checks import DELIVERY
 from recorder.model.findings import FindingKind
+from recorder.model.paths import file_name
 from recorder.model.sessions import Session
 from recorder.model.steps import Step
 from recorder.timeline.checks.clearing import what_remains
@@ -78,7 +79,7 @@ def _episode(
     named.sort(key=lambda line: -sum(place_of(term, fold(line)) >= 0 for term in terms))
     error = list(dict.fromkeys([*named[:2], *failure_lines("\n".join(lines), 1)]))
     parts = [f"## Fixed in {_source(session, cure[0].at)}", "The error:", censor.fenced(error)]
-    if change := list(_change(archive, session, cure)):
+    if change := list(_change(archive, session, cure, " ".join(error))):
         parts += ["The change:", censor.fenced(change)]
     else:
         parts += ["No change of a file is on record between the two runs."]
@@ -88,8 +89,9 @@ def _episode(
     return "\n".join(parts)
 
 
-def _change(archive: Archive, session: Session, cure: Sequence[Step]) -> Iterator[str]:
+def _change(archive: Archive, session: Session, cure: Sequence[Step], error: str) -> Iterator[str]:
     files = [f.diff for f in changes_in(archive.index, session.id, cure[1:]).files]
+    files.sort(key=lambda diff: file_name(diff.path) not in error)
     for diff in files[:3]:
         lines = (line.rstrip("\n") for line in patch_of(diff))
         changed = [one for one in lines if one[:1] in "+-" and not one.startswith(("+++", "---"))]

@@ -7,7 +7,7 @@ import os
 import sqlite3
 from contextlib import closing, suppress
 
-from recorder.index.status import StatusCounts, status_counts
+from recorder.index.status import StatusCounts, may_be_answered, status_counts
 from recorder.index.version import VERSION
 from recorder.system.errors import IndexDamaged
 from recorder.system.folders import Folders
@@ -22,7 +22,7 @@ def current_counts(folders: Folders) -> StatusCounts:
             with closing(sqlite3.connect(folders.index_file, timeout=30)) as database:
                 if database.execute("PRAGMA user_version").fetchone()[0] == VERSION:
                     counts = status_counts(database, SeenMarks(folders.seen))
-                    if not counts.needs_you:  # No hook tells of a denial, only the transcript.
+                    if not (counts.needs_you and may_be_answered(database)):
                         return counts
     return _after_taking_in(folders)
 

@@ -1,5 +1,6 @@
 """Opens the index, and reads and writes its rows about sessions as a whole."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Container, Iterable
 from contextlib import AbstractContextManager, closing
@@ -219,6 +220,11 @@ class Index:
     def set_fingerprint(self, id: str, fingerprint: str) -> None:
         self._db.execute("UPDATE sessions SET fingerprint = ? WHERE id = ?", (fingerprint, id))
 
+    def set_transcript(self, id: str, file: Path) -> None:
+        """Only a session that is being recorded gets one, since the path names its project."""
+        query = "UPDATE sessions SET transcript = ? WHERE id = ? AND is_open = 1"
+        self._db.execute(query, (os.fsencode(file), id))
+
     def stamps(self, id: str, log_size: int) -> Container[str] | None:
         """Gives the stamps in a session's log, if all is indexed and its last copy went well."""
         query = "SELECT number FROM sessions WHERE id = ? AND read_to = ? AND fingerprint != ''"
@@ -231,6 +237,7 @@ class Index:
             rows = self.of(id)
             rows.clear()
             rows.save(None, 0, None)
+            self._db.execute("UPDATE sessions SET transcript = '' WHERE id = ?", (id,))
             self.set_note(_UNSCRUBBED, b"")
 
     @property

@@ -13,6 +13,7 @@ CREATE TABLE sessions (
 
     -- How far its log has been read.
     read_to INTEGER DEFAULT 0,
+    transcript TEXT DEFAULT '',         -- Where the agent keeps it.
     fingerprint TEXT DEFAULT '',        -- That of the agent's files when they were last copied.
     records INTEGER,
     not_understood INTEGER,

@@ -1,7 +1,9 @@
 """Counts for a status bar. A bar asks every few seconds, so this module imports little."""
 
+import os
 import sqlite3
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
 from recorder.index.blobs import unpack
@@ -35,3 +37,14 @@ def status_counts(database: sqlite3.Connection, seen: SeenMarks) -> StatusCounts
         else:
             running += 1
     return StatusCounts(needs_you=needs_you, running=running, unseen=unseen)
+
+
+def may_be_answered(database: sqlite3.Connection) -> bool:
+    """No hook tells of a denial, so only a transcript that has grown shows it."""
+    rows = database.execute("SELECT transcript, summary FROM sessions WHERE is_open = 1")
+    for transcript, summary in rows:
+        session = unpack(summary, Session)
+        with suppress(OSError):
+            if session.asks and os.stat(transcript).st_mtime > session.presence.seen_at:
+                return True
+    return False

@@ -144,6 +144,8 @@ class IngestLoop:
         keep = len(self._archive.homes(source.agent)) if known else 1
         with index.writing():
             index.set_fingerprint(id, " ".join([digest, *known][:keep]))
+            if source.files:
+                index.set_transcript(id, source.home / source.files[0])
             if source.extract:  # Not in the vault, where they could outlast damage to their rows.
                 index.of(id).add_stamps(source.extract.covers)
 

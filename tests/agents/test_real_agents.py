@@ -286,3 +286,12 @@ def test_only_a_real_agents_sound_work_gets_a_tick(rig, agent, script, outcome, 
     assert list(dict.fromkeys(one["kind"] for one in found)) == findings.split()
     assert f">{outcome}" in (rig.home / "page").read_text()
     assert ("✓" in listed) == (not script)
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_a_real_agent_is_told_of_the_skill(rig, agent):
+    script = rig.home.with_name("script.json")
+    script.write_text(json.dumps({"prompt": "Hello.", "steps": [{"say": "Hello."}]}))
+    install = f"stepreel install --skill {agent}"
+    _, requests = rig("--script", script, "--before", install, agent=agent)
+    assert "- stepreel: " in requests

@@ -20,8 +20,8 @@ def test_it_has_the_periods_turns_by_project_and_branch(machine):
     session.bash("git commit -am x", "[fix abc1234] x").answer()
     Transcript(machine, "Write a post", cwd="/work/blog", at=LONG_AGO + DAY).answer()
     machine.sync()
-    text = machine.run("digest").stdout
-    assert text == machine.run("digest", "--since", "2026-11-03").stdout
+    text = machine.run("digest", "--full").stdout
+    assert text == machine.run("digest", "--full", "--since", "2026-11-03").stdout
     assert text.startswith("# Tuesday 2026-11-03\n\n## shop ⎇ fix\n")
     for words in (
         r"Fix \*the\* \[total\](x) \<b\>",

@@ -30,7 +30,7 @@ DIGESTS = Path(__file__).with_name("digests.json")
 OF_CHANGES = "edits", "files", "file_states", "products", "costs"
 COMPRESSED = {"entries", "block", "edit", "state"}
 # These depend on inodes, on the compressor's release, or on which session came first.
-UNSTEADY = {"read_to", "fingerprint", "revision", "number", "session", "segment"}
+UNSTEADY = {"read_to", "fingerprint", "transcript", "revision", "number", "session", "segment"}
 
 
 def contents(database):

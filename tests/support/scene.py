@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from recorder.system.settings import save_setting
 from tests.support.claude import LONG_AGO, Transcript
 from tests.support.editing import hunks_of
-from tests.support.window import no_longer_sees, sees, window
+from tests.support.window import no_longer_sees, sees, until, window
+from tui.widgets.session_header import SessionHeader
 
 NOW = LONG_AGO + 3 * 3600
 
@@ -158,6 +159,15 @@ WAYS = {
 """For each screen: keys, each with words that show that it has taken effect."""
 
 
+async def settled(pilot, words):
+    """A low window does not show the report's title, though it has it."""
+    header = pilot.app.screen_stack[0].query_one(SessionHeader)
+    if words.startswith("Report title") and not header.shows_report_title:
+        await until(pilot, lambda: f"Report title: {header._shown[1]}".startswith(words))
+    else:
+        await sees(pilot, words)
+
+
 @asynccontextmanager
 async def opened_at(machine, screen, size):
     for kept in machine.folders.data.glob("shares.db*"):
@@ -167,7 +177,8 @@ async def opened_at(machine, screen, size):
     save_setting(machine.folders, "share", "open_projects", [])
     is_open = screen != "names"
     async with window(machine, size, first_run=screen == "first-run", is_open=is_open) as pilot:
-        await sees(pilot, "Report title: Task", "▂", "needs your permission")
+        await settled(pilot, "Report title: Task")
+        await sees(pilot, "▂", "needs your permission")
         if screen == "first-run":
             await sees(pilot, "past sessions imported")
         if screen != "needs-you":
@@ -175,5 +186,5 @@ async def opened_at(machine, screen, size):
             await no_longer_sees(pilot, "needs your permission")
         for keys, words in WAYS[screen]:
             await pilot.press(*keys.split())
-            await sees(pilot, words)
+            await settled(pilot, words)
         yield pilot

@@ -28,7 +28,7 @@ async def test_with_gh_signed_in_it_is_three_keys_and_then_one(machine, github, 
 @in_event_loop
 async def test_signing_in_happens_in_the_window(machine, openvibe):
     async with window(machine, (80, 24), asks_where=True) as pilot:
-        await sees(pilot, "Report title: Fix")
+        await sees(pilot, "pytest")
         await pilot.press("s")
         await sees(pilot, "needs a GitHub token")
         await pilot.press("k", "k", "enter")

@@ -33,7 +33,7 @@ def outside(machine, openvibe, monkeypatch):
 @in_event_loop
 async def test_one_key_or_click_shares_and_another_takes_it_back(machine, by):
     red_to_green(machine)
-    async with window(machine, (80, 24)) as pilot:
+    async with window(machine, (80, 24 if by == "key" else 30)) as pilot:
         await sees(pilot, "git commit")
         await (pilot.press("s") if by == "key" else pilot.click("#share"))
         await sees(pilot, "Unlisted. Copied")
@@ -160,7 +160,7 @@ async def test_edits_are_redacted_and_remembered_and_apply_on_the_command_line(m
 async def test_own_words_are_offered_and_go_in_only_with_their_key(machine):
     session = Transcript(machine, "Hi!").answer().prompt("Fix the rounding for\nZorblax. Soon.")
     session.line("ai-title", aiTitle="Round half up").edit("cart.py").answer()
-    async with window(machine, (80, 24)) as pilot:
+    async with window(machine, (80, 30)) as pilot:
         await sees(pilot, "Report title: Fix in shop")
         await pilot.press("S")
         request = "Title from you: Fix the rounding for Zorblax."
@@ -302,3 +302,14 @@ async def test_the_review_of_a_first_share_asks_about_names_too(machine, outside
         await sees(pilot, "Goes to", "Title from you")
         assert "May the names" not in screen_text(pilot.app)
     assert "cart" not in str(outside.reports)
+
+
+@in_event_loop
+async def test_a_low_window_has_rows_about_sharing_only_once_there_is_a_share(machine):
+    red_to_green(machine)
+    async with window(machine, (80, 24)) as pilot:
+        await sees(pilot, "pytest")
+        assert "Report title" not in screen_text(pilot.app)
+        assert not pilot.app.screen.query_one("ShareBar").display
+        await pilot.press("s")
+        await sees(pilot, "http://127.0.0.1")

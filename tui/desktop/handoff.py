@@ -1,8 +1,9 @@
 """Hands a session to another agent."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from textual.app import App, ComposeResult
+from textual.binding import BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
@@ -18,6 +19,7 @@ from tui.workers import Workers, in_thread
 
 
 class BriefScreen(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = []
     heading = "What the next agent is told"
 
     def __init__(self, words: str) -> None:

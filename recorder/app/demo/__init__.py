@@ -27,7 +27,7 @@ from recorder.system.folders import Folders
 from recorder.system.settings import save_setting
 from recorder.vault.migrations import open_data_folder
 
-_PROJECTS = {"claude-code": "shop", "codex": "shop", "gemini-cli": "blog"}
+_PROJECTS = {"claude-code": "shop", "codex": "shop.worktrees/shipping", "gemini-cli": "blog"}
 
 
 class _Move(msgspec.Struct):
