@@ -161,6 +161,7 @@ class Replay:
             yield Seen("", Origin.FILE, chunk.received, order=chunk.received)
         if chunk.branch:
             yield _on_branch(*chunk.branch)
+        passed_over = self.checkpoint.unknown + self.checkpoint.unreadable
         if not unpack:
             yield from self._lines(data, reader, stream)
         elif not chunk.more:
@@ -171,6 +172,13 @@ class Replay:
                     yield from self._lines(piece, reader, stream)
             except Unreadable as error:
                 self.checkpoint.pass_over(error)
+        if stream.order:
+            self.checkpoint.unknown_files.discard(chunk.file)
+        elif (
+            self.checkpoint.unknown + self.checkpoint.unreadable > passed_over
+            and "{id}" in kind.pattern
+        ):
+            self.checkpoint.unknown_files.add(chunk.file)  # Nothing in it has been understood.
         stream.state = msgspec.msgpack.encode(reader)
         # A whole last line may lack its line feed. It is read again, to the same effect, with it.
         if stream.unfinished[-80:].rstrip().endswith(b"}"):

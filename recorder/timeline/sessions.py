@@ -60,7 +60,7 @@ class SessionSums(msgspec.Struct, array_like=True):
         named = set(filter(None, self.subagents))
         unclaimed = [lane for lane in self.lanes if lane.partition("/")[0] not in named]
         missing = named - {lane.partition("/")[0] for lane in self.lanes}
-        return bool(missing) or self.subagents.count("") > len(unclaimed)
+        return len(missing) + self.subagents.count("") > len(unclaimed)
 
     def end_turn(self) -> TurnSummary | None:
         outline = summarize_turn(self.current) if self.current else None

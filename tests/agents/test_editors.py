@@ -166,3 +166,20 @@ def test_doctor_blames_no_hook_that_cannot_fire(machine, source, problems):
     machine.run("install", "cline")
     machine.sync()
     assert machine.problems() - {"Claude Code"} == problems
+
+
+@pytest.mark.parametrize("agent", ["copilot-chat", "cline"])
+def test_what_was_read_in_an_excluded_folder_stays_out(machine, agent):
+    machine.configure('[capture]\nexclude = ["/work/client"]')
+    path = "/work/client/plan.txt"
+    if agent == "cline":
+        read = "tool", {"tool": "readFile", "path": path}
+        file = write_cline_task(machine, read, ("api_req_started", {"request": "walrus"}))
+        write(file.with_name("api_conversation_history.json"), ["walrus"])
+    else:
+        write_chat(machine, chat_request("r1", "Go", ("read_file", {"filePath": path}, "walrus")))
+    machine.sync()
+    with machine.archive() as archive:
+        ids = [folder.name for folder in machine.folders.vault.iterdir()]
+        kept = b"".join(one.data for id in ids for _, one in archive.recording(id).records())
+    assert b"walrus" not in kept

@@ -64,3 +64,9 @@ def test_a_subagent_without_a_record_makes_the_diff_partial_until_that_comes(mac
     write(file.with_suffix("") / "subagents/agent-a1.jsonl", [said])
     machine.sync()
     assert (machine.sessions()[0].net.partial, reasons(machine)) == (False, set())
+
+
+def test_a_subagents_file_in_a_new_form_makes_the_diff_partial(machine):
+    write(basic(machine, "cline").with_name("agent_1.messages.json"), {"turns": []})
+    machine.sync()
+    assert "unknown_file" in reasons(machine)

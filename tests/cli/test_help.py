@@ -50,3 +50,9 @@ def test_version(machine):
 )
 def test_a_real_shell_completes_a_command(shell, script):
     assert subprocess.check_output([needs.program(shell), "-c", script]).split()[0] == b"unshare"
+
+
+def test_the_help_lists_every_command_once_with_the_everyday_ones_first(machine):
+    said = machine.run("--help").stdout.partition("Every day:")[2]
+    listed = [line.split()[0] for line in said.splitlines() if line.startswith("  ")]
+    assert (listed[0], sorted(listed)) == ("list", stepreel.list_commands(None))

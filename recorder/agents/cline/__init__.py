@@ -18,7 +18,7 @@ from recorder.agents.cline.messages import (
     results_of,
 )
 from recorder.agents.kit.agent import Agent
-from recorder.agents.kit.files import Files, all_in, document
+from recorder.agents.kit.files import Files, all_in, document, lines
 from recorder.agents.kit.folders import Folder, editor_folders, start_of
 from recorder.agents.kit.hooks import Hook, OwnFile, Sender
 from recorder.agents.kit.records import EventPlace, moment
@@ -74,7 +74,7 @@ def _sessions(folder: str) -> list[FileKind]:
 def _tasks(folder: str) -> list[FileKind]:
     return [
         document(folder + "{id}/" + tasks.SHOWN, tasks.Task, tasks.messages_in),
-        FileKind(folder + "{id}/*"),
+        lines(folder + "{id}/*", None),
     ]
 
 
@@ -101,7 +101,7 @@ AGENT = Agent(
     name="cline",
     title="Cline",
     program="cline",
-    start_with=("-i",),
+    start_with=("--tui",),
     resume_with="--id",
     home=Folder("~/.cline", moved_by="CLINE_DIR"),
     other_homes=(
