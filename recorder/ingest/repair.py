@@ -11,6 +11,7 @@ def damaged_sessions(archive: Archive) -> list[str]:
     """It checks every record."""
     indexed = archive.index.indexed_ids()
     ids = {*indexed, *stored_sessions(archive.folders.vault)} - archive.opt_outs.forgotten()
+    ids -= {id for id in ids - {*indexed} if archive.recording(id).was_never_written}
     return [id for id in sorted(ids - {UNASSIGNED.id}) if _is_damaged(archive, id)]
 
 

@@ -114,6 +114,11 @@ class Recording:
         return dict(self._known.first_hooks)
 
     @property
+    def was_never_written(self) -> bool:
+        """A full disk can leave an empty log, while what it was to hold is still at its source."""
+        return not (self.size or self.lost_records or self._cursors.exists())
+
+    @property
     def lost_records(self) -> int:
         return self._known.lost
 

@@ -204,7 +204,7 @@ def test_a_real_session_that_ends_red_is_shared_with_one_key_and_its_page_says_s
     assert "✓ done" not in window
     assert '<h1 dir="auto">Fix: a Python file' in page
     assert "✗ Failed" in page
-    assert "The tests failed (pytest: 1 failed, 3 passed)." in page
+    assert "The tests failed (pytest: 1 failed, 3 passed); that was already so" in page
 
 
 def test_a_window_in_a_real_terminal_follows_the_real_agent_through_a_permission(rig):

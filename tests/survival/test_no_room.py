@@ -64,7 +64,7 @@ def test_the_history_can_be_read(machine, disk, index):
     assert "Nothing new can be recorded" in listed[2]
     assert (found[0], len(json.loads(found[1]))) == (0, 1)
     assert (export[0], (machine.home / export[1].strip()).read_bytes()) == (0, content)
-    assert all(line in doctor[1] for line in ("✓ Index: 2 sessions", "✓ Vault", "✓ Outbox"))
+    assert all(line in doctor[1] for line in ("✓ Index: 2 sessions", "✓ Vault", "✓ Outbox")), doctor
     assert doctor[0] == sync[0] == 1
 
 
