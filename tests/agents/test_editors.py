@@ -183,3 +183,16 @@ def test_what_was_read_in_an_excluded_folder_stays_out(machine, agent):
         ids = [folder.name for folder in machine.folders.vault.iterdir()]
         kept = b"".join(one.data for id in ids for _, one in archive.recording(id).records())
     assert b"walrus" not in kept
+
+
+@pytest.mark.parametrize("mark", ["fork", "restoredFromSessionId", "other"])
+def test_what_a_fork_of_cline_has_copied_counts_nowhere(machine, mark):
+    machine.copy_in(sample_home("cline/basic"))
+    file = main_file(machine)
+    document, manifest = json.loads(file.read_text()), file.with_name(f"{file.parent.name}.json")
+    started = {"started_at": "2026-12-30T10:00:00Z", "metadata": {mark: "1"}}
+    write(manifest, json.loads(manifest.read_text()) | started)
+    again = {"id": "again", "role": "user", "content": "<user_input>Again.</user_input>"}
+    write(file, {"messages": [*document["messages"], again | {"ts": 1_798_700_000_000}]})
+    session = taken_in(machine)
+    assert (session.turns, session.totals.tool_calls) == ((2, 5) if mark == "other" else (1, 0))

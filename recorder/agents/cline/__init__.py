@@ -93,6 +93,15 @@ def _manifest(source: Source) -> Manifest:
     return Manifest()
 
 
+def _inherited_until(source: Source, _: object) -> float | None:
+    """A fork, and a restored checkpoint, are new sessions that begin with copied messages."""
+    manifest = _manifest(source)
+    with suppress(Unreadable):
+        if manifest.metadata.keys() & {"fork", "restoredFromSessionId"}:
+            return moment(manifest.started_at)
+    return None
+
+
 def _is_task(source: Source) -> bool:
     return source.files[0].endswith(tasks.SHOWN)
 
@@ -123,6 +132,7 @@ AGENT = Agent(
     start_folder=lambda source: (
         tasks.start_folder(source) if _is_task(source) else _manifest(source).cwd
     ),
+    inherited_until=_inherited_until,
     # The extension switches these hooks off.
     fires_hooks=lambda source: not _is_task(source) and _manifest(source).source != "vscode",
     hooks=OwnFile(
