@@ -82,8 +82,7 @@ def changes_of(index: Index, id: str, turn: int | None = None) -> tuple[Session,
         steps = turns[turn - 1]
     changes = changes_in(index, id, steps)
     is_cut_off = session.stop and (turn is None or turn == len(turns))
-    gaps = [*session.gaps, *([Reason.STOPPED] if is_cut_off else [])]
-    return session, with_gaps(changes, steps, gaps)
+    return session, with_gaps(changes, steps, [Reason.STOPPED]) if is_cut_off else changes
 
 
 def with_gaps(changes: Changes, steps: Sequence[Step], gaps: Iterable[Reason]) -> Changes:
@@ -99,7 +98,11 @@ def with_gaps(changes: Changes, steps: Sequence[Step], gaps: Iterable[Reason]) -
 
 def changes_in(index: Index, id: str, steps: Sequence[Step]) -> Changes:
     """`steps` are some of that session's, in order of time."""
-    return diff_of_steps(steps, SessionEdits(index.database, id).load)
+    changes, session = (
+        diff_of_steps(steps, SessionEdits(index.database, id).load),
+        index.session(id),
+    )
+    return with_gaps(changes, steps, session.gaps if session else ())
 
 
 def sessions_named(index: Index, name: str) -> list[Session]:

@@ -70,3 +70,14 @@ def test_a_subagents_file_in_a_new_form_makes_the_diff_partial(machine):
     write(basic(machine, "cline").with_name("agent_1.messages.json"), {"turns": []})
     machine.sync()
     assert "unknown_file" in reasons(machine)
+
+
+def test_a_digest_and_a_report_are_partial_without_a_subagents_record(machine):
+    given = {"file_path": "/work/shop/cart.py", "content": "a\n"}
+    session = Transcript(machine, "Go").tool(
+        "Write", given, details={"type": "create", "content": "a\n"}
+    )
+    session.tool("Agent", {"description": "Fix"}, details={"agentId": "a1"}).answer()
+    machine.sync()
+    assert machine.json("digest", "--json")[0]["changes"]["partial"]
+    assert "at least" in machine.run("report", "last", "--format", "md").stdout
