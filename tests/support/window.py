@@ -49,19 +49,24 @@ async def window(machine, size=(120, 30), *, first_run=False, asks_where=False, 
 class _InThread(threading.Thread):
     """Stands in for the process that imports history."""
 
+    _starting = threading.Lock()
+    """A thread is listed before it has started, and cannot be joined until then."""
+
     def __init__(self, module, job, *folders):
         assert (module, job) == ("recorder.app.background", "history")
         super().__init__(target=run, args=[import_in_background, folders], daemon=True)
-        self.start()
+        with self._starting:
+            self.start()
 
     def poll(self):
         return None if self.is_alive() else 0
 
     @classmethod
     def wait_for_all(cls):
-        for thread in threading.enumerate():
-            if isinstance(thread, cls):
-                thread.join()
+        with cls._starting:
+            started = [thread for thread in threading.enumerate() if isinstance(thread, cls)]
+        for thread in started:
+            thread.join()
 
 
 def screen_text(app):
