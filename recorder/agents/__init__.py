@@ -7,6 +7,7 @@ import base64
 import ntpath
 import re
 import shlex
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -117,6 +118,7 @@ def with_worktree(project: Project) -> Project:
     return project
 
 
+@lru_cache(maxsize=1024)
 def is_scratch(path: str) -> bool:
     """Whether it is in a temporary folder, or among an agent's own plans and notes."""
     return bool(_SCRATCH.match(path.replace("\\", "/")))

@@ -24,6 +24,8 @@ _SKIP = re.compile(
     r"|\[Ignore\b|\bSkip *= *\"|markTestSkipped|\bthis\.skip\(|^(?:skip|pending)\b(?! *[=:.])"
     r"|@(?:module)?tag :skip|\bXCTSkip|\bGTEST_SKIP|\bcollect_ignore"
 )
+_SKIP_CUE = re.compile("kip|KIP|ail|todo|fixme|gnore|Disabled|pending")
+"""It is several times quicker, and spares most lines the search for a skip."""
 _TEST = re.compile(
     r"(?:async )?def test|func (?:Test|test)|(?:it|test|specify|scenario)(?:\.\w+)?[ (]+['\"`]"
     r"|x(?:it|test)[ (]|#\[(?:\w+::)?test\b|@Test\b|\[(?:Fact|Theory|Test|TestMethod)\b"
@@ -53,15 +55,17 @@ def content_of(path: str, edit: Edit) -> EditContent:
     before, after = _checksums(edit)
     content = EditContent(before, after)
     if is_test(path):
-        names = _names(_WORD, "\n".join(old))
         test = _test_edit(_code(old), _code(new))
-        return replace(content, test=test, names=names if test.removed or test.loosened else ())
-    if new and all(map(_SKIP.search, new)) and not old and is_code(path):
+        names = _names(_WORD, "\n".join(old)) if test.removed or test.loosened else ()
+        return replace(content, test=test, names=names)
+    if new and all(map(_is_skip, new)) and not old and is_code(path):
         return replace(content, test=TestEdit(skips=len(new)))
     added, gone = "\n".join(new), "\n".join(old)
     secrets = tuple(dict.fromkeys(secret.kind for secret in secrets_in(added, path)))
+    if not is_code(path):
+        return replace(content, secrets=secrets)
     names = _names(_DEFINED, gone, but=added) + _names(_COMPOUND, gone, but=added)
-    return replace(content, names=names if is_code(path) else (), secrets=secrets)
+    return replace(content, names=names, secrets=secrets)
 
 
 def _checksums(edit: Edit) -> tuple[int | None, int | None]:
@@ -92,6 +96,10 @@ def _names(pattern: re.Pattern[str], text: str, but: str = "") -> tuple[int, ...
     return tuple(_checksum(name) for name in names if name not in but)
 
 
+def _is_skip(line: str) -> bool:
+    return bool((_SKIP_CUE.search(line) or line.startswith("x")) and _SKIP.search(line))
+
+
 def _code(lines: list[str]) -> list[str]:
     return [line[:_MAX_LINE] for line in lines if line and not line.startswith(_COMMENT)]
 
@@ -101,7 +109,7 @@ def _test_edit(old: list[str], new: list[str]) -> TestEdit:
     old, new = (list((Counter(a) - Counter(b)).elements()) for a, b in ((old, new), (new, old)))
     removed, added = (tuple(map(_checksum, filter(_TEST.match, side))) for side in (old, new))
     lost, gained = (list(filter(_ASSERTION.match, side)) for side in (old, new))
-    skips = sum(map(bool, map(_SKIP.search, new))) - sum(map(bool, map(_SKIP.search, old)))
+    skips = sum(map(_is_skip, new)) - sum(map(_is_skip, old))
     is_vacuous = bool(lost) and any(map(_VACUOUS.search, gained))
     # Amid other changed lines, the test was rewritten, and fewer assertions say little.
     frames = 2 * sum(line.startswith("t.") for line in lost)  # Go wraps each in an `if`.

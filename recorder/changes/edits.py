@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from hashlib import blake2b
+from io import StringIO
 from typing import Literal
 from zlib import crc32
 
@@ -63,9 +64,7 @@ def lines_in(text: str) -> list[str]:
 
     Unlike `splitlines`, it splits at nothing else, as git does.
     """
-    *lines, rest = text.split("\n")
-    whole = [f"{line}\n" for line in lines]
-    return [*whole, rest] if rest else whole
+    return StringIO(text, newline="\n").readlines()
 
 
 def edit_of(change: FileChange) -> Edit:

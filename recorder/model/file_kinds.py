@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import Counter
+from functools import lru_cache
 
 _LANGUAGES = {
     "Python": "py pyi pyx",
@@ -123,6 +124,7 @@ _OUTPUT_FOLDERS = frozenset("build _build out target coverage obj tmp temp .tmp 
 _SPOKEN_WITH_A_VOWEL = re.compile(r"[AEIOaeio]|(?:HTML|XML|SQL|R|F#) ")
 
 
+@lru_cache(maxsize=1024)
 def kind_of(path: str) -> str:
     """Such as "Python" or "YAML", or "" for one that we do not know."""
     return _KINDS.get(posixpath.splitext(path)[1].lower(), "")
@@ -150,6 +152,7 @@ def is_configuration(path: str) -> bool:
     return is_setting or (is_conventional(path) and not (is_code(path) or is_document(path)))
 
 
+@lru_cache(maxsize=1024)
 def is_test(path: str) -> bool:
     return is_code(path) and bool(_TEST.search(path))
 
@@ -166,6 +169,7 @@ def is_documentation(path: str) -> bool:
     return is_prose and not _NOT_PROSE.search(path)
 
 
+@lru_cache(maxsize=1024)
 def is_generated(path: str) -> bool:
     """Whether it is a cache, a log or a build's output, which a tool can make again."""
     folders = path.rstrip("/*").split("/")

@@ -332,3 +332,12 @@ def why_stopped(stop: Stop) -> str:
         f"Recording stopped when the session went into {stop.folder}, "
         f'which "{stop.pattern}" in capture.exclude covers.'
     )
+
+
+def lines_with(text: str, *cues: str) -> Iterator[str]:
+    """A pattern that starts with no fixed word is slow, so it is best tried on these alone."""
+    for cue in cues:
+        end = 0
+        while (place := text.find(cue, end)) >= 0:
+            end = text.find("\n", place) + 1 or len(text)
+            yield text[text.rfind("\n", 0, place) + 1 : end]

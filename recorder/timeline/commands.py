@@ -3,9 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from recorder.model.file_kinds import is_test
 from recorder.model.paths import in_shell
@@ -22,6 +23,9 @@ _CONTAINER_OPTIONS = "-e --env -v --volume -w --workdir -p --publish --user --ne
 _SCRIPTS = {".sh": "a shell script", ".py": "a Python script"}
 _ONLY_CHECKS = frozenset("--check --check-formatted --verify-no-changes --check-only".split())
 _MAX_WRAPPING = 8
+_MAY_WRAP = frozenset("python coverage php pnpm yarn bun docker podman".split()).union(
+    wrapper[0] for wrapper in programs.WRAPPERS
+)
 _ENVIRONMENT_OPTIONS = {
     **{program: ["-n", "-p"] for program in ("conda", "mamba", "micromamba")},
     **{program: ["-e", "--env", "--environment"] for program in ("pixi", "hatch", "dotenv")},
@@ -76,6 +80,7 @@ def tasks_in(
     return [task_named(name) for name in names], left
 
 
+@lru_cache(maxsize=256)
 def task_named(name: str) -> RunnerTask:
     """Reads names such as `test:unit`, `:app:test`, `lint-all` or `testDebugUnitTest`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[:_#-]", " ", name).lower().split()
@@ -183,6 +188,7 @@ def unwrapped(simple: SimpleCommand, depth: int = _MAX_WRAPPING) -> Iterator[Sim
         yield replace(simple, words=[name, *arguments])
 
 
+@lru_cache(maxsize=1024)
 def program_of(word: str) -> str:
     name = re.split(r"[/\\]", word)[-1].removesuffix(".exe").partition("@")[0]
     versioned = _VERSIONED.fullmatch(name)
@@ -191,7 +197,8 @@ def program_of(word: str) -> str:
 
 def _operands(arguments: list[str], with_value: list[str] | None = None) -> list[int]:
     """The places of the arguments that are neither options nor their values."""
-    options = programs.OPTIONS_WITH_VALUE.union(with_value or ())
+    options = programs.OPTIONS_WITH_VALUE
+    options = options.union(with_value) if with_value else options
     return [
         place
         for place, word in enumerate(arguments)
@@ -201,6 +208,8 @@ def _operands(arguments: list[str], with_value: list[str] | None = None) -> list
 
 def _wrapped(program: str, arguments: list[str]) -> list[str]:
     """The command that this one only starts, if it is a wrapper."""
+    if program not in _MAY_WRAP:
+        return []
     operands = _operands(arguments, _ENVIRONMENT_OPTIONS.get(program))
     first = arguments[operands[0]] if operands else ""
     if program in ("python", "coverage") and "-m" in arguments[:4]:

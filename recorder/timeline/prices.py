@@ -1,12 +1,14 @@
 """What a model's replies cost, at the prices in the config or else at genai-prices' list prices."""
 
 import re
+from bisect import bisect_right
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
+from operator import mul
 from typing import TYPE_CHECKING
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from recorder.model.events import Reply
 from recorder.model.totals import SLOT_SECONDS, Spent, Usage
@@ -26,6 +28,8 @@ _WRAPPING = re.compile(
 )
 """Gateways, Bedrock and Vertex wrap the maker's own model id. A local model has no list price."""
 _STANDARD_TIERS = ("", "standard", "default", "auto")
+_MINUTE = 60
+"""A price changes only at a whole minute."""
 
 
 def cost_of(reply: Reply, own_prices: Prices) -> Spent:
@@ -47,23 +51,58 @@ def load_price_list() -> None:
 def _dollars(reply: Reply, own_prices: Prices) -> tuple[float, bool]:
     """Also returns whether the true cost may be higher."""
     if own := own_prices.get(reply.model):
-        return _priced(reply.usage, _as_model_price(own)), reply.partial
+        return _own_rates(own).cost(reply.usage), reply.partial
     if reply.usd is not None:
         return reply.usd, False
-    if not (model := _listed_model(reply.model)):
-        return 0, True
-    moment = datetime.fromtimestamp(reply.at, UTC)
+    rates, lacks_tier = _listed_rates(reply.model, reply.tier, reply.at // _MINUTE * _MINUTE)
+    return (rates.cost(reply.usage), lacks_tier or reply.partial) if rates else (0, True)
+
+
+@lru_cache(maxsize=64)
+def _listed_rates(name: str, tier: str, at: float) -> tuple["_Rates | None", bool]:
+    """Also returns whether the list has no price for that tier."""
+    if not (model := _listed_model(name)):
+        return None, False
+    moment = datetime.fromtimestamp(at, UTC)
     prices, lacks_tier = model.get_prices(moment), False
-    if reply.tier not in _STANDARD_TIERS:
+    if tier not in _STANDARD_TIERS:
         # Anthropic calls it speed, and OpenAI the service tier.
-        in_tier = model.get_prices(moment, {"speed": reply.tier, "service_tier": reply.tier})
+        in_tier = model.get_prices(moment, {"speed": tier, "service_tier": tier})
         prices, lacks_tier = in_tier, in_tier == prices
     if prices.input_mtok is None or prices.output_mtok is None:
-        return 0, True
-    return _priced(reply.usage, prices), lacks_tier or reply.partial
+        return None, False
+    return _RATES.setdefault(repr(prices), _Rates(prices)), lacks_tier
 
 
-def _priced(usage: Usage, prices: "ModelPrice") -> float:
+class _Rates:
+    """The library takes 0.2 ms to price a reply, so it is asked only what one token more costs.
+
+    That is the same for all replies between two of a model's limits on the size of the input.
+    """
+
+    def __init__(self, prices: "ModelPrice") -> None:
+        self._prices = prices
+        tiers = (tier for price in vars(prices).values() for tier in getattr(price, "tiers", ()))
+        self._floors = sorted({0, *(tier.start + 1 for tier in tiers)})
+        self._by_floor: dict[int, tuple[Decimal, list[Decimal]]] = {}
+
+    def cost(self, usage: Usage) -> float:
+        size = usage.input + usage.cache_read + usage.cache_write_5m + usage.cache_write_1h
+        floor = self._floors[max(bisect_right(self._floors, size) - 1, 0)]
+        if floor not in self._by_floor:
+            least = Usage(input=floor)
+            base = _priced(least, self._prices)
+            more = (least + Usage(**{name: 1}) for name in Usage.__struct_fields__)
+            rates = [_priced(one, self._prices) - base for one in more]
+            self._by_floor[floor] = base - floor * rates[0], rates
+        per_request, rates = self._by_floor[floor]
+        return float(sum(map(mul, rates, astuple(usage)), per_request))
+
+
+_RATES: dict[str, _Rates] = {}
+
+
+def _priced(usage: Usage, prices: "ModelPrice") -> Decimal:
     import genai_prices
 
     # The library's counts include their parts, and ours do not.
@@ -76,16 +115,17 @@ def _priced(usage: Usage, prices: "ModelPrice") -> float:
         cache_write_1h_tokens=usage.cache_write_1h,
         web_searches=usage.web_searches,
     )
-    return float(prices.calc_price(counts)["total_price"])
+    return prices.calc_price(counts)["total_price"]
 
 
 @cache
-def _as_model_price(price: Price) -> "ModelPrice":
+def _own_rates(price: Price) -> _Rates:
     from genai_prices.types import ModelPrice
 
     rates = {name: rate for name, rate in asdict(price).items() if rate is not None}
     rates.setdefault("cache_write", price.input)  # The library needs it beside the one-hour price.
-    return ModelPrice(**{f"{name}_mtok": Decimal(str(rate)) for name, rate in rates.items()})
+    stated = {f"{name}_mtok": Decimal(str(rate)) for name, rate in rates.items()}
+    return _Rates(ModelPrice(**stated))
 
 
 @cache

@@ -4,12 +4,19 @@ The lists hold what only reads. Any other command may write any file.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from recorder.model.paths import in_shell
 from recorder.model.steps import Reach, Verb
-from recorder.timeline.commands import git_action, name_command, parts_of, program_of, unwrapped
+from recorder.timeline.commands import (
+    Part,
+    git_action,
+    name_command,
+    parts_of,
+    program_of,
+    unwrapped,
+)
 from recorder.timeline.shell import SimpleCommand, survey
 
 _READERS = frozenset(
@@ -20,6 +27,7 @@ _READERS = frozenset(
     "exit wait break continue md5sum sha1sum sha256sum shasum kill pkill ping dig "
     "mkdir".split()  # A folder alone is no change to git.
 )
+_START_NOTHING = _READERS - {"env"}
 _READERS_UNLESS = {
     name: re.compile(pattern, re.DOTALL)
     for name, pattern in {
@@ -76,7 +84,11 @@ _TOOL_IS_REMOTE = frozenset(
 def reach_of(line: str, is_in_project: InProject, nesting: int = 0) -> Reach:
     if nesting > _MAX_NESTING or not (found := survey(line)):
         return Reach.ANY
-    reaches = [_of_simple(simple, is_in_project, nesting) for simple in found.commands]
+    reaches = []
+    for simple in found.commands:
+        if (reach := _of_simple(simple, is_in_project, nesting)) is Reach.ANY:
+            return reach
+        reaches.append(reach)
     command = name_command(line)
     texts = {
         simple.writes: in_shell(simple.folder, simple.writes)
@@ -121,14 +133,17 @@ def _of_simple(simple: SimpleCommand, is_in_project: InProject, nesting: int) ->
     if _is_move(simple.words):
         has_target_option = any(re.match(r"-[a-zA-Z]*[tTnbu]|--[tnbu]", w) for w in arguments)
         return Reach.ANY if has_target_option else Reach.NAMED
-    if name not in _READERS - {"env"} and not _SHELLS.isdisjoint(map(program_of, arguments)):
+    if name not in _START_NOTHING and not _SHELLS.isdisjoint(map(program_of, arguments)):
         return Reach.ANY  # A wrapper may start a shell, whose redirections are not seen.
     return max(
         (reach_of_program(one, is_in_project) for one in unwrapped(simple)), default=Reach.ANY
     )
 
 
-def reach_of_program(simple: SimpleCommand, is_in_project: InProject) -> Reach:
+def reach_of_program(
+    simple: SimpleCommand, is_in_project: InProject, parts: Iterable[Part] | None = None
+) -> Reach:
+    """`parts` are its own, where the caller has them already."""
     name, *arguments = simple.words
     program = program_of(name)
     operands = [word for word in arguments if not word.startswith("-")]
@@ -140,7 +155,7 @@ def reach_of_program(simple: SimpleCommand, is_in_project: InProject) -> Reach:
             return Reach.NONE if is_outside else Reach.ANY
         if _only_reads(program, arguments, operands):
             return Reach.NONE
-    parts = list(parts_of(simple))
+    parts = list(parts_of(simple) if parts is None else parts)
     is_check = parts and all(p.verb in _CHECKS and p.tool and not p.task for p in parts)
     rewrites = program == "pre-commit" or (program == "tsc" and "--noEmit" not in arguments)
     if is_check and not rewrites and not any(map(_MAKES_A_CHECK_WRITE.fullmatch, arguments)):
@@ -153,9 +168,7 @@ def _only_reads(program: str, arguments: list[str], operands: list[str]) -> bool
         return True
     if program == "find":
         pairs = pairwise([*arguments, ""])
-        arguments = [
-            word for word, then in pairs if word != "-exec" or then not in _READERS - {"env"}
-        ]
+        arguments = [word for word, then in pairs if word != "-exec" or then not in _START_NOTHING]
     if program == "go":
         return operands[:1] in (["doc"], ["env"], ["version"])
     if program in _READERS_UNLESS:

@@ -87,7 +87,7 @@ def _writing_of(
         return Writing.MAYBE if is_data else Writing.LIKELY
     if named:
         return Writing.NONE
-    if reach_of_program(simple, is_source) <= Reach.CHECK or not is_source("."):
+    if reach_of_program(simple, is_source, parts) <= Reach.CHECK or not is_source("."):
         return Writing.NONE
     if program == "git":
         return _of_git(arguments, line, output, is_source)

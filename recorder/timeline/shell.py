@@ -1,10 +1,11 @@
 """Splits a shell command line into the simple commands that it runs."""
 
-from dataclasses import dataclass
-from functools import cache
+import re
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import tree_sitter_bash
+from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
 from recorder.model.paths import in_shell
@@ -15,14 +16,14 @@ MAX_PARSED_BYTES = 64 * 1024
 _JOINERS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _WRITING = (">", ">>", ">|", "&>", "&>>")
+_PLAIN = re.compile(rb"[^(`<>]*")
 _BRANCHING = frozenset(
     "if_statement for_statement c_style_for_statement while_statement case_statement "
     "function_definition negated_command".split()
 )
 
 
-@dataclass
-class SimpleCommand:
+class SimpleCommand(Struct, gc=False):
     words: list[str]
     folder: str = ""
     """Where the line's own `cd`s have led by then."""
@@ -40,11 +41,16 @@ def _parser() -> "Parser":
     return Parser(Language(tree_sitter_bash.language()))
 
 
+@lru_cache(maxsize=4)
+def _parsed(data: bytes) -> "Node":
+    return _parser().parse(data).root_node
+
+
 def simple_commands(line: str, folder: str = "") -> list[SimpleCommand]:
     """They come in order. Heredocs, quoted text and function bodies hold no commands."""
     commands: list[SimpleCommand] = []
     last = SimpleCommand([])
-    root = _parser().parse(line.encode()[:MAX_PARSED_BYTES]).root_node
+    root = _parsed(line.encode()[:MAX_PARSED_BYTES])
     pending: list[tuple[Node | str, bool]] = [(root, False)]
     while pending:
         node, is_substituted = pending.pop()
@@ -86,18 +92,21 @@ class Survey(NamedTuple):
 def survey(line: str) -> Survey | None:
     """Returns None if the line is too long, or is not all understood."""
     data = line.encode()
-    if len(data) > MAX_PARSED_BYTES or (root := _parser().parse(data).root_node).has_error:
+    if len(data) > MAX_PARSED_BYTES or (root := _parsed(data)).has_error:
         return None
     commands, targets, branches, pending = [], [], False, [root]
     while pending:
         node = pending.pop()
-        if node.type == "command" and (name := node.child_by_field_name("name")):
+        kind = node.type
+        if kind == "command" and (name := node.child_by_field_name("name")):
             words = [name, *node.children_by_field_name("argument")]
             commands.append(SimpleCommand([*map(_word, words)]))
-        elif node.type == "file_redirect" and (target := _written_by(node)):
+        elif kind == "file_redirect" and (target := _written_by(node)):
             targets.append(target)
-        branches |= node.type in _BRANCHING
-        pending += node.children
+        branches |= kind in _BRANCHING
+        # Only a substitution puts a command or a redirection inside a command's words.
+        if kind != "command" or not _PLAIN.fullmatch(data, node.start_byte, node.end_byte):
+            pending += node.named_children
     return Survey(commands, targets, branches)
 
 

@@ -30,6 +30,8 @@ def read_counts(output: str) -> RunnerCounts:
     """The sum of the summaries in the output. One that is printed again counts once."""
     plain = without_escapes(output)
     formats = [(name, summary) for name, summary in _SUMMARIES if summary.cue in plain]
+    if not formats:
+        return RunnerCounts()
     lines = [line for batch in line_batches(plain) for line in batch.splitlines()]
     text = "\n".join(["", *map(_bare, lines)])
     total, names = Tests(), set()

@@ -55,21 +55,28 @@ _CLAUSE_END = re.compile(r"[,;—]| - | and ")
 def claims_in(text: str) -> Iterator[Claim]:
     """The first of each kind."""
     text = text[:_READ_CHARACTERS]
-    if not any(cue in text.lower() for cue in _CUES):
+    if not _has_cue(text):
         return
     sentences = [
         _DECORATION.sub("", one).strip() for one in _SENTENCE_END.split(_CODE_BLOCK.sub("", text))
     ]
+    cued = list(filter(_has_cue, sentences))
     for kind, pattern in (Kind.TESTS, _TESTS), (Kind.BUILD, _BUILD):
-        claims = (_claim(kind, pattern, sentence) for sentence in sentences)
+        claims = (_claim(kind, pattern, sentence) for sentence in cued)
         if claim := max(filter(None, claims), key=lambda one: one.is_of_all, default=None):
             yield replace(claim, is_of_all=claim.is_of_all and not _admits_failure(sentences))
 
 
+def _has_cue(text: str) -> bool:
+    return any(map(text.lower().__contains__, _CUES))
+
+
 def _claim(kind: Kind, pattern: re.Pattern[str], sentence: str) -> Claim | None:
-    if not any(cue in sentence.lower() for cue in _CUES) or sentence.endswith("?"):
-        return None
-    if _ELSEWHERE.search(sentence) or re.search(r"\b[1-9]\d* fail", sentence):
+    if (
+        sentence.endswith("?")
+        or _ELSEWHERE.search(sentence)
+        or re.search(r"\b[1-9]\d* fail", sentence)
+    ):
         return None
     found = pattern.search(sentence[:500])
     if not found or _NOT_A_FACT.search(sentence[: found.end()]):

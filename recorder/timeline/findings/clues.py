@@ -15,7 +15,7 @@ from recorder.model.findings import Act, Clues, FindingKind, Log, Writing
 from recorder.model.paths import file_name, in_shell, is_outside
 from recorder.model.sessions import Project
 from recorder.model.steps import KINDS, End, Status, Verb
-from recorder.model.text import without_escapes
+from recorder.model.text import lines_with, without_escapes
 from recorder.timeline.checks.runs import read_log, runs_asked_for
 from recorder.timeline.commands import Command, git_action, name_command
 from recorder.timeline.endings import closing_question
@@ -192,6 +192,7 @@ def _hinted(command: Command, output: str) -> tuple[Kind, ...]:
         Verb.VIEW_CHANGES,
         Verb.VIEW_HISTORY,
     )
-    if not only_shows and _PASSED.search(output[-_READ_CHARACTERS:]):
+    end = output[-_READ_CHARACTERS:]
+    if not only_shows and any(map(_PASSED.search, lines_with(end, "pass", "PASS"))):
         hinted.add(Kind.TESTS)
     return tuple(sorted(hinted))
