@@ -1,6 +1,5 @@
 """The person's say over what is recorded: sync, forget, pause and resume."""
 
-from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
@@ -11,8 +10,9 @@ from recorder.ingest.copying import sender_of
 from recorder.ingest.erase import erase, remove_from_vault
 from recorder.ingest.exclude.audit import recorded_though_excluded
 from recorder.ingest.exclude.filter import Exclusions
-from recorder.ingest.history import Imported, import_history, take_in_recent
+from recorder.ingest.history import Advance, Imported, import_history
 from recorder.ingest.orphan_payloads import mentioned
+from recorder.ingest.recent import take_in_recent
 from recorder.ingest.sources import SourceFinder
 from recorder.model.text import count
 from recorder.share.ledger import Ledger
@@ -22,7 +22,7 @@ from recorder.vault.labels import UNASSIGNED
 from recorder.vault.retention_clock import trusted_now
 
 
-def sync(archive: Archive, advance: Callable[[int, int], None], *, trust_clock: bool) -> Imported:
+def sync(archive: Archive, advance: Advance, *, trust_clock: bool) -> Imported:
     if trust_clock:
         trusted_now(archive.opt_outs, believe=True)
     if archive.write_error:

@@ -17,11 +17,12 @@ from recorder.app.patterns import reach_of_patterns
 from recorder.ingest import spool
 from recorder.ingest.archive import Archive, Tell
 from recorder.ingest.drift import drift_of
-from recorder.ingest.history import complete_index, take_in_recent
+from recorder.ingest.history import complete_index
 from recorder.ingest.hook import health
 from recorder.ingest.hook.agent_settings import hook_state
 from recorder.ingest.hook.install import is_installed
 from recorder.ingest.loop import IngestLoop
+from recorder.ingest.recent import take_in_recent
 from recorder.ingest.repair import damaged_sessions, repair
 from recorder.model.text import age, count, listed, one_line, some_of
 from recorder.share import links

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recorder.agents import title_of
-from recorder.index.database import Index, Steps
+from recorder.index.database import ImportProgress, Index, Steps
 from recorder.index.filters import ALL, Filter
 from recorder.index.sessions import as_of_now
 from recorder.model.sessions import Session
@@ -49,7 +49,7 @@ class News(NamedTuple):
     """They are sorted by group, and then the newest first."""
     selected: Session | None
     steps: Sequence[Step]
-    importing: tuple[int, int] | None
+    importing: ImportProgress | None
     paused: bool
     is_whole: bool = True
     trouble: str = ""

@@ -10,13 +10,13 @@ from subprocess import Popen
 from recorder.app.alerts import Alert, AlertTracker
 from recorder.app.inbox import Inbox, News, first_paint
 from recorder.app.retry import Retried, retry_shares
-from recorder.index.database import DRIFT, IMPORT_PROGRESS
+from recorder.index.database import DRIFT, ImportProgress
 from recorder.index.filters import Filter
 from recorder.ingest.archive import Archive, Homes, Tell
 from recorder.ingest.background import log
 from recorder.ingest.follow import Follower
-from recorder.ingest.history import take_in_recent
 from recorder.ingest.hook import health
+from recorder.ingest.recent import take_in_recent
 from recorder.system import notices
 from recorder.system.decoding import decode
 from recorder.system.desktop import notify_desktop
@@ -111,7 +111,7 @@ class Live:
             self._inbox, self._told = Inbox(archive.index, self._folders.seen), None
         inbox, told = self._inbox, self._told
         changed = inbox.update(self._wanted, self._filter)
-        importing = self._progress(archive.index.note(IMPORT_PROGRESS))
+        importing = self._progress(archive.index.import_progress)
         self._look_for_trouble(archive)
         news = News(
             sessions=inbox.sessions,
@@ -170,11 +170,10 @@ class Live:
         else:
             take_in_recent(archive)
 
-    def _progress(self, note: bytes | None) -> tuple[int, int] | None:
+    def _progress(self, noted: ImportProgress) -> ImportProgress | None:
         if not self._importer or self._importer.poll() is not None:
             return None
-        done, total = decode(note or b"[0, 0]", tuple[int, int])
-        return (done, total) if done < total else (0, 0)
+        return noted if noted.indexed < noted.total else ImportProgress()
 
     def _empty_outbox(self) -> None:
         """It has a thread of its own, since the network may be slow."""

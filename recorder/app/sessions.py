@@ -13,7 +13,7 @@ from recorder.index.sessions import (
     with_steps,
 )
 from recorder.ingest.archive import Archive
-from recorder.ingest.history import take_in
+from recorder.ingest.recent import take_in
 from recorder.ingest.sources import SourceFinder
 from recorder.model.sessions import Session
 from recorder.model.steps import Step

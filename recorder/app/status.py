@@ -29,7 +29,7 @@ def current_counts(folders: Folders) -> StatusCounts:
 
 def _after_taking_in(folders: Folders) -> StatusCounts:
     from recorder.ingest.archive import Archive
-    from recorder.ingest.history import take_in_recent
+    from recorder.ingest.recent import take_in_recent
 
     def counted(archive: Archive) -> StatusCounts:
         take_in_recent(archive)

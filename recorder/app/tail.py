@@ -19,7 +19,7 @@ from recorder.app.reports import ReportBuilder, saved_edits
 from recorder.index.sessions import as_of_now, with_steps
 from recorder.ingest.archive import Archive
 from recorder.ingest.follow import Follower
-from recorder.ingest.history import take_in_recent
+from recorder.ingest.recent import take_in_recent
 from recorder.model.checks import Tests
 from recorder.model.sessions import Session
 from recorder.model.steps import Status, Step

@@ -12,7 +12,7 @@ from recorder.changes.edits import Splice, signed_lines, size_of
 from recorder.changes.undo import Plan, Write, carry_out, plan_restore, plan_undo
 from recorder.index.sessions import changes_of, newest_first
 from recorder.ingest.archive import Archive
-from recorder.ingest.history import take_in_recent
+from recorder.ingest.recent import take_in_recent
 from recorder.model.reasons import Reason
 from recorder.model.sessions import Session
 from recorder.model.steps import Status

@@ -21,8 +21,8 @@ from recorder.app import sessions
 from recorder.app.retry import expire_shares
 from recorder.index.filters import VERDICTS, Filter, period_in
 from recorder.ingest.archive import Archive
-from recorder.ingest.history import take_in_recent
 from recorder.ingest.hook.health import pending_notices
+from recorder.ingest.recent import take_in_recent
 from recorder.model.sessions import Session
 from recorder.model.text import as_message
 from recorder.system.errors import Problem

@@ -20,6 +20,7 @@ from recorder.cli.common import (
     tell_news,
     yes_option,
 )
+from recorder.index.database import ImportProgress
 from recorder.ingest import harness
 from recorder.model.text import count
 from recorder.system.errors import Problem
@@ -49,6 +50,9 @@ def sync(trust_clock: bool) -> None:
         raise Problem(f"{count(imported.failures, 'file')} could not be taken in; see above.")
 
 
+_STAGES = {"copying": "copying to the vault", "indexing": "all copied, indexing the newest first"}
+
+
 class _Progress:
     """A bar on a terminal; elsewhere a line every few seconds."""
 
@@ -63,18 +67,20 @@ class _Progress:
         if self._bar:
             self._bar.stop()
 
-    def __call__(self, done: int, total: int) -> None:
+    def __call__(self, progress: ImportProgress) -> None:
+        (stage, done), total = progress.stage, progress.total
+        what = f"Importing, {_STAGES[stage]}"
         if not sys.stderr.isatty():
             if done < total and time.monotonic() - self._told_at > 3:
                 self._told_at = time.monotonic()
-                tell(f"Importing, newest first: {done:,} of {total:,} sessions done")
+                tell(f"{what}: {done:,} of {total:,} sessions done")
             return
         if total and not self._bar:
             # It takes 60 ms to import, and only a terminal needs it.
             from rich.console import Console
             from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-            columns = "Importing, newest first", BarColumn(), MofNCompleteColumn()
+            columns = "{task.description}", BarColumn(), MofNCompleteColumn()
             self._bar = Progress(
                 *columns,
                 console=Console(stderr=True, markup=False, emoji=False, highlight=False),
@@ -83,7 +89,7 @@ class _Progress:
             self._bar.add_task("")
             self._bar.start()
         if self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=done, total=total)
+            self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=what)
 
 
 @click.command("watch")

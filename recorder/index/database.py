@@ -8,9 +8,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from recorder.index import edits, texts
 from recorder.index.blobs import pack, unpack
 from recorder.index.replay import ReaderCheckpoint
+from recorder.model import Value
 from recorder.model.findings import DiskChange
 from recorder.model.sessions import Session, Turn, TurnSummary
 from recorder.model.steps import Step
@@ -26,12 +29,13 @@ SESSION_TABLES = (
 Steps = dict[int, tuple[Step, ...]]
 """They are kept by the number of their segment."""
 
-IMPORT_PROGRESS = "import progress"
-"""The note from which windows read how far an import is."""
+SessionRows = dict[str, list[dict[str, Any]]]
+"""All that the index holds of one session, by table."""
 
 DRIFT = "drift"
 """The note on agents that have changed, and what to tell the person about each."""
 
+_IMPORT_PROGRESS = "import progress"
 _UNSCRUBBED = "unscrubbed"
 _SUMMARY_COLUMNS: dict[str, Callable[[Session], object]] = {
     "title": lambda session: session.title,
@@ -59,6 +63,23 @@ _CHECKPOINT_COLUMNS: dict[str, Callable[[ReaderCheckpoint], object]] = {
     "hooked_at": lambda checkpoint: checkpoint.hooked_at,
     "checkpoint": pack,
 }
+
+
+class ImportProgress(Value, frozen=True):
+    """How many sessions are safe in the vault, and how many are indexed too."""
+
+    copied: int = 0
+    indexed: int = 0
+    total: int = 0
+    is_short: bool = False
+    """The index lacks some of them altogether."""
+    pid: int = 0
+    at: float = 0
+
+    @property
+    def stage(self) -> tuple[str, int]:
+        """What it is doing, and with how many sessions that is done."""
+        return ("copying", self.copied) if self.copied < self.total else ("indexing", self.indexed)
 
 
 class LogPosition(NamedTuple):
@@ -119,6 +140,14 @@ class Index:
 
     def set_note(self, name: str, value: bytes) -> None:
         self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, pack(value)))
+
+    @property
+    def import_progress(self) -> ImportProgress:
+        noted = self.note(_IMPORT_PROGRESS)
+        return msgspec.msgpack.decode(noted, type=ImportProgress) if noted else ImportProgress()
+
+    def set_import_progress(self, progress: ImportProgress) -> None:
+        self.set_note(_IMPORT_PROGRESS, msgspec.msgpack.encode(progress))
 
     @property
     def revision(self) -> int:
@@ -202,6 +231,10 @@ class Index:
     def log_positions(self) -> dict[str, LogPosition]:
         rows = self._db.execute("SELECT id, read_to, fingerprint FROM sessions")
         return {id: LogPosition._make(position) for id, *position in rows}
+
+    def has_read(self, id: str) -> bool:
+        """Whether any of a session's log is indexed."""
+        return bool(self._value("SELECT read_to FROM sessions WHERE id = ?", id))
 
     def indexed_ids(self) -> set[str]:
         return {id for (id,) in self._db.execute("SELECT id FROM sessions WHERE read_to")}
@@ -311,17 +344,54 @@ class IndexedSession:
     def save(
         self, session: Session | None, read_to: int, checkpoint: ReaderCheckpoint | None
     ) -> None:
-        row: dict[str, object] = {"revision": self._revision, "read_to": read_to}
+        row: dict[str, object] = {"read_to": read_to}
         for name, of_session in _SUMMARY_COLUMNS.items():
             row[name] = of_session(session) if session else None
         for name, of_checkpoint in _CHECKPOINT_COLUMNS.items():
             row[name] = of_checkpoint(checkpoint) if checkpoint else None
-        columns = ", ".join(f"{name} = ?" for name in row)
-        query = f"UPDATE sessions SET {columns} WHERE number = ?"
-        self._db.execute(query, (*row.values(), self._number))
+        self._update(row)
         if session:
             products = [(one.lower(),) for one in (*session.commits, *session.pull_requests)]
             self.run_many("INSERT OR IGNORE INTO products VALUES (?2, ?1)", products)
+
+    def all_rows(self) -> SessionRows:
+        found = {}
+        for table in (*SESSION_TABLES, "texts", "sessions"):
+            key = "number" if table == "sessions" else "session"
+            cursor = self.run(f"SELECT * FROM {table} WHERE {key} = ?")
+            names = [column[0] for column in cursor.description]
+            found[table] = [dict(zip(names, row, strict=True)) for row in cursor]
+        return found
+
+    def adopt(self, made: SessionRows) -> ReaderCheckpoint | None:
+        """Takes the rows that another index has made, under this one's numbers."""
+        self.clear()
+        segments: dict[int, int | None] = {}
+        for table in (*SESSION_TABLES, "texts"):
+            if not (rows := made[table]):
+                continue
+            names = [name for name in rows[0] if name not in ("session", "number")]
+            query = (
+                f"INSERT INTO {table} (session, {', '.join(names)}) VALUES (?{', ?' * len(names)})"
+            )
+            if table == "costs":
+                rows = [row | {"segment": segments[row["segment"]]} for row in rows]
+            if table == "segments":
+                for row in rows:
+                    segments[row["number"]] = self.run(query, *map(row.get, names)).lastrowid
+            else:
+                self.run_many(query, (tuple(map(row.get, names)) for row in rows))
+        [own] = made["sessions"]
+        self._update(
+            {name: own[name] for name in ("read_to", *_SUMMARY_COLUMNS, *_CHECKPOINT_COLUMNS)}
+        )
+        self.read_to, self._checkpoint = own["read_to"], own["checkpoint"]
+        return self.checkpoint()
+
+    def _update(self, row: dict[str, object]) -> None:
+        columns = ", ".join(f"{name} = ?" for name in row)
+        query = f"UPDATE sessions SET revision = ?, {columns} WHERE number = ?"
+        self._db.execute(query, (self._revision, *row.values(), self._number))
 
     def run(self, query: str, *values: object) -> sqlite3.Cursor:
         """The query's first parameter is the session's number."""

@@ -129,6 +129,11 @@ CREATE TABLE texts (
     block BLOB
 );
 CREATE INDEX texts_by_session ON texts (session, at, is_asked);
-CREATE TABLE vocabulary (up_to INTEGER, words BLOB);
+CREATE TABLE vocabulary (
+    in_fts INTEGER,                     -- The last block that `words` has.
+    listed INTEGER,                     -- The last block whose words are in this list.
+    words BLOB
+);
+INSERT INTO vocabulary VALUES (0, 0, NULL);
 CREATE VIRTUAL TABLE words USING fts5(text, content='', detail=none, columnsize=0, tokenize=ascii);
 INSERT INTO words (words, rank) VALUES ('automerge', 16);

@@ -4,7 +4,8 @@ Texts are kept in compressed blocks. FTS5 knows only which blocks have a word, w
 a fraction of the size, and quicker to write, than one that knows where. The caller then looks.
 
 FTS5 finds only the starts of words. For their other parts there is a list of all words, which is
-made anew from time to time. The blocks that are newer than that list are all looked at.
+made anew from time to time. The blocks that are newer than that list are all looked at, so
+FTS5 need not have them yet.
 """
 
 import re
@@ -32,7 +33,7 @@ _ASKED = ("prompt", "title")
 _MAX_WHOLES = 300
 """A part of more words than this is in most blocks anyway."""
 _UNLISTED_BYTES = 1 << 19
-_LISTED_UP_TO = "ifnull((SELECT up_to FROM vocabulary), 0)"
+_WORDS_AT_ONCE_BYTES = 1 << 20
 _ASCII = bytes(range(128))
 _BLANKED = _ASCII + b" " * 128
 _TOKEN = re.compile(r"([a-z0-9]{1,40})[a-z0-9]*|([^\x00-\x7f])")
@@ -72,15 +73,21 @@ class Texts:
             keys = b"".join({_checksum(text.key): 0 for text in block})
             at = max(text.at for text in block)
             row = session, at, block[0].part in _ASKED, keys, pack(block, _LEVEL)
-            number = self._db.execute(
-                "INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?)", row
-            ).lastrowid
-            self._db.execute(
-                "INSERT INTO words (rowid, text) VALUES (?, ?)", (number, _words(block))
-            )
+            self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?)", row)
+
+    def add_words(self, least: int = _WORDS_AT_ONCE_BYTES) -> None:
+        """Gives FTS5 the new blocks, if they have so many bytes. It is quickest with many."""
+        if self._bytes_after("in_fts") < least:
+            return
+        with transaction(self._db):
+            query = "SELECT number FROM texts WHERE number > (SELECT in_fts FROM vocabulary)"
+            for (number,) in self._db.execute(query).fetchall():
+                row = number, _words(self.block(number))
+                self._db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", row)
+            self._db.execute("UPDATE vocabulary SET in_fts = (SELECT max(number) FROM texts)")
 
     def clear(self, session: int) -> None:
-        query = "SELECT number FROM texts WHERE session = ?"
+        query = "SELECT number FROM texts, vocabulary WHERE session = ? AND number <= in_fts"
         for (number,) in self._db.execute(query, (session,)).fetchall():
             # A table without content forgets a row only if it is given the same words again.
             row = number, _words(self.block(number))
@@ -94,11 +101,17 @@ class Texts:
 
     @property
     def has_many_unlisted(self) -> bool:
-        query = f"SELECT total(length(block)) FROM texts WHERE number > {_LISTED_UP_TO}"
-        return bool(self._db.execute(query).fetchone()[0] > _UNLISTED_BYTES)
+        return self._bytes_after("listed") > _UNLISTED_BYTES
+
+    def _bytes_after(self, mark: str) -> int:
+        query = (
+            f"SELECT total(length(block)) FROM texts WHERE number > (SELECT {mark} FROM vocabulary)"
+        )
+        return int(self._db.execute(query).fetchone()[0])
 
     def list_words(self) -> None:
         """Numbers and hashes are left out: they are most of the words, and no identifiers."""
+        self.add_words(least=1)
         self._db.execute(
             "CREATE VIRTUAL TABLE IF NOT EXISTS temp.terms USING fts5vocab(main, words, row)"
         )
@@ -109,9 +122,8 @@ class Texts:
                 " AND (term GLOB '*[g-z]*' OR term NOT GLOB '*[0-9]*')",
                 (SHORTEST_PART,),
             ).fetchone()
-            self._db.execute("DELETE FROM vocabulary")
             self._db.execute(
-                "INSERT INTO vocabulary SELECT ifnull(max(number), 0), ? FROM texts",
+                "UPDATE vocabulary SET listed = in_fts, words = ?",
                 (pack(b" %b " % (words or b""), 1),),
             )
 
@@ -148,8 +160,8 @@ class Texts:
 
         Each also says whether it holds requests and titles.
         """
-        row = self._db.execute("SELECT up_to, words FROM vocabulary").fetchone()
-        up_to, listed = (row[0], unpack(row[1], bytes, compressed=True)) if row else (0, b"")
+        up_to, words = self._db.execute("SELECT listed, words FROM vocabulary").fetchone()
+        listed = unpack(words, bytes, compressed=True) if words else b""
         queries = (query for term in terms for query in _queries_for(term, listed) if query)
         match = " AND ".join(dict.fromkeys(islice(queries, _MAX_TOKENS)))
         having = (

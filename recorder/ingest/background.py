@@ -8,9 +8,6 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-import msgspec
-
-from recorder.index.database import IMPORT_PROGRESS
 from recorder.ingest import spool
 from recorder.ingest.archive import Archive
 from recorder.ingest.history import import_history
@@ -79,12 +76,8 @@ def importing(folders: Folders, *, wait: bool) -> Iterator[Archive]:
 
 
 def sweep(archive: Archive) -> None:
-    """Import what is new in every agent's store. Windows read the progress from the index."""
-
-    def advance(done: int, total: int) -> None:
-        archive.index.set_note(IMPORT_PROGRESS, msgspec.json.encode([done, total]))
-
-    if failures := archive.retry_after_rebuild(partial(import_history, advance=advance)).failures:
+    """Import what is new in every agent's store."""
+    if failures := archive.retry_after_rebuild(import_history).failures:
         log(archive.folders, f"{failures} files could not be imported. `stepreel sync` names them.")
 
 

@@ -1,32 +1,35 @@
-"""Decides which sessions the loop takes in: all of history, or only the recent ones."""
+"""Imports history: first copies every session into the vault, then indexes the newest first.
 
+The copy is a small part of the work, and it is what protects a session from its agent's clean-up.
+"""
+
+import os
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
+from itertools import starmap
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from recorder.agents.kit.stores import Source, fingerprint
-from recorder.index.database import LogPosition
+from recorder.index.database import ImportProgress, LogPosition
 from recorder.index.replay import ReaderCheckpoint
 from recorder.index.update import index_whole
 from recorder.ingest import spool
 from recorder.ingest.archive import Archive
 from recorder.ingest.erase import erase_what_is_due, follow_longer_keep_days, oldest_to_keep
 from recorder.ingest.exclude.audit import audit_once, reopen_stopped
-from recorder.ingest.loop import UNCHECKED, IngestLoop, Job
+from recorder.ingest.index_queue import IndexQueue
+from recorder.ingest.loop import UNCHECKED, Copied, IngestLoop, Job
 from recorder.ingest.sources import SourceFinder
 from recorder.model.text import count
 from recorder.system import notices
-from recorder.system.errors import cannot_write, explain
 from recorder.timeline.prices import load_price_list
-from recorder.vault.labels import ref_of, ref_of_session
+from recorder.vault.labels import ref_of
 from recorder.vault.recording import stored_sessions
-
-_PATIENCE_SECONDS = 10
-"""Past this, whoever holds the lock is importing, and takes live events in as it goes."""
-
-_RECENT_SECONDS = 3600
 
 
 class Imported(NamedTuple):
@@ -34,48 +37,111 @@ class Imported(NamedTuple):
     failures: int
 
 
-def import_history(archive: Archive, advance: Callable[[int, int], None]) -> Imported:
-    """`advance` is told how many sessions are done, and how many there are to do."""
+Advance = Callable[[ImportProgress], None]
+
+
+def import_history(archive: Archive, advance: Advance = lambda progress: None) -> Imported:
     if not stored_sessions(archive.folders.vault):
         audit_once(archive)  # Now, or all that is about to be screened would be read again.
     reopen_stopped(archive)
     follow_longer_keep_days(archive)
     ingest = IngestLoop(archive)
-    pending, unchecked = _changed_sources(archive, ingest.finder)
-
-    def job(done: int, source: Source) -> Job:
-        advance(done, len(pending))
-        if checkpoint := (yield from ingest.take(source, thorough=True)):
-            _mention(archive, source, checkpoint)
-
-    if pending and not archive.is_complete:
-        load_price_list()  # Otherwise live steps would wait behind the lock meanwhile.
-    if pending or spool.deliveries(archive.folders.spool):
-        ingest.run(job(done, source) for done, source in enumerate(pending))
+    with closing(_Import(archive, ingest, advance)) as job:
+        pending, unchecked = _changed_sources(archive, ingest.finder)
+        job.run(pending)
     if unchecked:
         ingest.run(ingest.take(source, thorough=True) for source in unchecked)
-    complete_index(archive, ingest)
     erase_what_is_due(archive)
     if words := audit_once(archive):
         notices.leave(archive.folders, words)
     if archive.index.texts.has_many_unlisted:
         with archive.writing():
             archive.index.texts.list_words()
-    advance(len(pending), len(pending))
     changed = ingest.named | set(map(ref_of, pending))
     sessions = sum(bool(archive.index.session(ref.id)) for ref in changed)
     return Imported(sessions, ingest.finder.failures)
 
 
+class _Import:
+    """It notes its progress in the index, where windows and commands read it."""
+
+    def __init__(self, archive: Archive, ingest: IngestLoop, advance: Advance) -> None:
+        self._archive, self._ingest, self._advance = archive, ingest, advance
+        self._queue = IndexQueue(archive, ingest, self._indexed)
+        self._copies: dict[str, list[Copied]] = {}
+        """By session, what waits to be indexed."""
+        self._progress = ImportProgress()
+        if not archive.is_complete:
+            self._tell(is_short=True)
+
+    def run(self, pending: list[Source]) -> None:
+        archive, sources = self._archive, defaultdict(list)
+        for source in pending:
+            sources[ref_of(source).id].append(source)
+        behind = {id: size for id, size in _behind(archive).items() if id not in sources}
+        if ids := [*sources, *behind]:
+            is_short = not all(map(archive.index.has_read, ids))
+            self._tell(copied=len(behind), total=len(ids), is_short=is_short)
+        if ids or spool.deliveries(archive.folders.spool):
+            self._ingest.run(starmap(self._copy, sources.items()))
+        if self._copies and not archive.is_complete:
+            load_price_list()  # Otherwise live steps would wait behind the lock meanwhile.
+        if ids:
+            for id, size in behind.items():
+                self._queue.add(id, size)
+            self._ingest.run(self._queue.jobs())
+        complete_index(archive, self._ingest)
+        if self._progress.is_short or archive.index.import_progress.is_short:
+            self._tell(is_short=False)
+
+    def close(self) -> None:
+        self._queue.close()
+        if self._progress.is_short:
+            with suppress(sqlite3.Error):
+                self._archive.index.set_import_progress(replace(self._progress, pid=0))
+
+    def _copy(self, id: str, sources: list[Source]) -> Job:
+        copies, size = [], 0
+        for source in sources:
+            if found := (yield from self._ingest.copy(source, thorough=True)):
+                copies.append(found[0])
+                size = found[1].size
+        if copies:
+            self._copies[id] = copies
+            self._queue.add(id, size)
+        self._tell(copied=self._progress.copied + 1, indexed=self._progress.indexed + (not copies))
+        self._queue.exchange()
+
+    def _indexed(self, id: str, checkpoint: ReaderCheckpoint | None) -> None:
+        for copied in self._copies.pop(id, ()):
+            if checkpoint:
+                self._ingest.note_taken(copied)
+                _mention(self._archive, copied.source, checkpoint)
+        self._tell(indexed=self._progress.indexed + 1)
+
+    def _tell(self, **changes: int) -> None:
+        self._progress = replace(self._progress, pid=os.getpid(), at=time.time(), **changes)
+        self._archive.index.set_import_progress(self._progress)
+        self._advance(self._progress)
+
+
 def complete_index(archive: Archive, ingest: IngestLoop) -> None:
     """Index whatever the vault holds and the index lacks."""
-    positions, sizes = archive.index.log_positions(), stored_sessions(archive.folders.vault)
-    if behind := [
-        id for id, size in sizes.items() if size != positions.get(id, LogPosition()).read_to
-    ]:
-        ingest.run([ingest.reindex(id) for id in behind])
+    if behind := _behind(archive):
+        with closing(IndexQueue(archive, ingest, lambda id, checkpoint: None)) as queue:
+            for id, size in behind.items():
+                queue.add(id, size)
+            ingest.run(queue.jobs())
     if not archive.is_complete:
         archive.set_complete()
+
+
+def _behind(archive: Archive) -> dict[str, int]:
+    """The size of each log that the index has not read to its end."""
+    positions, sizes = archive.index.log_positions(), stored_sessions(archive.folders.vault)
+    return {
+        id: size for id, size in sizes.items() if size != positions.get(id, LogPosition()).read_to
+    }
 
 
 def index_in_memory(archive: Archive, write_error: Exception) -> None:
@@ -115,30 +181,3 @@ def _mention(archive: Archive, source: Source, checkpoint: ReaderCheckpoint) -> 
         unknown = checkpoint.unknown
         new = f", and {count(unknown, 'record')} of unknown types" if unknown else ""
         archive.tell(f"{file}: kept, but it holds no steps{new}.")
-
-
-def take_in_recent(archive: Archive) -> None:
-    """Takes in what live sessions have added, so that a command's answer is current."""
-    finder = SourceFinder(archive)
-    recent = archive.index.seen_since(time.time() - _RECENT_SECONDS)
-    changed = finder.changed({*map(ref_of_session, recent), *finder.recent()})
-    if changed or not archive.is_complete or spool.deliveries(archive.folders.spool):
-        take_in(archive, changed)
-    if words := audit_once(archive, only_if_quick=True):
-        archive.tell(words)
-
-
-def take_in(archive: Archive, changed: list[Source]) -> None:
-    """A command that only reads must answer even if nothing can be written."""
-    ingest = IngestLoop(archive)
-    try:
-        if not archive.is_complete:
-            complete_index(archive, ingest)
-        with suppress(TimeoutError):
-            ingest.run(map(ingest.take, changed), _PATIENCE_SECONDS)
-    except (OSError, sqlite3.Error) as error:
-        if not cannot_write(error):
-            raise
-        archive.tell(f"Nothing new can be recorded, so this may be out of date. {explain(error)}")
-        if not archive.is_complete:
-            index_in_memory(archive, error)

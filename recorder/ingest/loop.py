@@ -6,6 +6,7 @@ The order is always: fsync the vault, commit the index, remove the session's las
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import NamedTuple
 
 from recorder.agents.kit.stores import Source, fingerprint
 from recorder.index.replay import ReaderCheckpoint
@@ -28,6 +29,12 @@ Job = Iterator[None]
 """Long work, which pauses after each batch so that live steps can go first."""
 
 
+class Copied(NamedTuple):
+    source: Source
+    digest: str
+    """Its fingerprint before the copy. It is empty if a file could not be copied."""
+
+
 class IngestLoop:
     """Only `run` takes the writer's lock. All else needs it held."""
 
@@ -45,16 +52,18 @@ class IngestLoop:
 
     def run(self, jobs: Iterable[Job] = (), patience: float = -1) -> None:
         """Raises TimeoutError if it waits for the lock for more than `patience` seconds."""
-        pending = deque(jobs)
+        pending = iter(jobs)
+        job = next(pending, None)
         while True:
             with self._archive.writing(patience):
                 until = time.monotonic() + _TURN_SECONDS
                 self._take_live()
-                while pending and time.monotonic() < until:
-                    for _ in pending.popleft():
+                while job and time.monotonic() < until:
+                    for _ in job:
                         self._take_live()
                     self._take_live()
-            if not pending:
+                    job = next(pending, None)
+            if not job:
                 return
             time.sleep(0.02)
 
@@ -77,10 +86,17 @@ class IngestLoop:
         self.deliveries += len(last)
         self.named |= last.keys() - {UNASSIGNED}
 
-    def take(
-        self, source: Source, *, thorough: bool = False
-    ) -> Generator[None, None, ReaderCheckpoint | None]:
+    def take(self, source: Source, *, thorough: bool = False) -> Job:
         """Copies and indexes one session's files. A sweep follows up what was not `thorough`."""
+        if found := (yield from self.copy(source, thorough=thorough)):
+            with self.finder.isolate_errors(f"Session {source.session_id}"):
+                yield from self._index(found[1], self._is_awaited)
+                self.note_taken(found[0])
+
+    def copy(
+        self, source: Source, *, thorough: bool
+    ) -> Generator[None, None, tuple[Copied, Recording] | None]:
+        """Returns None if there is nothing to index."""
         finder, ref = self.finder, ref_of(source)
         if not finder.is_wanted(ref):
             return None
@@ -94,12 +110,8 @@ class IngestLoop:
             for _ in self.copier.copy_source(source, recording, thorough=thorough):
                 yield
                 recording.refresh()
-            is_whole = failures == finder.failures
             if recording.size:
-                checkpoint = yield from self._index(recording, self._is_awaited)
-                if is_whole:
-                    self._note_taken(source, digest)
-                return checkpoint
+                return Copied(source, digest if failures == finder.failures else ""), recording
         return None
 
     def take_lines(self, ref: SessionRef, folder: str, files: dict[str, list[bytes]]) -> None:
@@ -118,27 +130,44 @@ class IngestLoop:
         for file, lines in files.items():
             _finish(recording.add_lines(file, (("", line) for line in lines), received=time.time()))
 
-    def reindex(self, id: str, *, gives_way: bool = True) -> Job:
-        """Indexes what the vault has of a session, also of files that are long gone."""
+    def reindex(
+        self, id: str, *, gives_way: bool = True, between: Callable[[], None] = lambda: None
+    ) -> Generator[None, None, ReaderCheckpoint | None]:
+        """Indexes what the vault has of a session, also of files that are long gone.
+
+        `between` is called between the batches of a long one.
+        """
         with self.finder.isolate_errors(f"Session {id}"):
             recording = self._archive.recording(id)
             if recording.size and not self._archive.opt_outs.is_forgotten(id):
-                yield from self._index(recording, lambda: gives_way and self._is_awaited())
+                return (
+                    yield from self._index(
+                        recording, lambda: gives_way and self._is_awaited(), between
+                    )
+                )
+        return None
 
     def _is_awaited(self) -> bool:
         return bool(spool.deliveries(self._archive.folders.spool))
 
     def _index(
-        self, recording: Recording, is_awaited: Callable[[], bool]
+        self,
+        recording: Recording,
+        is_awaited: Callable[[], bool],
+        between: Callable[[], None] = lambda: None,
     ) -> Generator[None, None, ReaderCheckpoint]:
         index, prices = self._archive.index, self._archive.config.prices
         while not (checkpoint := update_index(index, prices, recording, is_awaited)):
+            between()
             yield
             recording.refresh()
         return checkpoint
 
-    def _note_taken(self, source: Source, digest: str) -> None:
-        """One digest is kept for each home folder that can hold the session."""
+    def note_taken(self, copied: Copied) -> None:
+        """Once it is indexed. One digest is kept for each home folder that can hold the session."""
+        source, digest = copied
+        if not digest:
+            return
         index, id = self._archive.index, ref_of(source).id
         known = [one for one in index.fingerprint(id).split() if one != digest + UNCHECKED]
         keep = len(self._archive.homes(source.agent)) if known else 1

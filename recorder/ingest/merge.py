@@ -17,8 +17,8 @@ from recorder.ingest.archive import Archive
 from recorder.ingest.copying import Hooks, label_of, sender_of
 from recorder.ingest.erase import erase_what_is_due, oldest_to_keep
 from recorder.ingest.exclude.filter import ExclusionFilter
-from recorder.ingest.history import take_in_recent
 from recorder.ingest.loop import IngestLoop, Job
+from recorder.ingest.recent import take_in_recent
 from recorder.model.text import one_line
 from recorder.system.errors import Problem
 from recorder.system.folders import Folders

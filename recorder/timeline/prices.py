@@ -81,7 +81,7 @@ class _Rates:
     """
 
     def __init__(self, prices: "ModelPrice") -> None:
-        self._prices = prices
+        self.prices = prices
         tiers = (tier for price in vars(prices).values() for tier in getattr(price, "tiers", ()))
         self._floors = sorted({0, *(tier.start + 1 for tier in tiers)})
         self._by_floor: dict[int, tuple[Decimal, list[Decimal]]] = {}
@@ -91,9 +91,9 @@ class _Rates:
         floor = self._floors[max(bisect_right(self._floors, size) - 1, 0)]
         if floor not in self._by_floor:
             least = Usage(input=floor)
-            base = _priced(least, self._prices)
+            base = _priced(least, self.prices)
             more = (least + Usage(**{name: 1}) for name in Usage.__struct_fields__)
-            rates = [_priced(one, self._prices) - base for one in more]
+            rates = [_priced(one, self.prices) - base for one in more]
             self._by_floor[floor] = base - floor * rates[0], rates
         per_request, rates = self._by_floor[floor]
         return float(sum(map(mul, rates, astuple(usage)), per_request))

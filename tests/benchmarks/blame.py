@@ -64,7 +64,7 @@ def main(repositories):
         for repository in repositories:
             lay_out(repository, Path(home))
         with closing(Archive(Folders.under(Path(home, "data")), lambda _: None)) as archive:
-            import_history(archive, lambda *_: None)
+            import_history(archive)
             known = {session.agent_session_id for session in archive.index.sessions()}
             verdicts = defaultdict(list)
             for repository in repositories:

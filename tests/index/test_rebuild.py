@@ -54,7 +54,7 @@ def opened(name, value):
 
 def test_a_change_to_what_the_index_holds_comes_with_a_new_version(machine, monkeypatch):
     # The price list's release is part of the index's version already, so it must not show here.
-    listed = ModelInfo("any", None, prices=prices._as_model_price(Price(3, 15, 0.3, 4, 6)))
+    listed = ModelInfo("any", None, prices=prices._own_rates(Price(3, 15, 0.3, 4, 6)).prices)
     monkeypatch.setattr(prices, "_listed_model", lambda name: listed)
     numbers = iter(range(10**6))
     monkeypatch.setattr("uuid.uuid4", lambda: UUID(int=next(numbers)))

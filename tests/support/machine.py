@@ -129,7 +129,7 @@ class Machine:
 
     def sync(self):
         with self.archive() as archive:
-            return import_history(archive, lambda done, total: None)
+            return import_history(archive)
 
     def merge(self, folder, name=None):
         """How many sessions had each outcome."""

@@ -20,6 +20,7 @@ from recorder.agents import agent_title
 from recorder.app.inbox import News
 from recorder.app.live import Live
 from recorder.app.sessions import mark_seen
+from recorder.index.database import ImportProgress
 from recorder.index.filters import Filter
 from recorder.index.search import Hit
 from recorder.model.sessions import Session
@@ -135,10 +136,11 @@ class MainScreen(Screen[None]):
             return
         self._is_settling &= bool(self._news.importing)
         hidden = len(every) - self._sessions.row_count
-        done, total = self._news.importing or (0, 0)
+        progress = self._news.importing or ImportProgress()
+        stage, done = progress.stage
         notes = (
             f"{hidden:,} hidden" if hidden else "",
-            f"importing {done:,}/{total:,}" if total else "",
+            f"{stage} {done:,}/{progress.total:,}" if progress.total else "",
         )
         title = count(self._sessions.row_count, "session")
         self._label("#list", title, " · ".join(filter(None, notes)))

@@ -5,6 +5,7 @@ from pathlib import Path
 from textual import work
 from textual.content import Content
 
+from recorder.index.database import ImportProgress
 from recorder.ingest.hook.install import FoundAgent, found_agents, install
 from recorder.model.text import as_message, count
 from recorder.system.errors import Problem
@@ -24,9 +25,9 @@ class Welcome(Linked):
         self._folders = workers.folders
         self._is_sample = is_sample
         self._found_agents: list[FoundAgent] = []
-        self._progress: tuple[tuple[int, int] | None, int] = None, 0
+        self._progress: tuple[ImportProgress | None, int] = None, 0
 
-    def show_progress(self, importing: tuple[int, int] | None, sessions: int) -> None:
+    def show_progress(self, importing: ImportProgress | None, sessions: int) -> None:
         self._progress = importing, sessions
         if self._found_agents:
             self._draw()
@@ -88,12 +89,12 @@ class Welcome(Linked):
 
     def _draw(self) -> None:
         importing, sessions = self._progress
-        done, total = importing or (0, 0)
         history = Content(f"{count(sessions, 'past session')} imported.")
-        if total:
+        if importing and (total := importing.total):
+            stage, done = importing.stage
             full = done * _BAR // total
             bar = ("━" * full, "$primary"), ("─" * (_BAR - full), MUTED)
-            history = Content.assemble("Importing ", *bar, f" {done:,} of {total:,}")
+            history = Content.assemble(f"{stage.capitalize()} ", *bar, f" {done:,} of {total:,}")
         elif importing:
             history = Content("Looking for past sessions…")
         found = ", ".join(found.agent.title for found in self._found_agents)

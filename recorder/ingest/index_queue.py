@@ -1,0 +1,92 @@
+"""Indexes many sessions in order, and shares the work with a helper process if there is much."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+
+from recorder.index.helper import Helper, IndexedApart
+from recorder.index.replay import ReaderCheckpoint
+from recorder.index.version import index_version
+from recorder.ingest.archive import Archive
+from recorder.ingest.loop import IngestLoop, Job
+
+HELPER_BYTES = 3 << 20
+"""Logs of this size take about as long to index as the helper takes to start."""
+_AHEAD = 4
+"""The helper is given so many sessions at once, so that it need not wait while we are busy."""
+_LOOK_SECONDS = 0.02
+
+OnDone = Callable[[str, ReaderCheckpoint | None], None]
+
+
+class IndexQueue:
+    """All but `close` need the writer's lock. Whatever the helper fails at is done here."""
+
+    def __init__(self, archive: Archive, ingest: IngestLoop, on_done: OnDone) -> None:
+        self._archive, self._ingest, self._on_done = archive, ingest, on_done
+        self._waiting: deque[str] = deque()
+        self._ours: deque[str] = deque()
+        self._sent: dict[Future[IndexedApart | None], tuple[str, int]] = {}
+        """Each with the size that its log had then."""
+        self._helper: Helper | None = None
+        self._may_help = (os.cpu_count() or 1) > 1
+        self._bytes = 0
+
+    def add(self, id: str, log_size: int) -> None:
+        if self._archive.index.has_read(id):
+            self._ours.append(id)
+        else:
+            self._waiting.append(id)
+            self._bytes += log_size
+
+    def jobs(self) -> Iterator[Job]:
+        while self._ours or self._waiting or self._sent:
+            yield self._next()
+
+    def exchange(self) -> None:
+        """Takes over what the helper has finished, and gives it more."""
+        for future in [future for future in self._sent if future.done()]:
+            id, size = self._sent.pop(future)
+            if checkpoint := self._adopt(id, size, None if future.exception() else future.result()):
+                self._on_done(id, checkpoint)
+            else:
+                self._ours.append(id)
+        has_work = self._may_help and self._bytes >= HELPER_BYTES
+        try:
+            while has_work and self._waiting and len(self._sent) < _AHEAD:
+                archive, id = self._archive, self._waiting[0]
+                self._helper = self._helper or Helper()
+                size = archive.recording(id).size
+                self._sent[self._helper.index(archive.folders.vault, id, archive.config)] = id, size
+                self._waiting.popleft()
+        except (BrokenExecutor, NotImplementedError, OSError, ValueError):
+            self._may_help = False  # It has died, or this system cannot start one.
+
+    def close(self) -> None:
+        if self._helper:
+            self._helper.close()
+
+    def _next(self) -> Job:
+        self.exchange()
+        if queue := self._ours or self._waiting:
+            id = queue.popleft()
+            self._on_done(id, (yield from self._ingest.reindex(id, between=self._between)))
+        else:
+            wait(self._sent, _LOOK_SECONDS, FIRST_COMPLETED)
+        self._between()
+
+    def _between(self) -> None:
+        self.exchange()
+        self._archive.index.texts.add_words()
+
+    def _adopt(self, id: str, size: int, made: IndexedApart | None) -> ReaderCheckpoint | None:
+        """Returns None if anything that the rows were made from has changed meanwhile."""
+        archive = self._archive
+        if not made or made.version != index_version(archive.config):
+            return None
+        is_same = archive.recording(id).size == size and not archive.opt_outs.is_forgotten(id)
+        if not is_same or archive.index.has_read(id):
+            return None
+        with archive.index.writing():
+            return archive.index.of(id).adopt(made.rows)
