@@ -7,73 +7,80 @@ import base64
 import ntpath
 import re
 import shlex
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from importlib import import_module
 
 from msgspec.structs import replace
 
 from recorder import system
-from recorder.agents import (
-    claude_code,
-    cline,
-    codex,
-    copilot_chat,
-    copilot_cli,
-    cursor,
-    gemini_cli,
-    harness,
-    kilo,
-    opencode,
-    pi,
-    qwen_code,
-)
+from recorder.agents.kit.agent import Agent
 from recorder.model.paths import from_root
 from recorder.model.sessions import Project, Session
 from recorder.model.text import powershell_word, shell_word
 
-PROGRAMS = {
-    agent.name: agent
-    for agent in (
-        claude_code.AGENT,
-        cline.AGENT,
-        codex.AGENT,
-        copilot_chat.AGENT,
-        copilot_cli.AGENT,
-        cursor.AGENT,
-        gemini_cli.AGENT,
-        kilo.AGENT,
-        opencode.AGENT,
-        pi.AGENT,
-        qwen_code.AGENT,
-    )
-}
+
+class _Registry(Mapping[str, Agent]):
+    """It imports an agent when that is first needed, since a command needs few of them."""
+
+    def __init__(self, *names: str) -> None:
+        self._names = names
+
+    def __getitem__(self, name: str) -> Agent:
+        if name not in self._names:
+            raise KeyError(name)
+        return _declared(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+@cache
+def _declared(name: str) -> Agent:
+    agent: Agent = import_module(f"{__name__}.{name.replace('-', '_')}").AGENT
+    return agent
+
+
+PROGRAMS = _Registry(
+    *("claude-code", "cline", "codex", "copilot-chat", "copilot-cli", "cursor"),
+    *("gemini-cli", "kilo", "opencode", "pi", "qwen-code"),
+)
 """The agents that keep files of their own."""
-AGENTS = PROGRAMS | {harness.AGENT.name: harness.AGENT}
+AGENTS = _Registry(*PROGRAMS, "harness")
+
 
 # One agent can work in another's folders, so every agent's patterns hold for every session.
-_SCRATCH = re.compile(
-    "|".join(
-        [
-            r"(?:/private)?/(?:tmp|var/folders|var/tmp|dev)/",
-            r".*\$\{?(?i:te?mp)",
-            r".*/AppData/Local/Temp/",
-            *(agent.scratch for agent in PROGRAMS.values() if agent.scratch),
-        ]
+@cache
+def _scratch() -> re.Pattern[str]:
+    patterns = (
+        r"(?:/private)?/(?:tmp|var/folders|var/tmp|dev)/",
+        r".*\$\{?(?i:te?mp)",
+        r".*/AppData/Local/Temp/",
+        *(agent.scratch for agent in PROGRAMS.values() if agent.scratch),
     )
-)
-_WORKTREES = [
-    re.compile(pattern)
-    for pattern in (
+    return re.compile("|".join(patterns))
+
+
+@cache
+def _worktrees() -> list[re.Pattern[str]]:
+    patterns = (
         *(agent.worktrees for agent in PROGRAMS.values() if agent.worktrees),
         r".*/(?:\.herdr/worktrees|conductor/workspaces)/(?P<project>[^/]+)/[^/]+",
         r".*/(?P<project>[^/.][^/]*)/\.(?:git/)?worktrees/[^/]+",
         r".*/(?P<project>[^/.][^/]*)[._-]worktrees/[^/]+",
     )
-]
+    return list(map(re.compile, patterns))
 
 
 def is_in_worktree(path: str, project: Project) -> bool:
     """Whether it lies where tools keep the worktrees of this project."""
-    found = (pattern.match(path.replace("\\", "/")) for pattern in _WORKTREES)
+    found = (pattern.match(path.replace("\\", "/")) for pattern in _worktrees())
     return any(one["project"].rstrip("_") == project.name for one in found if one)
 
 
@@ -109,7 +116,7 @@ def _in_either_shell(folder: str, command: str) -> str:
 def with_worktree(project: Project) -> Project:
     """A worktree that is gone has no link to its repository. Where it lay still tells."""
     folder = project.folder.replace("\\", "/")
-    for pattern in _WORKTREES if "work" in folder else ():
+    for pattern in _worktrees() if "work" in folder else ():
         if found := pattern.match(folder):
             if len(project.root) < found.end():  # A repository around it was taken for the root.
                 return Project(root=project.folder, name=found["project"], folder=project.folder)
@@ -121,7 +128,7 @@ def with_worktree(project: Project) -> Project:
 @lru_cache(maxsize=1024)
 def is_scratch(path: str) -> bool:
     """Whether it is in a temporary folder, or among an agent's own plans and notes."""
-    return bool(_SCRATCH.match(path.replace("\\", "/")))
+    return bool(_scratch().match(path.replace("\\", "/")))
 
 
 def placed(path: str, project: Project) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from recorder.app.reports import secrets_of
+from recorder.app.secrets import secrets_of
 from recorder.ingest.archive import Archive
 from recorder.model.sessions import Session
 from recorder.report.redact import Redactor

@@ -66,7 +66,7 @@ def first_paint(index: Index, seen: SeenMarks, *, paused: bool) -> News:
     """Reads only the first sessions and the last steps, so that the window opens at once."""
     with index.snapshot():
         sessions = list(map(as_of_now, index.open_and_newest(_FIRST_PAINT_SESSIONS)))
-        sessions.sort(key=partial(_urgency, unseen := _unseen(sessions, seen)))
+        sessions.sort(key=partial(_urgency, unseen := unseen_among(sessions, seen)))
         first = next(iter(sessions), None)
         turns = index.turns(first.id, last=_FIRST_PAINT_SEGMENTS) if first else []
     steps = nested(steps_of(first, turns)) if first else []
@@ -142,7 +142,7 @@ class Inbox:
         held = self.unseen & {wanted} & self._by_id.keys()
         if has_changed or (marked_at, held) != self._arranged_for:
             self._arranged_for = marked_at, held
-            unseen = _unseen(self._by_id.values(), SeenMarks(self._seen)).union(held)
+            unseen = unseen_among(self._by_id.values(), SeenMarks(self._seen)).union(held)
             if has_changed or unseen != self.unseen:
                 self.unseen = unseen
                 self.sessions = sorted(self._by_id.values(), key=partial(_urgency, unseen))
@@ -157,7 +157,7 @@ def _clash(index: Index, running: list[Session]) -> str:
     return ""
 
 
-def _unseen(sessions: Iterable[Session], seen: SeenMarks) -> frozenset[str]:
+def unseen_among(sessions: Iterable[Session], seen: SeenMarks) -> frozenset[str]:
     recent = (session for session in sessions if session.ended_at > seen.oldest)
     finished = (session for session in recent if not (session.state.is_open or session.machine))
     return frozenset(s.id for s in finished if seen.is_new(s.id, s.ended_at))

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from recorder.agents import agent_title
 from recorder.app.review import Review
+from recorder.app.secrets import secrets_of
 from recorder.changes.diff import Changes
 from recorder.index.sessions import changes_in, detail_of, with_turns
 from recorder.ingest.archive import Archive
@@ -33,7 +34,6 @@ from recorder.report.names import Names
 from recorder.report.page import as_html
 from recorder.report.pull_request import PullRequestInput, as_pull_request
 from recorder.report.redact import Redactor
-from recorder.report.redact.harvest import secrets_in
 from recorder.report.redact.scanner import TokenScanner, token_scanner
 from recorder.report.timeline import report_step
 from recorder.share.ledger import Ledger
@@ -53,14 +53,6 @@ FORMATS: dict[str, Callable[[Report], str]] = {
 _KINDS = "Project", "Branch", "Commits", "Links", "Files", "Tools", "Steps"
 _SHOWN_NAMES = 6
 _USER_IN_PATH = re.compile(r"(?:[A-Za-z]:)?[/\\](?:home|Users)[/\\]([^/\\]+)")
-
-_REMEMBERED_BLOCKS = 50_000
-
-_secrets_by_block: dict[tuple[str, int, bytes], tuple[str, ...]] = {}
-"""This caches the secrets in each block of text.
-
-A window asks again after every turn, and then only what is new is read.
-"""
 
 
 class OwnWords(NamedTuple):
@@ -328,23 +320,6 @@ def _personal_names(session: Session) -> set[str]:
         if user := _USER_IN_PATH.match(folder):
             names.add(user[1])
     return names
-
-
-def secrets_of(archive: Archive, id: str) -> set[str]:
-    texts, secrets = archive.index.texts, set[str]()
-    if len(_secrets_by_block) > _REMEMBERED_BLOCKS:
-        _secrets_by_block.clear()
-    for number, checksum in texts.blocks_of(id):
-        if (found := _secrets_by_block.get((id, number, checksum))) is None:
-            # A diff only repeats its call's input.
-            block = texts.block(number)
-            said = {(t.body, t.about) for t in block if t.part not in ("diff", "proposal")}
-            found = tuple(
-                {secret for body, about in said for secret in secrets_in(body, about=about)}
-            )
-            _secrets_by_block[id, number, checksum] = found
-        secrets.update(found)
-    return secrets
 
 
 def preview(archive: Archive, id: str, edits: Edits, *, with_names: bool) -> tuple[Report, Draft]:

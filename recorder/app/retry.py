@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from recorder.share.ledger import Ledger
 from recorder.system.folders import Folders
 
 
@@ -38,6 +37,8 @@ def retry_shares(folders: Folders, *, only_due: bool, wake: bool = False) -> Ite
     """With `wake`, the local host is started if it has links."""
     if not folders.shares.exists():
         return
+    from recorder.share.ledger import Ledger
+
     yield from expire_shares(folders)
     with closing(Ledger(folders.shares)) as ledger:
         if not wake and all(share.stage == "done" for share in ledger.shares()):

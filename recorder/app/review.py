@@ -19,7 +19,7 @@ from recorder.changes.tree_status import CannotTell
 from recorder.index.edits import SessionEdits
 from recorder.index.sessions import detail_of, with_gaps, with_steps
 from recorder.ingest.archive import Archive
-from recorder.ingest.snapshots import writes_until_now
+from recorder.ingest.last_snapshot import writes_until_now
 from recorder.model import text
 from recorder.model.checks import Check, Kind, Run, Standing
 from recorder.model.findings import DiskChange, Evidence, Finding

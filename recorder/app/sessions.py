@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from recorder.agents import AGENTS, resume_command
-from recorder.app.inbox import _unseen
+from recorder.app.inbox import unseen_among
 from recorder.index.sessions import (
     as_of_now,
     last_session,
@@ -102,5 +102,5 @@ def way_to_resume(archive: Archive, session: Session) -> tuple[str | None, str]:
 
 
 def mark_seen(folders: Folders, session: Session) -> None:
-    if _unseen([session], SeenMarks(folders.seen)):
+    if unseen_among([session], SeenMarks(folders.seen)):
         mark(folders.seen, session.id, session.ended_at)

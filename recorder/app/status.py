@@ -5,6 +5,7 @@ While nothing waits, it reads a few rows and leaves the rest of stepreel unimpor
 
 import os
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing, suppress
 
 from recorder.index.status import StatusCounts, may_be_answered, status_counts
@@ -14,7 +15,8 @@ from recorder.system.folders import Folders
 from recorder.vault.seen import SeenMarks
 
 
-def current_counts(folders: Folders) -> StatusCounts:
+def current_counts(folders: Folders, tell: Callable[[str], None]) -> StatusCounts:
+    """`tell` is told if the first import is not done, so that the counts may be too low."""
     if not folders.format_file.exists():
         return StatusCounts()
     with suppress(OSError, sqlite3.Error, IndexDamaged):
@@ -24,15 +26,17 @@ def current_counts(folders: Folders) -> StatusCounts:
                     counts = status_counts(database, SeenMarks(folders.seen))
                     if not (counts.needs_you and may_be_answered(database)):
                         return counts
-    return _after_taking_in(folders)
+    return _after_taking_in(folders, tell)
 
 
-def _after_taking_in(folders: Folders) -> StatusCounts:
+def _after_taking_in(folders: Folders, tell: Callable[[str], None]) -> StatusCounts:
     from recorder.ingest.archive import Archive
-    from recorder.ingest.recent import take_in_recent
+    from recorder.ingest.recent import take_in_recent, why_short
 
     def counted(archive: Archive) -> StatusCounts:
         take_in_recent(archive)
+        if words := why_short(archive):
+            tell(words)
         return status_counts(archive.index.database, SeenMarks(folders.seen))
 
     with closing(Archive(folders, lambda words: None)) as archive:

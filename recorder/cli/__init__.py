@@ -12,10 +12,11 @@ from recorder.system.errors import EXPECTED, explain
 _MODULES = {
     "changes": "diff undo blame digest",
     "export": "export restore merge",
+    "following": "watch tail",
     "handoff": "brief recall",
     "hosting": "serve token hosted",
-    "recording": "sync watch record forget pause resume",
-    "reports": "report tail",
+    "recording": "sync record forget pause resume",
+    "reports": "report",
     "review": "review",
     "search": "search",
     "sessions": "list show stats",

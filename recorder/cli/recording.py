@@ -1,4 +1,4 @@
-"""sync, watch, record, forget, pause and resume."""
+"""sync, record, forget, pause and resume."""
 
 import sys
 import time
@@ -9,11 +9,9 @@ import click
 
 from recorder.agents import title_of
 from recorder.app import control, sessions
-from recorder.app.live import watch
 from recorder.app.retry import retry_shares
 from recorder.cli import common
 from recorder.cli.common import (
-    folders,
     need_sound_config,
     open_archive,
     tell,
@@ -58,7 +56,7 @@ class _Progress:
 
     def __init__(self) -> None:
         self._bar: Progress | None = None
-        self._told_at = 0.0
+        self._told_at = time.monotonic()
 
     def __enter__(self) -> "_Progress":
         return self
@@ -90,17 +88,6 @@ class _Progress:
             self._bar.start()
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=what)
-
-
-@click.command("watch")
-@click.option("--quiet", "-q", is_flag=True, help="Send no desktop notifications.")
-def watch_command(quiet: bool) -> None:
-    """Follow the agents, notify, and retry queued shares, without a window.
-
-    Example: stepreel watch
-    """
-    tell("Watching. Ctrl-C stops it.")
-    watch(folders(), tell, notify=not quiet)
 
 
 @click.command()

@@ -1,14 +1,11 @@
-"""report and tail."""
-
-from contextlib import suppress
+"""report."""
 
 import click
 
 from recorder.app import sessions
 from recorder.app.reports import FORMATS, preview, saved_edits
-from recorder.app.tail import tail
 from recorder.cli import common
-from recorder.cli.common import find, open_archive, tell
+from recorder.cli.common import tell
 from recorder.ingest.archive import Archive
 from recorder.report.build import Draft
 from recorder.report.contract import Report
@@ -43,22 +40,3 @@ def report(session: str, form: str, title: str | None, names: bool, strict: bool
     common.print_text(FORMATS[form](built).rstrip("\n"))
     if draft.withheld:
         tell(draft.withheld_line)
-
-
-@click.command("tail")
-@click.argument("session", default="last")
-@click.option(
-    "--format", "form", type=click.Choice(["stream-step", "agent-step"]), default="stream-step"
-)
-@click.option("--follow", "-f", is_flag=True, help="Go on printing steps as they change.")
-@names_option
-def tail_command(session: str, form: str, follow: bool, names: bool) -> None:
-    """Print a session's steps, redacted, as JSON lines.
-
-    Example: stepreel tail last --format agent-step --follow
-    """
-    archive, id = open_archive(), find(session).id
-    with suppress(KeyboardInterrupt):
-        as_steps = form == "agent-step"
-        for line in tail(archive, id, as_agent_steps=as_steps, follow=follow, with_names=names):
-            click.echo(line)

@@ -51,6 +51,12 @@ def review_command(
         raise click.UsageError("Give --json or --format md, not both.")
 
     def build(archive: Archive) -> Review | Branch:
+        if check and archive.index.import_progress.is_short:
+            # A script reads only the exit status, so the answer must be whole.
+            from recorder.ingest.history import import_history
+
+            tell("Finishing the import first, since --check needs every session.")
+            import_history(archive)
         if session is not None:
             return review_of(archive, sessions.find(archive, session))
         found = branch_in(archive.index, os.getcwd(), branch)

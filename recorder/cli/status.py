@@ -22,7 +22,7 @@ def status(as_json: bool) -> None:
     """
     folders = Folders.default()
     try:
-        found = current_counts(folders)
+        found = current_counts(folders, lambda words: click.echo(words, err=True))
     except EXPECTED:
         if not as_json:
             click.echo(_BROKEN)

@@ -4,7 +4,6 @@ import os
 import sqlite3
 from collections.abc import Callable, Container, Iterable
 from contextlib import AbstractContextManager, closing
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +19,7 @@ from recorder.model.steps import Step
 from recorder.system.errors import Problem, may_be_corruption
 from recorder.system.files import open_database, transaction
 
-_SCHEMA = files(__package__).joinpath("schema.sql").read_text("utf-8")
+_SCHEMA = Path(__file__).with_name("schema.sql").read_text("utf-8")
 SESSION_TABLES = (
     *("segments", "costs", "places", "unplaced", "prompts", "stamps"),
     *("products", "edits", "files", "file_states"),
@@ -215,7 +214,7 @@ class Index:
         for number, stored in reversed(rows):
             if number not in known:
                 blob = self._value("SELECT steps FROM segments WHERE number = ?", number)
-                known[number] = unpack(blob, tuple[Step, ...])
+                known[number] = unpack(blob, tuple[Step, ...], compressed=True)
             steps += known[number]
             if stored:
                 if (outline := unpack(stored, TurnSummary)).closing:

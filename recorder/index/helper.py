@@ -8,7 +8,7 @@ import os
 import signal
 import threading
 from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from recorder.vault.recording import Recording
 
 _MAX_SESSION_BYTES = 48 << 20
 _MAX_RECORD_BYTES = 4 << 20
+_scratch_index = cache(Index.in_memory)
 
 
 class IndexedApart(NamedTuple):
@@ -63,7 +64,10 @@ def _index(vault: Path, id: str, config: Config) -> IndexedApart | None:
         size = label.size if isinstance(label, Chunk) else len(record.data)
         if size > _MAX_RECORD_BYTES or (total := total + size) > _MAX_SESSION_BYTES:
             return None
-    with closing(Index.in_memory()) as index:
+    index = _scratch_index()
+    try:
         index_whole(index, config.prices, recording)
         with index.writing():
             return IndexedApart(index_version(config), index.of(id).all_rows())
+    finally:
+        index.erase(id)

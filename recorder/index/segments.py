@@ -176,7 +176,7 @@ class Segments:
             start,
             any(type(event) is Prompt and not event.key for event, _ in members),
             pack((subtotal, effects)),
-            pack(steps),
+            pack(steps, level=1),
             pack([entry for _, entry in members], level=1),
         )
         places = [(key_of(event), event.order) for event, _ in members]

@@ -13,7 +13,7 @@ from recorder.ingest.loop import IngestLoop, Job
 
 HELPER_BYTES = 3 << 20
 """Logs of this size take about as long to index as the helper takes to start."""
-_AHEAD = 4
+_AHEAD = 6
 """The helper is given so many sessions at once, so that it need not wait while we are busy."""
 _LOOK_SECONDS = 0.02
 
@@ -69,6 +69,12 @@ class IndexQueue:
 
     def _next(self) -> Job:
         self.exchange()
+        if (
+            not (self._ours or self._waiting)
+            and self._sent
+            and (last := [*self._sent][-1]).cancel()
+        ):
+            self._ours.append(self._sent.pop(last)[0])
         if queue := self._ours or self._waiting:
             id = queue.popleft()
             self._on_done(id, (yield from self._ingest.reindex(id, between=self._between)))

@@ -1,10 +1,8 @@
 """Takes snapshots of the work trees that sessions are at work in, and stores them."""
 
-import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property, partial
 from math import inf
 from pathlib import Path
@@ -14,24 +12,29 @@ from zlib import crc32
 import msgspec
 
 from recorder.changes.attribution import Attribution, Writer, writers_in
-from recorder.changes.contents import Keeper
 from recorder.changes.edits import Splice, signed_lines, size_of
 from recorder.changes.git import Repository
 from recorder.changes.tree_status import CannotTell, TreeStatus
-from recorder.changes.work_tree import Change, Look, Looked, Tree, look_at, writes_since
+from recorder.changes.work_tree import Change, Looked, Tree, look_at, writes_since
 from recorder.index.sessions import as_of_now
 from recorder.index.update import index_whole
 from recorder.ingest.archive import Archive
 from recorder.ingest.exclude.filter import Exclusions
+from recorder.ingest.last_snapshot import (
+    Progress,
+    has_work_tree,
+    keeper_for,
+    progress_of,
+    takes_snapshots,
+)
 from recorder.model.findings import DiskChange
-from recorder.model.sessions import SILENCE_SECONDS, Presence, Project, Session, Turn
+from recorder.model.sessions import SILENCE_SECONDS, Presence, Session, Turn
 from recorder.model.steps import Lines, Step
 from recorder.system.errors import Problem
 from recorder.system.files import lock_at, write_atomically
 from recorder.system.processes import is_alive
 from recorder.timeline.checks.tree import is_source
 from recorder.vault.labels import Content, Snapshot
-from recorder.vault.opt_outs import Paused
 from recorder.vault.recording import Recording
 from recorder.vault.snapshots import Findings, StepChanges, Version
 
@@ -49,27 +52,11 @@ _REST_SECONDS = 60
 """A tree that git could not read is left alone for this long."""
 
 
-class _Progress(msgspec.Struct):
-    """How far a session's snapshots are. Without it, the next look is a first one."""
-
-    tree: Tree = msgspec.field(default_factory=Tree)
-    looks: list[Look] = []
-    settled_until: float = 0
-    """Steps that began before this are not judged again."""
-    written: dict[str, int] = {}
-    """By step, a checksum of what the vault says of it."""
-    watched: dict[str, bool] = {}
-
-
 class _Steps(NamedTuple):
     began: float
     """When the session's latest turn began. A first look says nothing of earlier ones."""
     own: list[Writer]
     others: list[Writer]
-
-
-def _has_work_tree(project: Project) -> bool:
-    return bool(project.root) and not project.is_home and os.path.lexists(f"{project.root}/.git")
 
 
 class Snapshots:
@@ -91,7 +78,9 @@ class Snapshots:
         if not self._is_on:
             return False
         recent = self._archive.index.seen_since(time.time() - _IDLE_SECONDS)
-        return any(is_alive(s.presence) for s in recent if _is_wanted(s)) or bool(self._opened())
+        return any(is_alive(s.presence) for s in recent if takes_snapshots(s)) or bool(
+            self._opened()
+        )
 
     def _opened(self) -> dict[str, str]:
         """By id, the roots of the live sessions that have no step yet."""
@@ -101,7 +90,7 @@ class Snapshots:
             if (
                 identity
                 and not (identity.machine or identity.stop)
-                and _has_work_tree(identity.project)
+                and has_work_tree(identity.project)
             ):
                 hooks = [label for label, _ in recording.hooks()]
                 if any(is_alive(Presence(h.at, h.pid, space=h.space)) for h in hooks[-1:]):
@@ -114,7 +103,7 @@ class Snapshots:
         if (revision := index.revision) == self._revision or not self._is_on:
             return
         trees: dict[str, list[Session]] = defaultdict(list)
-        for session in filter(_is_wanted, index.seen_since(time.time() - SILENCE_SECONDS)):
+        for session in filter(takes_snapshots, index.seen_since(time.time() - SILENCE_SECONDS)):
             trees[session.project.root].append(as_of_now(session))
         known, self._steps = self._steps, defaultdict(dict)
         self._steps |= {s.id: known[s.id] for sessions in trees.values() for s in sessions}
@@ -127,7 +116,7 @@ class Snapshots:
                 for root, sessions in trees.items():
                     self._take_in_tree(root, sessions)
                 for id, root in opened.items():
-                    if not (progress := _progress_of(self._archive.recording(id))).tree.at:
+                    if not (progress := progress_of(self._archive.recording(id))).tree.at:
                         self._try(root, id, progress, _Steps(began=0, own=[], others=[]))
             finally:
                 self.lock.release()
@@ -145,7 +134,7 @@ class Snapshots:
             turns = {s.id: self._archive.index.turns(s.id, self._steps[s.id]) for s in sessions}
         writers = {s.id: writers_in(s, turns[s.id]) for s in sessions}
         progress = {
-            s.id: _progress_of(self._archive.recording(s.id)) for s in sessions if turns[s.id]
+            s.id: progress_of(self._archive.recording(s.id)) for s in sessions if turns[s.id]
         }
         running = {s.id for s in sessions if s.state.is_open and turns[s.id]}
         due = {
@@ -158,7 +147,7 @@ class Snapshots:
             steps = _Steps(began=turns[id][-1].outline.started_at, own=writers[id], others=others)
             self._try(root, id, progress[id], steps)
 
-    def _try(self, root: str, id: str, progress: _Progress, steps: _Steps) -> None:
+    def _try(self, root: str, id: str, progress: Progress, steps: _Steps) -> None:
         """Without a snapshot, the steps count as they do in imported history."""
         if time.monotonic() < self._resting_until.get(root, 0):
             return
@@ -170,7 +159,7 @@ class Snapshots:
             self._resting_until[root] = time.monotonic() + _REST_SECONDS
             self._tell(f"No snapshot was taken for session {id[:8]}: {error}")
 
-    def _take(self, root: str, id: str, progress: _Progress, steps: _Steps) -> None:
+    def _take(self, root: str, id: str, progress: Progress, steps: _Steps) -> None:
         archive, recording = self._archive, self._archive.recording(id)
         exclusions = Exclusions(archive)
         if not (identity := recording.identity) or exclusions.refuses(id, identity):
@@ -180,7 +169,7 @@ class Snapshots:
         git, pauses = self._trees[root], archive.opt_outs.pauses(id)
         if not git.root.samefile(root):
             raise CannotTell("git has its work tree elsewhere")
-        keeper = _keeper(recording, partial(exclusions.covers_file, identity), pauses)
+        keeper = keeper_for(recording, partial(exclusions.covers_file, identity), pauses)
         if time.time() < progress.tree.at:
             raise CannotTell("the clock has gone back")
         # Paused work would otherwise count as the next step's.
@@ -189,7 +178,7 @@ class Snapshots:
             missed = writes_since(git, progress.tree, keeper) if progress.tree.at else []
             if was_paused:
                 missed = [DiskChange(w.at) for w in missed if is_source(w.path) or not w.path][-1:]
-            progress = _Progress()
+            progress = Progress()
         looked = look_at(git, progress.tree, keeper)
         writes = tuple(looked.writes if progress.tree.at else missed)
         if not progress.tree.at:
@@ -216,44 +205,7 @@ class Snapshots:
                 index_whole(archive.index, archive.config.prices, recording)
 
 
-def _progress_of(recording: Recording) -> _Progress:
-    with suppress(FileNotFoundError, msgspec.DecodeError):
-        stored = recording.snapshot_progress_file.read_bytes()
-        return msgspec.msgpack.decode(stored, type=_Progress)
-    return _Progress()
-
-
-def _keeper(
-    recording: Recording, is_excluded: Callable[[str], bool], pauses: Sequence[Paused]
-) -> Keeper:
-    return Keeper(
-        has=recording.has_content,
-        load=recording.content_of,
-        kept_bytes=recording.content_bytes,
-        is_excluded=is_excluded,
-        was_paused=lambda at: any(pause.start <= at <= pause.end for pause in pauses),
-    )
-
-
-def writes_until_now(archive: Archive, session: Session) -> list[DiskChange] | None:
-    """How the work tree differs from the session's last snapshot. Nothing is stored.
-
-    Returns None if it has no snapshot here.
-    """
-    recording = archive.recording(session.id)
-    last, identity = _progress_of(recording).tree, recording.identity
-    if not (last.at and identity and _is_wanted(session)):
-        return None
-    is_excluded = partial(Exclusions(archive).covers_file, identity)
-    git = TreeStatus(Repository(Path(session.project.root)))
-    return writes_since(git, last, _keeper(recording, is_excluded, ()))
-
-
-def _is_wanted(session: Session) -> bool:
-    return not (session.machine or session.stop) and _has_work_tree(session.project)
-
-
-def _is_due(progress: _Progress, turns: Sequence[Turn], writers: Sequence[Writer]) -> bool:
+def _is_due(progress: Progress, turns: Sequence[Turn], writers: Sequence[Writer]) -> bool:
     moments = [writer.end for writer in writers if writer.end < inf]
     for turn in turns[-1:]:
         moments.append(turn.outline.started_at if turn.outline.is_open else turn.outline.ended_at)
@@ -262,14 +214,14 @@ def _is_due(progress: _Progress, turns: Sequence[Turn], writers: Sequence[Writer
     return is_behind or max(moments, default=0) > progress.tree.at
 
 
-def _is_resumed(progress: _Progress, steps: _Steps) -> bool:
+def _is_resumed(progress: Progress, steps: _Steps) -> bool:
     """After a long break it begins anew, or it would keep all that others committed meanwhile."""
     is_unseen = any(w.end > progress.tree.at and w.start < steps.began for w in steps.own)
     return steps.began - progress.tree.at > _BREAK_SECONDS and not is_unseen
 
 
 def _judge(
-    progress: _Progress,
+    progress: Progress,
     git: TreeStatus,
     steps: _Steps,
     size_of: Callable[[Change], Lines | None],
@@ -296,7 +248,7 @@ def _judge(
     return judged
 
 
-def _settle(progress: _Progress, own: Sequence[Writer]) -> None:
+def _settle(progress: Progress, own: Sequence[Writer]) -> None:
     """Drops the looks that only old steps need, and keeps the last one before the others."""
     recent = progress.looks[-1].at - _REVISED_SECONDS
     starts = (w.start for w in own if w.end > recent and not w.is_unattended)

@@ -1,5 +1,6 @@
 """What every part needs from the machine: folders, settings, files, processes and errors."""
 
+import atexit
 import gc
 import sys
 
@@ -12,5 +13,6 @@ def is_windows() -> bool:
 
 
 def collect_garbage_seldom() -> None:
-    """We make many small objects and few cycles, so this saves a tenth of an import."""
-    gc.set_threshold(50_000, 10, 10)
+    """We make many small objects and few cycles, so collecting them is mostly wasted time."""
+    gc.set_threshold(200_000, 10, 10)
+    atexit.register(gc.freeze)  # The collection at exit would take an eighth of a command's time.

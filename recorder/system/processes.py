@@ -7,9 +7,9 @@ import time
 from functools import cache
 from pathlib import Path
 
-import psutil
-
 from recorder.model.sessions import SILENCE_SECONDS, Presence
+
+# psutil takes 15 ms to import, and most commands meet no process to look at.
 
 _OWN_GROUP_AND_NO_WINDOW = 0x00000200 | 0x08000000
 _WAITING_SECONDS = 24 * 3600
@@ -48,8 +48,11 @@ def is_alive(presence: Presence, *, is_waiting: bool = False) -> bool:
         return False
     if pid := local_pid(presence):
         return _still_runs(pid, presence.seen_at)
-    if presence.pid and presence.seen_at < psutil.boot_time():
-        return False
+    if presence.pid:
+        import psutil
+
+        if presence.seen_at < psutil.boot_time():
+            return False
     patience = _WAITING_SECONDS if presence.pid and is_waiting else SILENCE_SECONDS
     return time.time() - presence.seen_at < patience
 
@@ -65,6 +68,8 @@ def _own_pid_space() -> str:
 
 def _still_runs(pid: int, seen_at: float) -> bool:
     """Pids are reused, so the process must be older than the agent's last sign of life."""
+    import psutil
+
     try:
         process = psutil.Process(pid)
         is_old_enough = process.create_time() <= seen_at + _START_TIME_ROUNDING_SECONDS

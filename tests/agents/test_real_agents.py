@@ -1,10 +1,12 @@
 """The real agents, run by the rig against a scripted model."""
 
+import difflib
 import json
 import re
 import shutil
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
 import jsonschema_rs
@@ -61,6 +63,13 @@ def without_what_differs_between_runs(requests):
     return json.loads(requests)
 
 
+def assert_sent_the_same(without_hook, with_hook):
+    one, other = map(without_what_differs_between_runs, (without_hook, with_hook))
+    lines = (json.dumps(sent, indent=0).replace("\\n", "\n").split("\n") for sent in (one, other))
+    assert one == other, "\n".join(islice(difflib.unified_diff(*lines, lineterm=""), 60))
+    assert len(one) >= 6
+
+
 def test_the_real_agent_is_recorded_and_the_model_is_sent_the_same(rig):
     _, without_hook = rig()
     shutil.rmtree(rig.home / ".claude" / "projects")
@@ -79,9 +88,7 @@ def test_the_real_agent_is_recorded_and_the_model_is_sent_the_same(rig):
         ("Commit with git", "passed", None),
     ]
     assert (report["source"], report["outcome"], report["cost_usd"]) == ("node", "done", 0.1412)
-    sent = without_what_differs_between_runs(with_hook)
-    assert sent == without_what_differs_between_runs(without_hook)
-    assert len(sent) >= 6
+    assert_sent_the_same(without_hook, with_hook)
 
 
 def test_an_interactive_session_reaches_the_vault_alone_and_its_wait_is_not_work(rig):
@@ -123,9 +130,7 @@ def test_each_other_real_agent_is_recorded_and_the_model_is_sent_the_same(rig, m
     assert bool(report["cost_usd"]) == (agent != "cline")
     has_fired = "the hook last fired" in (rig.home / "doctor").read_text()
     assert has_fired == (agent not in ("kilo", "opencode"))
-    sent = without_what_differs_between_runs(with_hook)
-    assert sent == without_what_differs_between_runs(without_hook)
-    assert len(sent) >= 6
+    assert_sent_the_same(without_hook, with_hook)
 
 
 CODEX_MODEL = {

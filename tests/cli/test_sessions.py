@@ -66,17 +66,26 @@ def test_last_prefers_the_current_project(machine):
     assert "nope" in machine.run("show", "nope", ok=False).stderr
 
 
-def test_history_is_imported_newest_first_with_progress(machine):
+def test_all_history_is_copied_first_and_then_indexed_newest_first(machine):
     for age in (2, 0, 1):
         os.utime(red_to_green(machine, f"age {age}").path, (LONG_AGO - age,) * 2)
     seen = []
     with machine.archive() as archive:
 
-        def advance(done, total):
-            seen.append((done, total, sorted(s.title[-1] for s in archive.index.sessions())))
+        def advance(progress):
+            titles = "".join(sorted(s.title[-1] for s in archive.index.sessions()))
+            seen.append((*progress.stage, len(list(machine.folders.vault.iterdir())), titles))
 
         import_history(archive, advance)
-    assert seen == [(0, 3, []), (1, 3, ["0"]), (2, 3, ["0", "1"]), (3, 3, ["0", "1", "2"])]
+    assert seen[1:-1] == [
+        ("copying", 0, 0, ""),
+        ("copying", 1, 1, ""),
+        ("copying", 2, 2, ""),
+        ("indexing", 0, 3, ""),
+        ("indexing", 1, 3, "0"),
+        ("indexing", 2, 3, "01"),
+        ("indexing", 3, 3, "012"),
+    ]
     assert machine.run("sync").stderr == "Nothing new.\n"
 
 

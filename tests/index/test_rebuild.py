@@ -28,7 +28,7 @@ DIGESTS = Path(__file__).with_name("digests.json")
 """What this version of the index holds for each input. A new input needs no new version."""
 
 OF_CHANGES = "edits", "files", "file_states", "products", "costs"
-COMPRESSED = {"entries", "block", "edit", "state"}
+COMPRESSED = {"entries", "steps", "block", "edit", "state"}
 # These depend on inodes, on the compressor's release, or on which session came first.
 UNSTEADY = {"read_to", "fingerprint", "transcript", "revision", "number", "session", "segment"}
 

@@ -114,8 +114,8 @@ def test_a_session_that_is_forgotten_during_an_import_stays_out(machine):
     ids = {SessionRef("claude-code", red_to_green(machine).id).id for _ in range(3)}
     gone = []
 
-    def advance(done, total):
-        if done == 1:
+    def advance(progress):
+        if progress.copied == 1 and not gone:
             gone.extend(id for id in ids if (machine.folders.vault / id).exists())
             forget(archive, gone[0])
 
