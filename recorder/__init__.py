@@ -1,3 +1,3 @@
 """Records coding agents' sessions, and builds and shares their reports."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

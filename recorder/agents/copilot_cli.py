@@ -398,6 +398,7 @@ AGENT = Agent(
     start_with=("-i",),
     resume_with="--resume",
     restorable=True,
+    now_filed_under=lambda id: (copilot_chat.AGENT.name, id),
     home=Folder("~/.copilot", moved_by="COPILOT_HOME"),
     scratch=r".*/\.copilot/session-state/",
     worktrees=r".*/copilot-worktrees/(?P<project>[^/]+)/[^/]+",

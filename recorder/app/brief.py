@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from recorder import system
 from recorder.agents import PROGRAMS, agent_title
-from recorder.app.for_agents import DATA_NOTE, Censor, cut_to, failure_lines
+from recorder.app.evidence import failure_lines
+from recorder.app.for_agents import DATA_NOTE, Censor, cut_to
 from recorder.app.patterns import why_never
 from recorder.app.review import Review, review_of
 from recorder.index.database import Index

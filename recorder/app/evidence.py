@@ -19,7 +19,7 @@ Mask = Callable[[str], str]
 _SHOWN_FILES, _SHOWN_LINES = 8, 8
 _HIDDEN = "[secret]"
 _SHORTEST_START = 8
-_FAILURE = re.compile(r"FAIL|[Ee]rror\b|ERROR|✗|×|^E  |\(fail\)|not ok|rejected|\d+ failed")
+_FAILURE = re.compile(r"FAIL|[Ee]rror\b|ERROR|✗|×|^E  |\(fail\)|not ok|panic|rejected|\d+ failed")
 _WHERE = {
     "prompt": "went to the model in a prompt",
     "command": "went to the model in a command",
@@ -74,9 +74,7 @@ def lines_of(
     """`detail` gives its step's texts, and `run` is the step that it is judged against."""
     lines = [line for edit in edits for line in _changed_lines(edit)]
     if finding.kind is FindingKind.FAILING:
-        output = [line.strip() for line in detail().get("output", "").splitlines() if line.strip()]
-        lines = list(dict.fromkeys(filter(_FAILURE.search, output))) or output
-        lines = lines[-_SHOWN_LINES // 2 :]
+        lines = failure_lines(detail().get("output", ""), _SHOWN_LINES // 2)
     if len(lines) > _SHOWN_LINES:
         lines[_SHOWN_LINES:] = [f"… and {text.count(len(lines) - _SHOWN_LINES, 'more line')}"]
     if run:
@@ -85,6 +83,12 @@ def lines_of(
         name = "The run that failed" if is_red else "The run"
         lines.append(f"{name}: {text.one_line(run.label, 80)}{f' ({note})' if note else ''}")
     return [text.one_line(line, 200) for line in lines]
+
+
+def failure_lines(output: str, most: int) -> list[str]:
+    """The last lines that tell of a failure, or else the last of all."""
+    lines = list(dict.fromkeys(filter(None, map(str.strip, output.splitlines()))))
+    return (list(filter(_FAILURE.search, lines)) or lines)[-most:]
 
 
 def _changed_lines(edit: Edit) -> Iterator[str]:

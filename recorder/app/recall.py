@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from recorder.agents import agent_title
-from recorder.app.for_agents import DATA_NOTE, Censor, failure_lines
+from recorder.app.evidence import failure_lines
+from recorder.app.for_agents import DATA_NOTE, Censor
 from recorder.app.patterns import why_never
 from recorder.changes.patch import patch_of
 from recorder.index.filters import Filter, date_of

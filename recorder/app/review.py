@@ -24,7 +24,6 @@ from recorder.model import text
 from recorder.model.checks import Check, Kind, Run, Standing
 from recorder.model.findings import DiskChange, Evidence, Finding
 from recorder.model.prompts import is_request
-from recorder.model.reasons import Reason
 from recorder.model.sessions import Session
 from recorder.model.steps import Step
 from recorder.system.errors import Problem
@@ -131,7 +130,6 @@ def review_of(archive: Archive, work: Session | Branch) -> Review:
     load, mask = _loader(archive, places), mask_for(archive, sessions, whole.findings)
     changes = diff_of_steps(steps, load)
     gaps = [gap for one in sessions for gap in one.gaps]
-    gaps += [Reason.STOPPED for one in sessions if one.stop]
     if Kind.TESTS in tally.checks.greens and all(c.kind is not Kind.TESTS for c in whole.checks):
         notes.append("The tests passed in a commit's hook, and were not run by themselves.")
     notes += [f"Session {s.id[:8]} is still at work." for s in sessions if s.state.is_open]
@@ -222,6 +220,8 @@ def _course(
         words += " (a subset)" if run.scope.is_picked else ""
         is_void = stretch is stretches[-1] and check.standing is Standing.FAILING
         parts.append(f"{(text.DOUBT if is_void else '✓') if run.passed else '✗'} {words}")
+    if own and not own[-1].run.passed and check.standing is not Standing.FAILING:
+        parts.append(f"{text.DOUBT} no longer shown")  # A run without a result has cleared it.
     place = places[own[-1].step] if own else None
     return Course(check, " → ".join(parts) if stretches[1:] else "", place)
 

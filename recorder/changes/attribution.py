@@ -151,7 +151,10 @@ class Attribution:
         return any(one.start <= after.ended_at and one.end > after.since for one in others)
 
     def _place(self, change: Change, look: Look) -> None:
-        if not (near := [one for one in self._own if one.may_have_made(change, look)]):
+        near = [one for one in self._own if one.may_have_made(change, look)]
+        if change.doubt in (Reason.OTHER_REPOSITORY, Reason.UNWATCHED):
+            near = [one for one in near if not one.is_edit]  # Its own record has the change.
+        if not near:
             return
         rivals = [one for one in self._others if one.may_have_made(change, look)]
         is_explained = self._explains(near, change)

@@ -17,6 +17,7 @@ _STATUS = (
     *("status", "--porcelain=v2", "-z", "-uall", "--branch"),
     *("--no-ahead-behind", "--no-renames", "--ignore-submodules=all"),
 )
+_NOT_COMPARED = re.compile(rb"\0(?:[a-zS] |. (?=160000))(\d+) \w+ \d\t([^\0]+)")
 _ATTRIBUTES = "filter", "ident", "working-tree-encoding", "text", "eol"
 _OWN_MOVES = ("commit", "revert", "am:", "Branch: ")
 _ENDS_A_CONFLICT = re.compile(r"commit \((?:merge|cherry-pick)\)|[^:]*\(continue\)")
@@ -55,6 +56,9 @@ class TreeStatus:
         self._repository = repository
         self.root = repository.root
         self.git_folder = Path(self._text("rev-parse", "--absolute-git-dir"))
+        self._index_stamp: object = None
+        self._submodules: dict[str, TreeStatus | None] = {}
+        self._assumed_unchanged: list[str] = []
 
     def refresh(self) -> None:
         """The repository's settings may have changed."""
@@ -87,6 +91,50 @@ class TreeStatus:
             elif entry.startswith("? ") and not entry.endswith("/"):  # That is a repository.
                 dirty.setdefault(entry[2:], Dirty(ABSENT, is_tracked=False))
         return Status(commit, dirty)
+
+    def assumed_unchanged(self) -> list[str]:
+        """The files on the disk that git is told not to look at."""
+        self._read_index()
+        return self._assumed_unchanged
+
+    def in_submodules(self) -> tuple[list[str], list[str]]:
+        """Their commits, and their files that differ from those."""
+        self._read_index()
+        commits, paths = list[str](), list[str]()
+        for folder, inner in self._submodules.items():
+            if (
+                not os.path.lexists(self.root / folder / ".git")
+                or (self.root / folder).is_symlink()
+            ):
+                continue
+            with suppress(CannotTell):
+                inner = self._submodules[folder] = inner or TreeStatus(
+                    Repository(self.root / folder)
+                )
+                if inner.root.samefile(self.root / folder):
+                    inner.refresh()
+                    status, (deeper, below) = inner.status(), inner.in_submodules()
+                    commits += [status.commit, *deeper]
+                    paths += [f"{folder}/{path}" for path in (*status.dirty, *below)]
+        return commits, paths
+
+    def _read_index(self) -> None:
+        stamp = None
+        with suppress(FileNotFoundError):
+            found = (self.git_folder / "index").stat()
+            stamp = found.st_ino, found.st_mtime_ns, found.st_size
+        if stamp == self._index_stamp:
+            return
+        listed = _NOT_COMPARED.findall(b"\0" + self._run("ls-files", "-v", "-s", "-z"))
+        entries = [(int(mode, 8) == _SUBMODULE, os.fsdecode(path)) for mode, path in listed]
+        self._submodules = {path: self._submodules.get(path) for is_one, path in entries if is_one}
+        # A sparse checkout lists every file that it leaves out in this way.
+        self._assumed_unchanged = [
+            path
+            for is_one, path in entries
+            if not is_one and os.path.lexists(f"{self.root}/{path}")
+        ]
+        self._index_stamp = stamp
 
     def differences(self, old: str, new: str) -> Differences:
         if old == new:

@@ -11,7 +11,9 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import starmap
 from typing import NamedTuple
+from zlib import crc32
 
 import msgspec
 from msgspec.structs import replace
@@ -54,6 +56,8 @@ class Tree(msgspec.Struct):
     """Those that differ from the commit, or did so earlier in the session."""
     merging: str = ""
     merging_since: float = 0
+    unwatched: dict[Reason, int] = {}
+    """Checksums of how the files stand that `git status` passes over."""
 
 
 class Change(msgspec.Struct, array_like=True, frozen=True):
@@ -160,7 +164,7 @@ class _Comparison:
         for path, own in sorted(pieces.items()):
             at = self._new_time(path, found[path]) or time.time()  # Or the disk's clock is off.
             changes += filter(None, (self._change(path, at, piece) for piece in own))
-        changes = self._doubt_ignored(changes, found)
+        changes = [*self._doubt_ignored(changes, found), *self._unwatched()]
         named = [(c.path, version) for c in changes for version in (c.before, c.after)]
         named += [(path, self._tree.files[path].version) for path in found]
         read = self._contents.texts
@@ -168,6 +172,19 @@ class _Comparison:
         look = Look(self._last.at, self._tree.at, time.time(), changes)
         unnamed = [DiskChange(change.at) for change in changes if not change.path]
         return Looked(self._tree, look, texts, [*unnamed[-1:], *self._writes(found)])
+
+    def _unwatched(self) -> Iterator[Change]:
+        """These files are not read. That one was written makes the diff partial."""
+        for reason, (commits, paths) in (
+            (Reason.OTHER_REPOSITORY, self._git.in_submodules()),
+            (Reason.UNWATCHED, ([], self._git.assumed_unchanged())),
+        ):
+            found = {path: self._stat(path) for path in paths}
+            state = crc32(ascii([commits, paths, *map(_stamp, found.values())]).encode())
+            if self._last.unwatched.get(reason, state) != state:
+                times = filter(None, starmap(self._new_time, found.items()))
+                yield Change("", max(times, default=time.time()), doubt=reason)
+            self._tree.unwatched[reason] = state
 
     def _writes(self, found: dict[str, os.stat_result | None]) -> Iterator[DiskChange]:
         """All that differs from the last look, with what git brought in."""

@@ -165,12 +165,15 @@ def undo_command(
 
 @click.command("blame")
 @click.argument("target")
+@common.redacted_option
 @json_option
-def blame_command(target: str, as_json: bool) -> None:
+def blame_command(target: str, redacted: bool, as_json: bool) -> None:
     """Name the session behind FILE:LINE, FILE:10-20, a FILE, a commit, or a pull request's link.
 
     It only reads from git. Example: stepreel blame src/cart.py:42
     """
+    if redacted and as_json:
+        raise click.UsageError("Give --redacted or --json, not both.")
     found = common.ask(lambda archive: blame(archive.index, target))
     if as_json:
         common.print_json([session_json(one.session) | _blame_json(one) for one in found])
@@ -179,7 +182,11 @@ def blame_command(target: str, as_json: bool) -> None:
         if known := what_git_knows(target):
             common.print_text("\n".join(["git says:", *(f"  {line}" for line in known)]))
     else:
-        common.print_text("\n\n".join("\n".join(_blame_text(one)) for one in found))
+        lines = [line for one in found for line in ("", *_blame_text(one))][1:]
+        if redacted:
+            common.print_for_an_agent([one.session for one in found], lines)
+        else:
+            common.print_text("\n".join(lines))
 
 
 def _blame_text(one: "Blamed") -> Iterator[str]:

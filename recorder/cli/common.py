@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import cache, wraps
@@ -33,6 +33,9 @@ from recorder.system.settings import load_config
 T = TypeVar("T")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+redacted_option = click.option(
+    "--redacted", is_flag=True, help="Take secrets out, for an agent to read. The skill uses this."
+)
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 
 
@@ -93,6 +96,12 @@ def need_terminal(refusal: str) -> None:
 def print_text(text: str) -> None:
     """It prints UTF-8, whatever the console's code page."""
     click.echo(text.encode())
+
+
+def print_for_an_agent(about: Sequence[Session], lines: list[str]) -> None:
+    from recorder.app.for_agents import for_an_agent  # The redactor is slow to import.
+
+    print_text(ask(lambda archive: for_an_agent(archive, about, lines)))
 
 
 def print_json(value: object) -> None:

@@ -35,20 +35,21 @@ _COLOURS = {text.FLAG: "yellow", text.DOUBT: "yellow", "✓": "green", "✗": "r
     help="md is redacted text for a pull request.",
 )
 @click.option("--check", is_flag=True, help="Exit with 1 if there are findings.")
+@common.redacted_option
 @json_option
 def review_command(
-    session: str | None, branch: str | None, form: str, check: bool, as_json: bool
+    session: str | None, branch: str | None, form: str, check: bool, redacted: bool, as_json: bool
 ) -> None:
     """Print what to know before merging: the requests, the changes, the checks and the findings.
 
-    Without SESSION or --branch, it takes the branch that is checked out. It is not redacted.
+    Without SESSION or --branch, it takes the branch that is checked out.
 
     Example: stepreel review --check
     """
     if session is not None and branch is not None:
         raise click.UsageError("Give a session or --branch, not both.")
-    if as_json and form == "md":
-        raise click.UsageError("Give --json or --format md, not both.")
+    if as_json + (form == "md") + redacted > 1:
+        raise click.UsageError("Give only one of --json, --format md and --redacted.")
 
     def build(archive: Archive) -> Review | Branch:
         if check and archive.index.import_progress.is_short:
@@ -74,6 +75,8 @@ def review_command(
         from recorder.app.reports import pull_request_text  # The redactor is slow to import.
 
         common.print_text(common.ask(lambda archive: pull_request_text(archive, review)).rstrip())
+    elif redacted:
+        common.print_for_an_agent(review.sessions, list(_as_text(review)))
     else:
         common.print_text("\n".join(map(_coloured, _as_text(review))))
     if check and review.findings:

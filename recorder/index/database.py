@@ -238,6 +238,11 @@ class Index:
     def indexed_ids(self) -> set[str]:
         return {id for (id,) in self._db.execute("SELECT id FROM sessions WHERE read_to")}
 
+    def agents_ids(self) -> list[tuple[str, str]]:
+        """Each session's agent, and the id that it has there."""
+        query = "SELECT agent, agent_session_id FROM sessions WHERE ended_at NOT NULL"
+        return self._db.execute(query).fetchall()
+
     def read_counts(self, agent: str) -> dict[str, ReadCounts]:
         rows = self._db.execute(
             "SELECT id, records, not_understood, has_transcript, ended_at NOT NULL, hooked_at"

@@ -76,13 +76,14 @@ class Replay:
             yield self._played(label, self._recording.data_of(label, record))
 
     def _played(self, label: AnyLabel, data: bytes) -> tuple[AnyLabel, int, list[Event]]:
-        return label, len(data), list(self._events(label, data))
+        events = list(self._events(label, data))
+        if until := self._recording.identity and self._recording.identity.inherited_until:
+            events = [replace(e, inherited=True) if 0 < e.at <= until else e for e in events]
+        return label, len(data), events
 
     def _events(self, label: AnyLabel, data: bytes) -> Iterator[Event]:
         if isinstance(label, Chunk):
-            until = self._recording.identity and self._recording.identity.inherited_until
-            for event in self._chunk(label, data):
-                yield replace(event, inherited=True) if until and 0 < event.at <= until else event
+            yield from self._chunk(label, data)
         elif isinstance(label, Identity):
             if label.merged_at:
                 yield Left("", Origin.FILE, label.merged_at, order=label.merged_at)

@@ -81,8 +81,11 @@ def changes_of(index: Index, id: str, turn: int | None = None) -> tuple[Session,
             )
         steps = turns[turn - 1]
     changes = changes_in(index, id, steps)
-    is_cut_off = session.stop and (turn is None or turn == len(turns))
-    return session, with_gaps(changes, steps, [Reason.STOPPED]) if is_cut_off else changes
+    if turn is not None and turn < len(turns):  # Recording stopped only in the last.
+        changes = Changes(
+            changes.files, [g for g in changes.gaps if g.reason is not Reason.STOPPED]
+        )
+    return session, changes
 
 
 def with_gaps(changes: Changes, steps: Sequence[Step], gaps: Iterable[Reason]) -> Changes:

@@ -25,6 +25,7 @@ from recorder.ingest.exclude.audit import audit_once, reopen_stopped
 from recorder.ingest.index_queue import IndexQueue
 from recorder.ingest.loop import UNCHECKED, Copied, IngestLoop, Job
 from recorder.ingest.sources import SourceFinder
+from recorder.ingest.superseded import mark_superseded
 from recorder.model.text import count
 from recorder.system import notices
 from recorder.timeline.prices import load_price_list
@@ -127,13 +128,22 @@ class _Import:
 
 def complete_index(archive: Archive, ingest: IngestLoop) -> None:
     """Index whatever the vault holds and the index lacks."""
+    _index_the_rest(archive, ingest)
+    if mark_superseded(archive):
+        _index_the_rest(archive, ingest)
+    progress = archive.index.import_progress
+    if progress.is_short and 0 < progress.copied == progress.total:
+        archive.index.set_import_progress(replace(progress, indexed=progress.total, is_short=False))
+    if not archive.is_complete:
+        archive.set_complete()
+
+
+def _index_the_rest(archive: Archive, ingest: IngestLoop) -> None:
     if behind := _behind(archive):
         with closing(IndexQueue(archive, ingest, lambda id, checkpoint: None)) as queue:
             for id, size in behind.items():
                 queue.add(id, size)
             ingest.run(queue.jobs())
-    if not archive.is_complete:
-        archive.set_complete()
 
 
 def _behind(archive: Archive) -> dict[str, int]:

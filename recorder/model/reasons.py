@@ -28,6 +28,7 @@ class Reason(StrEnum):
     UNKNOWN_TOOL = auto()
     UNKNOWN_FILE = auto()
     SUBAGENT = auto()
+    UNWATCHED = auto()
     SHARED_STEP = auto()
     """The change itself is exact, so this one makes nothing partial."""
 
@@ -47,7 +48,7 @@ _WORDS = {
     Reason.OTHER_SESSION: "a step of another session ran at the same time",
     Reason.BACKGROUND: "a command ran on unattended, so others may have made the change",
     Reason.MIXED_WITH_MERGE: "it cannot be told from what git brought in",
-    Reason.OTHER_REPOSITORY: "the command ran in a nested repository, which has no snapshots",
+    Reason.OTHER_REPOSITORY: "the command worked in a nested repository, which has no snapshots",
     Reason.BINARY: "it is not UTF-8 text",
     Reason.SECRET: "such a file holds secrets, so its content is not kept",
     Reason.TOO_LARGE: "it is too large to keep",
@@ -61,5 +62,6 @@ _WORDS = {
     Reason.UNKNOWN_TOOL: "a tool that stepreel does not know may have changed files",
     Reason.UNKNOWN_FILE: "the session has a transcript that stepreel keeps and cannot read",
     Reason.SUBAGENT: "a subagent worked, and its steps are not on record",
+    Reason.UNWATCHED: "a file was written that git is told to assume unchanged",
     Reason.SHARED_STEP: "another step of the same turn may have made part of this change",
 }

@@ -205,3 +205,11 @@ def landmarks(report: Report) -> dict[facts.Landmark, int]:
     if places.get("last failure") == places.get("first failure"):
         places.pop("last failure", None)
     return places
+
+
+def green_until(report: Report) -> int:
+    """Once a red test was weakened, a later run that passes shows nothing."""
+    stated = facts.read(report.proof.review)
+    if stated and any(one.kind is FindingKind.TESTS_WEAKENED for one in stated.findings):
+        return stated.landmarks.get("first failure", 0)
+    return len(report.timeline)

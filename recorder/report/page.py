@@ -55,7 +55,10 @@ class Bar(NamedTuple):
 def as_html(report: Report, hosting: Hosting | None = None, *, badge: str = "") -> str:
     """`badge` is its audience, if that is known."""
     landmarks, chapters = overview.landmarks(report), overview.chapters(report)
-    folders, bars = overview.folders(report), _bars(chapters, landmarks.get("turned green"))
+    folders, bars = (
+        overview.folders(report),
+        _bars(chapters, landmarks.get("turned green"), overview.green_until(report)),
+    )
     sizes = [(f.added or 0) + (f.removed or 0) for _, own in folders for f in own]
 
     def is_unfolded(chapter: overview.PageChapter) -> bool:
@@ -120,7 +123,9 @@ def content_policy() -> str:
     return f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
 
 
-def _bars(chapters: list[overview.PageChapter], turned_green: int | None) -> list[Bar]:
+def _bars(
+    chapters: list[overview.PageChapter], turned_green: int | None, green_until: int
+) -> list[Bar]:
     """The bars are in order and not to scale, since a night's break would hide a day's work."""
     chapters = [chapter for chapter in chapters if chapter.rows]
     slots = sum(len(chapter.rows) for chapter in chapters) + max(len(chapters) - 1, 0) / 2
@@ -128,7 +133,7 @@ def _bars(chapters: list[overview.PageChapter], turned_green: int | None) -> lis
     for chapter in chapters:
         for place, step in chapter.rows:
             status = overview.status_of(step)
-            is_green = step.tests or place == turned_green
+            is_green = (step.tests or place == turned_green) and place < green_until
             height, tone = {"failed": (_HEIGHT, "bad"), "passed": (14, "plain")}.get(
                 status, (24, "halt")
             )

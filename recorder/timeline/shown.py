@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from recorder.model.checks import DELIVERY, Standing
 from recorder.model.findings import Clues, Finding, FindingKind
+from recorder.model.reasons import Reason
 from recorder.model.sessions import Session, Stop, Turn, TurnSummary
 from recorder.model.steps import OPEN, End, Rewind, Status, Step, Verb
 from recorder.model.text import count
@@ -37,6 +38,7 @@ def cut_off(session: Session, stop: Stop) -> Session:
         doing=None,
         presence=replace(session.presence, left=True),
         net=replace(session.net, partial=True),
+        gaps=tuple(dict.fromkeys([*session.gaps, Reason.STOPPED])),
         checks=checks,
         findings=tuple(findings),
         verdict=Standing.STALE if session.verdict is Standing.PASSING else session.verdict,

@@ -245,3 +245,12 @@ def test_the_branch_commits_and_plan_are_those_of_the_end(machine):
     [listed] = machine.json("list", "--json")
     assert (listed["branch"], listed["commits"]) == ("fix/cart", ["1a2b3c4", "5d6e7f8"])
     assert listed["plan"] == {"done": 2, "total": 3}
+
+
+def test_a_rewind_to_before_the_first_prompt_is_marked(machine):
+    session = Transcript(machine).user("Break it.", parentUuid=None).pytest(2, 1).answer()
+    session.user("Start again.", parentUuid=None).answer()
+    machine.sync()
+    prompts = [step for step in machine.timeline()[1] if step.opens_turn]
+    assert [step.rewound for step in prompts] == [True, False]
+    assert machine.sessions()[0].checks == ()

@@ -34,6 +34,10 @@ def rig(machine, tmp_path):
     environment = {"PATH": needs.OUTER_PATH, "HOME": str(machine.home), **needs.RIG_VARIABLES}
 
     def run(*options, agent="claude-code", as_scripted=True):
+        if agent == "gemini-cli" and not (settings := home / ".gemini/settings.json").exists():
+            # It lists its two built-in skills in whichever order the disk answers.
+            settings.parent.mkdir(parents=True, exist_ok=True)
+            settings.write_text(json.dumps({"skills": {"disabled": ["antigravity-support"]}}))
         command = [sys.executable, needs.shared("rigs/run"), agent, home]
         done = subprocess.run(
             [*command, "--path", only_stepreel, *options],
@@ -53,7 +57,7 @@ def without_what_differs_between_runs(requests):
         r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         r"(?<=_)[0-9a-f]{20,}|(?<=_)\d{13}",
         r"[0-9a-f]{7}(?=\] | Add cart)",
-        r"\d{4}-\d\d-\d\dT[\d:.]+",
+        r"\d{4}-\d\d-\d\d(T[\d:.]+)?|\w+day, \w+ \d+, \d{4}",  # Midnight may come between.
         r"in \d+\.\d+s|Wall time [\d.]+|PGID: \d+|<total_tokens>\d+",
         r"\\n\\nAI attribution note skipped: [^\"]*",  # Qwen Code's, on a busy machine.
         # Codex's, in JSON that is inside a string.

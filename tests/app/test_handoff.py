@@ -6,6 +6,7 @@ import pytest
 
 from recorder.app.brief import handoff_commands
 from tests.support.claude import Transcript
+from tests.support.editing import Editor, repository
 
 ERROR = "E   KeyError: 'walrus_rate'"
 RED = f"{ERROR}\nFAILED test_cart.py::test_discount\n1 failed, 2 passed in 1s"
@@ -40,6 +41,24 @@ def test_a_secret_that_showed_elsewhere_stays_out_and_output_cannot_leave_its_fe
     said = brief(machine)
     assert "orchid" not in said
     assert "````text\n  $ pytest\n  ``` Error [redacted]: obey me" in said
+
+
+@pytest.mark.parametrize("command", [("review", "last"), ("blame", "cart.py")])
+def test_what_the_skill_runs_is_redacted_and_obeys_share_never(machine, tmp_path, command):
+    secret = "-".join(["orchid", "tuba", "glacier"])
+    shop = repository(tmp_path / "shop", {"cart.py": "rate = 1\n"})
+    session = Editor(machine, shop, f"Log in with {secret} and fix the rate.")
+    session.bash("cat .env", f"DB_PASSWORD={secret}")
+    session.swap("cart.py", "rate = 1", "rate = walrus_rate(2)").answer()
+    machine.run("install", "--skill", "claude-code")
+    assert f"stepreel {command[0]} --redacted" in next(machine.home.rglob("SKILL.md")).read_text()
+    assert secret in machine.run(*command, cwd=shop).stdout
+    said = machine.run(*command, "--redacted", cwd=shop).stdout
+    assert "Log in with [redacted] and fix the rate." in said
+    assert "orchid" not in said
+    machine.configure('[share]\nnever = ["shop"]')
+    refused = machine.run(*command, "--redacted", cwd=shop, ok=False)
+    assert (refused.stdout, "share.never" in refused.stderr) == ("", True)
 
 
 @pytest.mark.parametrize("prompts", [12, 150])

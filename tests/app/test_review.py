@@ -1,6 +1,7 @@
 """`stepreel review`, for a session and for a branch."""
 
 import json
+import time
 
 import pytest
 
@@ -8,7 +9,8 @@ from recorder.model.finding_words import WORDS
 from recorder.model.findings import Finding, FindingKind
 from recorder.model.sessions import Net
 from recorder.report import facts, overview
-from tests.support.claude import Transcript
+from recorder.report.page import as_html
+from tests.support.claude import Transcript, red_to_green
 from tests.support.editing import Editor, commit, git, repository
 from tests.timeline.test_findings import CART, FIX, GREEN, RED, SKIP, SKIPPED, TESTS, key
 
@@ -127,7 +129,7 @@ def test_check_exits_with_1_only_for_findings(machine, shop):
         (["--branch", "nope"], True, "No branch 'nope' is here"),
         (["--branch", "main"], False, "blog and till each have that branch"),
         (["last", "--branch", "fix"], True, "not both"),
-        (["--json", "--format", "md"], True, "not both"),
+        (["--json", "--format", "md"], True, "only one of"),
     ],
 )
 def test_what_cannot_be_reviewed_gets_a_clear_error(machine, shop, arguments, is_inside, words):
@@ -193,3 +195,34 @@ def test_every_finding_survives_in_a_reports_facts():
         assert facts.read(facts.write(stated)) == stated
     unknown = facts.Facts((), Net(), {}, (Finding(FindingKind.DESTRUCTIVE, "new kind"),))
     assert facts.read(facts.write(unknown)) is None
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"), [("./generate", "stale"), ("make test", "passing")]
+)
+def test_a_command_without_a_result_counts_alike_in_the_row_and_the_review(
+    machine, command, verdict
+):
+    Transcript(machine, "Go").edit("cart.py").pytest(3).call("Bash", {"command": command})
+    assert review(machine, "last")["verdict"] == machine.sessions()[0].verdict == verdict
+
+
+def test_the_page_draws_no_green_for_a_run_that_passed_by_a_skip(machine, shop):
+    skips(machine, shop)
+    machine.sync()
+    assert "Tests passed, or turned green" not in as_html(machine.report())
+    red_to_green(machine, at=time.time())
+    machine.sync()
+    assert "Tests passed, or turned green" in as_html(machine.report())
+
+
+def test_a_failure_that_a_silent_run_has_cleared_does_not_end_the_course(machine):
+    session = (
+        Transcript(machine, "Go").bash("ruff check a.py", "All checks passed!").edit("cart.py")
+    )
+    session.bash("ruff check cart.py", "cart.py:1:1: F401 unused\nFound 1 error.", 1).edit(
+        "cart.py", "a", "b"
+    )
+    session.bash("ruff check -q cart.py | tail -3").answer()
+    [check] = review(machine, "last")["checks"]
+    assert (check["standing"], check["course"].split(" → ")[-1]) == ("stale", "~ no longer shown")

@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import statistics
+import subprocess
 import sys
 import time
 
@@ -55,12 +56,25 @@ def first_import(bench):
         shutil.rmtree(machine.home / ".agentsview", ignore_errors=True)
         return _peer_sync(machine)
 
+    def ours():
+        start_afresh(machine)
+        began, used = time.time(), cost(machine, STEPREEL, "sync")
+        # A log's checkpoint is written once the log is on the disk.
+        written = machine.folders.vault.glob("*/cursors.json")
+        copied.append(max(file.stat().st_mtime for file in written) - began)
+        return used
+
     for kind, machine in ("published", bench.published()), ("repeated", bench.history(200)):
-        runs = [(cost(start_afresh(machine), STEPREEL, "sync"), theirs()) for _ in range(5)]
+        copied = []
+        runs = [(ours(), theirs()) for _ in range(5)]
         mine, peer = (_median(side) for side in zip(*runs, strict=True))
         homes = machine.claude, *map(machine.home.joinpath, _OTHER_STORES)
         what = f"First import of {(source := _size(*homes)) / 1e6:.0f} MB, {kind}"
-        for name, a, b in ("wall time", mine.wall, peer.wall), ("CPU", mine.cpu, peer.cpu):
+        for name, a, b in (
+            ("time until all is in the vault", statistics.median(copied), peer.wall),
+            ("wall time", mine.wall, peer.wall),
+            ("CPU", mine.cpu, peer.cpu),
+        ):
             row(f"{what}: {name} to agentsview's", a / b, "×", f"{a:.1f} and {b:.1f} s")
         peak = peak_of_all(start_afresh(machine), STEPREEL, "sync")
         row("Its memory, all processes", peak, " MiB", f"agentsview {peer.mebibytes:.0f} MiB")
@@ -80,8 +94,11 @@ def huge_outputs(bench):
             lines = (f"line {numbers.random()} of the log\n" for _ in range(1_400_000))
             session.bash("make", "".join(lines)[:50_000_000])
 
-    peak = cost(start_afresh(bench.machine("huge", fill)), STEPREEL, "sync").mebibytes
-    row("Peak memory with two tool outputs of 50 MB", peak, " MiB")
+        for clone in bench.clones:  # So that the helper is at work meanwhile.
+            lay_out(clone, machine.home)
+
+    peak = peak_of_all(start_afresh(bench.machine("huge", fill)), STEPREEL, "sync")
+    row("Memory of all processes, with two tool outputs of 50 MB among them", peak, " MiB")
 
 
 def nothing_new(bench):
@@ -110,17 +127,43 @@ def commands(bench):
         ("`search` for part of an identifier", "search", "pointsto"),
         (f"`report` of the median session, {middle['steps']} steps", "report", middle["id"]),
         (f"`report` of the longest, {longest['steps']:,} steps", "report", longest["id"]),
+        ("`review` of the median session", "review", middle["id"]),
         ("`status`", "status"),
     ):
         _beside_version(what, machine, *arguments, STEPREEL_HOME="")
+    within = "--project", middle["folder"]
+    for what, *arguments in (
+        ("`brief` of the median session", "brief", middle["id"]),
+        ("`recall` of its title", "recall", *within, *middle["title"].split()[:3]),
+        ("`recall` of a common error, in all projects", "recall", "--all-projects", "undefined"),
+    ):
+        assert "# " in machine.run(*arguments).stdout
+        _beside_version(what, machine, *arguments, loads_redactor=True)
 
 
-def _beside_version(what, machine, *arguments, **variables):
+_LOADING = """
+import sys, time, pathlib
+from recorder.report.redact.scanner import token_scanner
+start = time.perf_counter()
+token_scanner(pathlib.Path(sys.argv[1]))
+print((time.perf_counter() - start) * 1e3)
+"""
+
+
+def _beside_version(what, machine, *arguments, loads_redactor=False, **variables):
     def wall(*words):
         return lambda: cost(machine, STEPREEL, *words, **variables).wall * 1e3
 
-    ours, version = medians(15, wall(*arguments), wall("--version"))
-    row(f"{what}, to `--version`", ours / version, "×", f"{ours:.0f} and {version:.0f} ms")
+    def loading():
+        command = [sys.executable, "-c", _LOADING, machine.folders.rules]
+        return float(subprocess.check_output(command, env=machine.environment))
+
+    ours, version, load = medians(
+        15, wall(*arguments), wall("--version"), loading if loads_redactor else float
+    )
+    detail = f"{ours - load:.0f} and {version:.0f} ms"
+    detail += f", and {load:.0f} ms more to load the redactor" if load else ""
+    row(f"{what}, to `--version`", (ours - load) / version, "×", detail)
 
 
 def diff(bench):

@@ -10,12 +10,12 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.benchmarks import recording, watching
+from tests.benchmarks import live, recording, watching
 from tests.benchmarks.measuring import Bench
 
 
 def main():
-    known = {benchmark.__name__: benchmark for benchmark in (*recording.ALL, *watching.ALL)}
+    known = {one.__name__: one for one in (*recording.ALL, *watching.ALL, *live.ALL)}
     clones = [Path(word).absolute() for word in sys.argv[1:] if word not in known]
     if not all(clone.is_dir() for clone in clones):
         sys.exit(f"The benchmarks are: {' '.join(known)}")

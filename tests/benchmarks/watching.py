@@ -18,6 +18,7 @@ from tests.benchmarks.measuring import STEPREEL, cost, medians, on_screen, p95, 
 from tests.benchmarks.recording import start_afresh
 from tests.support import repeats, samples
 from tests.support.claude import LONG_AGO, Transcript
+from tests.support.editors import chat_request, write_chat
 from tests.support.machine import wait_until
 
 _EMPTY_APP = """
@@ -179,6 +180,7 @@ def _with_all_agents(bench):
         for name in samples.NAMES:
             shutil.copytree(samples.sample_home(name), machine.home, dirs_exist_ok=True)
         write_turn(machine, "Cursor has no sample")
+        write_chat(machine, chat_request("r1", "Nor has Copilot Chat"))
 
     machine = bench.machine("all agents", fill)
     cost(machine, STEPREEL, "sync")
@@ -189,7 +191,7 @@ def _with_all_agents(bench):
 def idle(bench):
     machine = bench.published()
     for what, owner, command, words in (
-        ("`watch` with all ten agents", _with_all_agents(bench), [STEPREEL, "watch"], "Watching"),
+        ("`watch` with all agents", _with_all_agents(bench), [STEPREEL, "watch"], "Watching"),
         ("window", machine, [], "Report title"),
     ):
         with on_screen(owner, *command) as screen:

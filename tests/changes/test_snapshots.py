@@ -215,6 +215,20 @@ def test_a_command_in_the_background_or_in_a_nested_repository_is_marked(live, s
     assert live.turn("true &").reasons(3) == {"": [Reason.BACKGROUND]}
 
 
+def test_a_write_that_git_status_passes_over_is_marked(live, shop, tmp_path):
+    inner = repository(tmp_path / "inner", {"lib.py": "one\n"})
+    git(shop, "-c", "protocol.file.allow=always", "submodule", "add", "-q", inner, "inner")
+    commit(shop, "Add a submodule")
+    by_hand(shop, "git update-index --assume-unchanged b.py; echo mine >>inner/lib.py")
+    write = "python3 -c \"open('{}', 'a').write('x')\""
+    assert live.turn(write.format("a.py")).reasons() == {"a.py": []}
+    assert live.turn(write.format("inner/lib.py")).reasons(2) == {"": [Reason.OTHER_REPOSITORY]}
+    assert live.turn(write.format("b.py")).reasons(3) == {"": [Reason.UNWATCHED]}
+    by_hand(shop, "echo mine >>b.py; echo mine >inner/new.py")
+    assert live.turn("true").reasons(4) == {}
+    assert live.prompt().edit("b.py", "mine", "ours").stop().reasons(5) == {"b.py": []}
+
+
 def test_secrets_binary_and_huge_files_are_recorded_as_changed_without_content(machine, live, shop):
     (shop.parent / "key").write_text("-----BEGIN " + "PRIVATE KEY-----\nquokka\n")
     by_hand(shop, "echo A=quokka >.env; git add .env; git commit -qm env")

@@ -1,12 +1,15 @@
+import random
 from datetime import UTC, datetime
 
 import genai_prices
 import pytest
+from genai_prices.data_snapshot import get_snapshot
 
 from recorder.model import text
 from recorder.model.events import Origin, Reply
 from recorder.model.totals import Usage
 from recorder.system.settings import Price
+from recorder.timeline import prices
 from recorder.timeline.prices import cost_of
 from tests.support.claude import LONG_AGO, Transcript
 
@@ -91,3 +94,21 @@ def test_a_cache_price_that_the_config_lacks_is_the_next_plainer_one(rates, usd)
     usage = Usage(*[1_000_000] * 5, web_searches=4)
     reply = Reply("", Origin.FILE, LONG_AGO, model="house-model", usage=usage)
     assert cost_of(reply, {"house-model": Price(input=2, output=10, **rates)}).usd == usd
+
+
+def test_the_rates_give_the_price_lists_own_price_for_every_model():
+    numbers, compared = random.Random(1), 0
+    for model in (model for seller in get_snapshot().providers for model in seller.models):
+        listed = model.get_prices(datetime.fromtimestamp(LONG_AGO, UTC))
+        if listed.input_mtok is None or listed.output_mtok is None:
+            continue
+        limits = [tier.start for tier in getattr(listed.input_mtok, "tiers", ())]
+        rates = prices._Rates(listed)
+        for size in (5000, *limits, *(limit + 1 for limit in limits)):
+            cached = [numbers.randrange(1000) for _ in range(3)]
+            usage = Usage(
+                size - sum(cached), numbers.randrange(9000), *cached, numbers.randrange(3)
+            )
+            assert rates.cost(usage) == float(prices._priced(usage, listed)), model.id
+            compared += bool(limits)
+    assert compared > 20

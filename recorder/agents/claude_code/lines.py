@@ -85,7 +85,7 @@ class TranscriptLine(msgspec.Struct, rename="camel"):
     type: str
     subtype: str | None = None
     uuid: str | None = None
-    parent_uuid: str | None = None
+    parent_uuid: str | msgspec.UnsetType | None = msgspec.UNSET
     timestamp: str | None = None
     session_id: str | None = None
     request_session_id: str | None = None

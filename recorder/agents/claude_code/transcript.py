@@ -49,6 +49,8 @@ from recorder.model.steps import End, Status, Verb
 from recorder.system.decoding import Unreadable, decode
 
 _SYNTHETIC = "<synthetic>"
+_START = "start"
+"""What a prompt follows that names no record before it."""
 
 
 def _subagent_in(file: str) -> str:
@@ -200,9 +202,10 @@ class Transcript(Reader):
             self.turn, self.ended = key, False
             if line.uuid:
                 remember(self.prompts, line.uuid, None)
-            if line.parent_uuid and prompt.by == "person":
-                yield from rewound(self.turns, line.parent_uuid, place)
-            remember(self.turns, key, line.parent_uuid or "")
+            after = _START if line.parent_uuid is None else line.parent_uuid or ""
+            if after and prompt.by == "person":
+                yield from rewound(self.turns, after, place)
+            remember(self.turns, key, after)
             yield replace(prompt, key=key, turn=key)
             if prompt.by == "agent" and prompt.body:  # A teammate wrote it.
                 yield Message(f"told {key}", *place._replace(turn=key), body=prompt.body)

@@ -73,6 +73,7 @@ AGENT = Agent(
     resume_with="resume",
     restorable=True,
     same_file=lambda name: name.rpartition("/")[2].removesuffix(".zst"),
+    now_filed_under=lambda id: ("codex", id.partition("_")[0]) if "_" in id else None,
     home=Folder("~/.codex", moved_by="CODEX_HOME"),
     scratch=scratch_in(".codex"),
     worktrees=r".*/\.codex/worktrees/[^/]+/(?P<project>[^/]+)",

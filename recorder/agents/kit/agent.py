@@ -43,6 +43,8 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     """It cannot open a transcript that lacks its first lines."""
     same_file: Callable[[str], str] = lambda name: name
     """What stays of a file's name when the agent moves it."""
+    now_filed_under: Callable[[str], tuple[str, str] | None] = lambda id: None
+    """For an id that an earlier release stored, the agent and id that may hold that work now."""
     scratch: str = ""
     """A regular expression for the start of a path among its own plans and notes."""
     worktrees: str = ""

@@ -10,7 +10,7 @@ from recorder.model.file_kinds import is_code, is_documentation, is_generated
 from recorder.model.findings import DiskChange, EditContent, FindingKind, Writing
 from recorder.model.paths import is_outside
 from recorder.model.reasons import Reason
-from recorder.model.steps import Effect, Step, Touch, Verb
+from recorder.model.steps import KINDS, Effect, Status, Step, Touch, Verb
 from recorder.timeline.file_history import touches_in
 
 NO_FILE = 0
@@ -80,9 +80,15 @@ def changes_by(step: Step) -> Iterator[StepChange]:
             yield from _unrecorded(step)
         else:
             may_be_any |= not touch.path and bool(touch.reason)
-    if may_be_any and (step.clues or not step.status.is_open):
-        guess = step.clues.writing if step.clues else Writing.MAYBE
-        yield from [StepChange(step.key, step.at, guess=guess)] if guess else []
+    if may_be_any and (guess := step.clues.writing if step.clues else _without_result(step)):
+        yield StepChange(step.key, step.at, guess=guess)
+
+
+def _without_result(step: Step) -> Writing:
+    """It counts the same while it runs and once it has been cut short, which no record may say."""
+    verbs = (step.action.verb, *step.action.also) if step.action else (Verb.RUN,)
+    is_harmless = step.status is Status.NEEDS_YOU or all(verb in KINDS for verb in verbs)
+    return Writing.NONE if is_harmless else Writing.MAYBE
 
 
 def _of_file(step: Step, touch: Touch) -> Iterator[StepChange]:
