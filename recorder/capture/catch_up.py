@@ -13,7 +13,7 @@ if __name__ == "__main__":
     from threading import Thread
 
     from recorder.ingest.background import catch_up, run
-    from recorder.ingest.follow import keep_snapshots
+    from recorder.ingest.snapshot_process import keep_snapshots
 
     # Beside the catch-up, whose hourly sweep would make snapshots late.
     Thread(target=run, args=(keep_snapshots, sys.argv[1:])).start()

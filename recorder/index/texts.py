@@ -11,7 +11,7 @@ FTS5 need not have them yet.
 import re
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Literal
 
@@ -75,16 +75,20 @@ class Texts:
             row = session, at, block[0].part in _ASKED, keys, pack(block, _LEVEL)
             self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
-    def add_words(self, least: int = _WORDS_AT_ONCE_BYTES) -> None:
+    def add_words(
+        self, least: int = _WORDS_AT_ONCE_BYTES, is_awaited: Callable[[], bool] = lambda: False
+    ) -> None:
         """Gives FTS5 the new blocks, if they have so many bytes. It is quickest with many."""
         if self._bytes_after("in_fts") < least:
             return
         with transaction(self._db):
-            query = "SELECT number FROM texts WHERE number > (SELECT in_fts FROM vocabulary)"
+            query = "SELECT number FROM texts, vocabulary WHERE number > in_fts ORDER BY number"
             for (number,) in self._db.execute(query).fetchall():
                 row = number, _words(self.block(number))
                 self._db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", row)
-            self._db.execute("UPDATE vocabulary SET in_fts = (SELECT max(number) FROM texts)")
+                self._db.execute("UPDATE vocabulary SET in_fts = ?", (number,))
+                if is_awaited():
+                    break
 
     def clear(self, session: int) -> None:
         query = "SELECT number FROM texts, vocabulary WHERE session = ? AND number <= in_fts"

@@ -1,16 +1,17 @@
 """Keeps the vault and the index current for as long as a window, `watch` or `tail` runs."""
 
+import os
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from watchdog.events import (
     FileCreatedEvent,
+    FileDeletedEvent,
     FileModifiedEvent,
     FileMovedEvent,
     FileSystemEvent,
@@ -23,30 +24,29 @@ from recorder.agents.kit.stores import Source, fingerprint
 from recorder.ingest import spool
 from recorder.ingest.archive import Archive
 from recorder.ingest.background import log
-from recorder.ingest.hook.receipts import receipts
 from recorder.ingest.loop import IngestLoop
 from recorder.ingest.snapshots import Snapshots
 from recorder.ingest.sources import SourceFinder
-from recorder.system.folders import Folders
+from recorder.timeline.prices import load_price_list
 from recorder.vault.labels import SessionRef, ref_of
-from recorder.vault.migrations import is_ours
 
 POLL_SECONDS = 1.0
 """macOS reports nothing for appends to a file that is held open, so live files are polled too."""
 
-_BUSY_POLL_SECONDS = 0.02
-"""It applies for a moment after any activity, since another process may take that in."""
+_RETRY_SECONDS = 0.01
+_BUSY_POLL_SECONDS, _BUSY_SECONDS = 0.125, 0.5
+"""After any activity, another process may soon add a snapshot to the index."""
 
 _LIVE_SECONDS = 15 * 60
 _SEARCH_SECONDS = 15.0
 """How often we search for files that no event has told of."""
 
-_GRACE_SECONDS = 2.0
-"""The process that keeps snapshots waits this long for a session, and for its last records."""
-
 _CHEAP_SECONDS = 0.02
 _REST_PER_SECOND_SPENT = 9
 """An agent that writes without a stop has at most a tenth of a core spent on dearer searches."""
+
+_WRITES: list[type[FileSystemEvent]] = [FileCreatedEvent, FileModifiedEvent, FileMovedEvent]
+"""Without this filter, our own reads would wake us."""
 
 
 @dataclass
@@ -74,9 +74,12 @@ class Follower(FileSystemEventHandler):
             for home in archive.homes(agent.name)
         }
         self._real: dict[Path, Path] = {}
+        self._spool = str(archive.folders.spool.resolve())
+        self._is_unfinished = False
         self._observer = Observer()
         self._observer.start()
-        self._watch(archive.folders.spool, below=False)
+        # A payload leaves the spool once it is in the index, whichever process took it.
+        self._watch(archive.folders.spool, [*_WRITES, FileDeletedEvent], below=False)
         self._unwatched = dict(self._folders)
         self._watch_agents()
 
@@ -87,20 +90,24 @@ class Follower(FileSystemEventHandler):
         """Goes on for ever, and pauses whenever the index may have news. `guard` runs the work."""
         busy_until = 0.0
         while True:
+            self._is_unfinished = False
             for work in self.take_hooks, self._snapshots.take_due, self.take_files:
                 guard(work)
                 yield
-            if self._wake.wait(
-                _BUSY_POLL_SECONDS if time.monotonic() < busy_until else POLL_SECONDS
-            ):
-                busy_until = time.monotonic() + 0.5
+            pause = _BUSY_POLL_SECONDS if time.monotonic() < busy_until else POLL_SECONDS
+            if self._wake.wait(_RETRY_SECONDS if self._is_unfinished else pause):
+                busy_until = time.monotonic() + _BUSY_SECONDS
             self._wake.clear()
 
     def on_any_event(self, event: FileSystemEvent) -> None:
-        self._touched.add(str(event.dest_path or event.src_path))
+        if os.path.dirname(path := str(event.dest_path or event.src_path)) != self._spool:
+            self._touched.add(path)
         self._wake.set()
 
     def follow(self, ref: SessionRef, *, now: bool = False) -> None:
+        if not self._followed:
+            # Or the session's first reply would wait for it, and hold the writer's lock meanwhile.
+            threading.Thread(target=load_price_list).start()
         followed = self._followed.setdefault(ref, _Followed())
         followed.until = time.monotonic() + _LIVE_SECONDS
         if now:
@@ -109,9 +116,11 @@ class Follower(FileSystemEventHandler):
     def take_hooks(self) -> None:
         if spool.deliveries(self._archive.folders.spool):
             ingest = IngestLoop(self._archive)
-            # Whoever holds the lock takes the spool in too.
-            with suppress(TimeoutError), self._archive.writing(patience=0):
-                ingest.take_hooks()
+            try:
+                with self._archive.writing(patience=0):
+                    ingest.take_hooks()
+            except TimeoutError:
+                self._is_unfinished = True
             for ref in ingest.named:
                 self.follow(ref, now=True)
 
@@ -126,6 +135,7 @@ class Follower(FileSystemEventHandler):
             ingest.run(map(ingest.take, changed), patience=0.05)
         except TimeoutError:
             ingest.named.update(map(ref_of, changed))
+        self._is_unfinished = True  # What was taken in may call for a snapshot.
         for ref in ingest.named:
             self.follow(ref, now=True)
         for ref in ingest.refused:
@@ -153,12 +163,11 @@ class Follower(FileSystemEventHandler):
 
     def _follow_touched(self) -> None:
         while self._touched:
-            file = Path(self._touched.pop())
+            path = self._touched.pop()
             for (name, home), folder in self._folders.items():
-                if file.is_relative_to(real := self._real.get(folder, folder)):
-                    for id in PROGRAMS[name].store.sessions_of(
-                        home, folder / file.relative_to(real)
-                    ):
+                if path.startswith(real := os.path.join(self._real.get(folder, folder), "")):
+                    file = folder / path.removeprefix(real)
+                    for id in PROGRAMS[name].store.sessions_of(home, file):
                         self.follow(SessionRef(name, id), now=True)
         appeared = any(folder.is_dir() for folder in self._missing)
         if self._unwatched and (appeared or abs(time.time() - self._scanned_at) > _SEARCH_SECONDS):
@@ -173,48 +182,13 @@ class Follower(FileSystemEventHandler):
     def _watch_agents(self) -> None:
         self._missing = [folder for folder in self._unwatched.values() if not folder.is_dir()]
         for (name, home), folder in list(self._unwatched.items()):
-            if folder not in self._missing and self._watch(folder, below=folder != home):
+            if folder not in self._missing and self._watch(folder, _WRITES, below=folder != home):
                 del self._unwatched[name, home]
 
-    def _watch(self, folder: Path, *, below: bool) -> bool:
-        # Without the filter, our own reads would wake us.
-        writes: list[type[FileSystemEvent]] = [FileCreatedEvent, FileModifiedEvent, FileMovedEvent]
+    def _watch(self, folder: Path, events: list[type[FileSystemEvent]], *, below: bool) -> bool:
         real = self._real[folder] = folder.resolve()  # A link gives no events, and no error.
         try:
-            self._observer.schedule(self, str(real), recursive=below, event_filter=writes)
+            self._observer.schedule(self, str(real), recursive=below, event_filter=events)
         except OSError:  # The system has run out of watches.
             return False
         return True
-
-
-def keep_snapshots(folders: Folders) -> None:
-    """Follows the sessions that are open in a work tree, for as long as there is one."""
-    tell = partial(log, folders)
-    with closing(Archive(folders, tell)) as archive:
-        snapshots = Snapshots(archive, tell)
-
-        def guard(work: Callable[[], None]) -> None:
-            archive.retry_after_rebuild(lambda _: work())
-
-        # The hook that started this process is being taken in meanwhile.
-        began = time.monotonic()
-        while not snapshots.is_any_active():
-            patience = _SEARCH_SECONDS if spool.deliveries(folders.spool) else _GRACE_SECONDS
-            if time.monotonic() - began > patience or not archive.config.capture.snapshots:
-                return
-            time.sleep(_BUSY_POLL_SECONDS)
-        with suppress(TimeoutError), snapshots.lock.acquire(timeout=_GRACE_SECONDS):
-            guard(snapshots.take_due)
-            with closing(Follower(archive, threading.Event(), snapshots)) as follower:
-                check_at = active_at = time.monotonic()
-                for _ in follower.ticks(guard):
-                    if (now := time.monotonic()) < check_at:
-                        continue
-                    check_at = now + POLL_SECONDS
-                    if not (is_ours(folders) and receipts(folders)):  # Or it was uninstalled.
-                        return
-                    archive.reopen_if_replaced()
-                    if snapshots.is_any_active():
-                        active_at = now
-                    elif now - active_at > _GRACE_SECONDS:
-                        return

@@ -52,6 +52,8 @@ class IndexQueue:
                 self._on_done(id, checkpoint)
             else:
                 self._ours.append(id)
+            if self._ingest.is_awaited():
+                break
         has_work = self._may_help and self._bytes >= HELPER_BYTES
         try:
             while has_work and self._waiting and len(self._sent) < _AHEAD:
@@ -84,7 +86,7 @@ class IndexQueue:
 
     def _between(self) -> None:
         self.exchange()
-        self._archive.index.texts.add_words()
+        self._archive.index.texts.add_words(is_awaited=self._ingest.is_awaited)
 
     def _adopt(self, id: str, size: int, made: IndexedApart | None) -> ReaderCheckpoint | None:
         """Returns None if anything that the rows were made from has changed meanwhile."""

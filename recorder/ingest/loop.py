@@ -90,7 +90,7 @@ class IngestLoop:
         """Copies and indexes one session's files. A sweep follows up what was not `thorough`."""
         if found := (yield from self.copy(source, thorough=thorough)):
             with self.finder.isolate_errors(f"Session {source.session_id}"):
-                yield from self._index(found[1], self._is_awaited)
+                yield from self._index(found[1], self.is_awaited)
                 self.note_taken(found[0])
 
     def copy(
@@ -142,12 +142,13 @@ class IngestLoop:
             if recording.size and not self._archive.opt_outs.is_forgotten(id):
                 return (
                     yield from self._index(
-                        recording, lambda: gives_way and self._is_awaited(), between
+                        recording, lambda: gives_way and self.is_awaited(), between
                     )
                 )
         return None
 
-    def _is_awaited(self) -> bool:
+    def is_awaited(self) -> bool:
+        """Whether a hook waits, for which long work should pause."""
         return bool(spool.deliveries(self._archive.folders.spool))
 
     def _index(
@@ -158,8 +159,8 @@ class IngestLoop:
     ) -> Generator[None, None, ReaderCheckpoint]:
         index, prices = self._archive.index, self._archive.config.prices
         while not (checkpoint := update_index(index, prices, recording, is_awaited)):
-            between()
             yield
+            between()
             recording.refresh()
         return checkpoint
 

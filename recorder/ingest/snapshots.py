@@ -99,28 +99,31 @@ class Snapshots:
 
     def take_due(self) -> None:
         """Looks wherever a session or turn has begun, or a turn or a step that can write ended."""
-        index = self._archive.index
-        if (revision := index.revision) == self._revision or not self._is_on:
+        if (revision := self._archive.index.revision) == self._revision or not self._is_on:
             return
+        try:
+            self.lock.acquire(blocking=False)
+        except TimeoutError:
+            return
+        try:
+            self._take_all_due()
+        finally:
+            self.lock.release()
+        self._revision = revision
+
+    def _take_all_due(self) -> None:
         trees: dict[str, list[Session]] = defaultdict(list)
-        for session in filter(takes_snapshots, index.seen_since(time.time() - SILENCE_SECONDS)):
+        recent = self._archive.index.seen_since(time.time() - SILENCE_SECONDS)
+        for session in filter(takes_snapshots, recent):
             trees[session.project.root].append(as_of_now(session))
         known, self._steps = self._steps, defaultdict(dict)
         self._steps |= {s.id: known[s.id] for sessions in trees.values() for s in sessions}
-        if (opened := self._opened()) or trees:
-            try:
-                self.lock.acquire(blocking=False)
-            except TimeoutError:
-                return
-            try:
-                for root, sessions in trees.items():
-                    self._take_in_tree(root, sessions)
-                for id, root in opened.items():
-                    if not (progress := progress_of(self._archive.recording(id))).tree.at:
-                        self._try(root, id, progress, _Steps(began=0, own=[], others=[]))
-            finally:
-                self.lock.release()
-        self._revision = revision
+        opened = self._opened()
+        for root, sessions in trees.items():
+            self._take_in_tree(root, sessions)
+        for id, root in opened.items():
+            if not (progress := progress_of(self._archive.recording(id))).tree.at:
+                self._try(root, id, progress, _Steps(began=0, own=[], others=[]))
 
     @property
     def _is_on(self) -> bool:

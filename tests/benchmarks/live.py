@@ -35,7 +35,7 @@ class _Agent:
         self.session = Transcript(machine, cwd=shop, at=time.time())
         self.fire("SessionStart")
         time.sleep(2)
-        self.session.at = time.time()
+        self.session.at = time.time() - 1  # Each line adds a second.
         self.session.prompt("Go")
         self.fire("UserPromptSubmit", prompt="Go")
 
@@ -43,12 +43,15 @@ class _Agent:
         self._machine.fire(self.session.hook(event, **fields), CLAUDE_PID=str(self.process.pid))
 
     def begin(self, command):
-        self.session.at = time.time()
-        self.session.call("Bash", given := {"command": command})
-        self._use = {"tool_name": "Bash", "tool_input": given, "tool_use_id": self.session.call_id}
+        given, id = {"command": command}, f"toolu_{uuid.uuid4().hex}"
+        self._use = {"tool_name": "Bash", "tool_input": given, "tool_use_id": id}
         self.fire("PreToolUse", **self._use)
 
     def end(self, name):
+        """The agent writes its transcript after the hook."""
+        given, id = self._use["tool_input"], self._use["tool_use_id"]
+        self.session.at, self.session.call_id = time.time() - 1, id
+        self.session.reply({"type": "tool_use", "id": id, "name": "Bash", "input": given})
         time.sleep(0.03)
         (self._shop / name).write_text(f"{uuid.uuid4()}\n")
         time.sleep(0.03)
@@ -57,6 +60,7 @@ class _Agent:
         self.session.result()
 
     def close(self):
+        self.session.at = time.time() - 1
         self.session.answer()
         self.fire("Stop")
         self.fire("SessionEnd")

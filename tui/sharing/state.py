@@ -1,6 +1,7 @@
 """Shows each session's report title, and what became of its last share."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -22,6 +23,8 @@ from tui.workers import Workers
 _ROWS_FOR_ALL = 28
 _SETTLE_SECONDS = 0.25
 """A report's title takes a pass over the whole session, so it waits for the cursor to rest."""
+_RUNNING_SECONDS = 3
+"""A running session's title changes with each new file, and its steps must show first."""
 
 
 class ShareState:
@@ -80,7 +83,12 @@ class ShareState:
             edits = saved_edits(archive.folders, session.id)
             return ReportBuilder(archive, session.id).draft(edits).report.task.title
 
+        due = time.monotonic() + _RUNNING_SECONDS
         await asyncio.sleep(_SETTLE_SECONDS)
+        while (
+            self._is_running(session.id) and session.id in self._titles and time.monotonic() < due
+        ):
+            await asyncio.sleep(_SETTLE_SECONDS)
         if self._shown and self._shown.id == session.id:
             try:
                 title = await self.workers.run(find)
@@ -89,6 +97,9 @@ class ShareState:
             self._titles[session.id] = _title_depends_on(session), title
         self._finding_title = None
         self.show(self._shown)
+
+    def _is_running(self, id: str) -> bool:
+        return bool(self._shown and self._shown.id == id and self._shown.state.is_open)
 
     def say(self, id: str, status: ShareStatus) -> None:
         self.statuses[id] = status
