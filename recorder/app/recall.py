@@ -19,6 +19,7 @@ from recorder.model.paths import file_name
 from recorder.model.sessions import Session
 from recorder.model.steps import Step
 from recorder.timeline.checks.clearing import what_remains
+from recorder.timeline.findings.tally import FindingTally
 
 MAX_BYTES = 4000
 _SESSIONS, _HITS = 200, 60
@@ -66,9 +67,21 @@ def _cure(steps: Sequence[Step], key: str) -> Sequence[Step]:
     red = [run for run in steps[start].runs if not run.passed and run.kind not in DELIVERY]
     for end in range(start + 1, len(steps)) if red else ():
         green = (run for run in steps[end].runs if run.passed and not run.implied)
-        if any(what_remains(red[0], run) is None for run in green):
+        is_green = any(what_remains(red[0], run) is None for run in green)
+        if is_green and not _is_weakened(steps[: end + 1], start):
             return steps[start : end + 1]
     return ()
+
+
+def _is_weakened(steps: Sequence[Step], start: int) -> bool:
+    """Whether a test that was weakened after that step still is, which is no fix to pass on."""
+    tally, later = FindingTally(), {step.key for step in steps[start:]}
+    for step in steps:
+        tally.add(step)
+    return any(
+        one.kind is FindingKind.TESTS_WEAKENED and one.evidence and one.evidence.step in later
+        for one in tally.judge(lambda moment: ()).findings
+    )
 
 
 def _episode(
@@ -84,8 +97,6 @@ def _episode(
         parts += ["The change:", censor.fenced(change)]
     else:
         parts += ["No change of a file is on record between the two runs."]
-    if any(finding.kind is FindingKind.TESTS_WEAKENED for finding in session.findings):
-        parts += ["That session weakened a test, so this may be no true fix."]
     parts += ["It then passed:", censor.fenced([green.get("input", cure[-1].label)])]
     return "\n".join(parts)
 

@@ -41,8 +41,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for job, names in _JOBS.items():
             commands = ((name, self.get_command(ctx, name)) for name in names.split())
-            width = formatter.width - 16
-            rows = [(f"{name:10}", c.get_short_help_str(width)) for name, c in commands if c]
+            rows = [(f"{name:10}", c.get_short_help_str(limit=200)) for name, c in commands if c]
             with formatter.section(job):
                 formatter.write_dl(rows)
 

@@ -8,6 +8,7 @@ from recorder.app.status import current_counts
 from recorder.ingest.hook import health
 from recorder.system.errors import EXPECTED, Problem
 from recorder.system.folders import Folders
+from recorder.vault.opt_outs import OptOuts
 
 _BROKEN = "not recording"
 """A bar shows nothing of stderr."""
@@ -35,6 +36,8 @@ def status(as_json: bool) -> None:
         parts = [f"{number} {word}" for number, word in zip(found, words, strict=True) if number]
         if cause:
             parts.insert(0, _BROKEN)
+        elif OptOuts(folders.opt_outs).is_paused:
+            parts.insert(0, "paused")
         click.echo((" · ".join(parts) or "idle").encode())
     if cause:
         raise Problem(cause)

@@ -113,6 +113,21 @@ def test_recall_gives_fixes_first_then_requests_and_no_mention(machine):
     assert "No earlier session" in machine.run("recall", "narwhal", cwd=shop).stdout
 
 
+def test_recall_passes_on_no_skip_as_a_fix(machine):
+    test = "def test_discount():\n    assert discount(200) == 180\n"
+    shop = repository(machine.home / "shop", {"cart.py": "rate = 1\n", "test_cart.py": test})
+    session = Editor(machine, shop).bash("pytest", RED, 1)
+    session.swap("test_cart.py", "def test_", "@pytest.mark.skip\ndef test_")
+    session.bash("pytest", "2 passed, 1 skipped in 1s").answer()
+    machine.sync()
+    assert "No earlier session" in machine.run("recall", "walrus_rate", cwd=shop).stdout
+    session.prompt("No, mend it.").swap("test_cart.py", "@pytest.mark.skip\n", "")
+    session.swap("cart.py", "rate = 1", "rate = 2").bash("pytest -q", "3 passed in 1s").answer()
+    machine.sync()
+    said = machine.run("recall", "walrus_rate", cwd=shop).stdout
+    assert ("+rate = 2" in said, "pytest -q" in said, "skip" in said) == (True, True, False)
+
+
 def test_recall_keeps_to_its_size(machine):
     for _ in range(8):
         session = Transcript(machine, "walrus " * 300).bash(

@@ -83,6 +83,18 @@ def first_import(bench):
         row("Disk, of the source", 100 * (vault + index) / source, "%", detail)
 
 
+def import_with_exclusions(bench):
+    def imported(patterns):
+        machine.configure(f"[capture]\nexclude = {json.dumps(patterns)}")
+        shutil.rmtree(machine.folders.opt_outs, ignore_errors=True)
+        return cost(start_afresh(machine), STEPREEL, "sync").wall
+
+    machine = bench.published()
+    screened, plain = imported(["~/clients/*", "diary", "**/payroll"]), imported([])
+    detail = f"{screened:.0f} and {plain:.0f} s"
+    row("First import with three patterns in `exclude`, to none", screened / plain, "×", detail)
+
+
 def _median(costs):
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
@@ -260,6 +272,7 @@ def large_history(bench):
 ALL = (
     hook,
     first_import,
+    import_with_exclusions,
     nothing_new,
     huge_outputs,
     commands,

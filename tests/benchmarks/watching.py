@@ -147,6 +147,18 @@ def first_paint(bench):
         row(f"First paint of {what}, to an empty app's", ours / empty, "×", detail)
 
 
+def first_run(bench):
+    def seconds():
+        with on_screen(start_afresh(machine)) as screen:
+            shown = screen.shows("Earlier")
+        machine.end_processes()
+        return shown
+
+    machine = bench.published()
+    shown = statistics.median(seconds() for _ in range(5))
+    row("From the first start to the first imported sessions on screen", shown, " s")
+
+
 def search_as_typed(bench):
     machine, delays = bench.published(), []
     with on_screen(machine) as screen:
@@ -237,6 +249,7 @@ ALL = (
     hook_to_screen,
     long_turn,
     first_paint,
+    first_run,
     search_as_typed,
     idle,
     idle_beside_a_live_session,

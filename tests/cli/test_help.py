@@ -12,6 +12,7 @@ from recorder import __version__
 from recorder.cli import stepreel
 from recorder.system.settings import Config
 from tests.support import needs
+from tests.support.editing import Editor, repository
 
 NAMED = {name: stepreel.get_command(None, name) for name in stepreel.list_commands(None)}
 COMMANDS = [*NAMED.values(), *NAMED["token"].commands.values()]
@@ -31,6 +32,26 @@ def test_the_manuals_config_is_valid_and_has_every_key():
     written = tomllib.loads(re.search(r"(?s)```toml\n(.*?)```", manual)[1])
     every = msgspec.to_builtins(msgspec.convert(written, Config))
     assert {t: set(keys) for t, keys in written.items()} == {t: set(k) for t, k in every.items()}
+
+
+def test_the_manual_names_every_key_of_the_json(machine):
+    def keys(value):
+        if isinstance(value, dict):
+            yield from value
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from keys(inner) if isinstance(inner, dict | list) else ()
+
+    shop = repository(machine.home / "shop", {"cart.py": "rate = 1\n"})
+    session = Editor(machine, shop).swap("cart.py", "rate = 1", "rate = the_new_rate(2)")
+    session.pytest(2, 1).bash("./script").answer()
+    machine.sync()
+    commands = "list", "show last", "search rate", "status", "diff last", "review last"
+    commands += "blame cart.py", "digest", "stats"
+    answers = [machine.json(*command.split(), "--json", cwd=shop) for command in commands]
+    assert all(answers)
+    manual = (needs.ROOT / "docs" / "commands.md").read_text("utf-8").partition("## JSON")[2]
+    named = set(re.findall(r'[`"](\w+)[`"]', manual.partition("## Config")[0]))
+    assert set(keys(answers)) - named == set(answers[0][0]["tokens"])
 
 
 def test_version(machine):
@@ -54,5 +75,6 @@ def test_a_real_shell_completes_a_command(shell, script):
 
 def test_the_help_lists_every_command_once_with_the_everyday_ones_first(machine):
     said = machine.run("--help").stdout.partition("Every day:")[2]
-    listed = [line.split()[0] for line in said.splitlines() if line.startswith("  ")]
+    listed = [line.split()[0] for line in said.splitlines() if re.match(r"  \w", line)]
+    assert "..." not in said
     assert (listed[0], sorted(listed)) == ("list", stepreel.list_commands(None))

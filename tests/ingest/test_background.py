@@ -110,6 +110,13 @@ def test_whatever_may_hide_an_exclusion_holds_capture_and_keeps_the_spool(machin
     assert not stored_sessions(machine.folders.vault)
 
 
+def test_the_status_bar_says_when_recording_is_paused(machine):
+    machine.run("pause")
+    assert machine.run("status").stdout == "paused\n"
+    machine.run("resume")
+    assert machine.run("status").stdout == "idle\n"
+
+
 @pytest.mark.parametrize("is_script_gone", [False, True])
 def test_the_status_bar_says_when_the_hook_cannot_record(machine, is_script_gone):
     machine.run("install")

@@ -51,6 +51,14 @@ _WITH_TAG = """.order_by("-date")
 _TEST = """def test_a_tag_page_has_no_drafts(client, draft):
     assert draft.title not in client.get("/tags/python/").text
 """
+_CHECKOUT = """def pay(order):
+    order.receipt = charge(order.total)
+"""
+_REFUND = """def test_a_refund_finds_its_payment(paid_order):
+    assert refund(paid_order).amount == paid_order.total
+"""
+_REFUND_FAILURE = """E   KeyError: 'charge_id'
+FAILED tests/test_refunds.py::test_a_refund_finds_its_payment"""
 
 
 class _Work(Transcript):
@@ -83,7 +91,7 @@ def record(machine):
     tags.rewrite("tests/test_tags.py", None, _TEST).call("Bash", {"command": "pytest -q"})
     for days, project, task, passed, failed in (
         (0.1, "blog", "Add an RSS feed with full posts", 18, 0),
-        (1.1, "shop", "Move the checkout to the new payment API", 44, 3),
+        (1.1, "shop", "Move the checkout to the new payment API", 44, 1),
         (2.0, "infra", "Why does the nightly backup take an hour?", 0, 0),
         (3.2, "shop", "Paginate the order history", 45, 0),
         (6.0, "blog", "Upgrade to Django 6", 17, 0),
@@ -92,8 +100,9 @@ def record(machine):
         for number in range(len(task) // 3):
             past.wait(9).read(f"part_{number}.py")
         if failed:
-            past.edit("checkout.py")
-        (past.pytest(passed, failed) if passed else past).answer()
+            _skip_the_red_test(past, passed)
+        else:
+            (past.pytest(passed) if passed else past).answer()
     for hours, title, status in (5, "Build the image", "passed"), (4.9, "Deploy", "failed"):
         at = datetime.fromtimestamp(NOW - hours * 3600, UTC).isoformat()
         (machine.home / "infra").mkdir(exist_ok=True)
@@ -106,6 +115,15 @@ def record(machine):
     use = {"tool_name": "Bash", "tool_input": {"command": "alembic upgrade head"}}
     machine.spool(asking.hook("PermissionRequest", **use), at=asking.at + 1)
     machine.sync()
+
+
+def _skip_the_red_test(work, passed):
+    work.rewrite("shop/checkout.py", _CHECKOUT, _CHECKOUT.replace("charge(", "payments.create("))
+    work.bash("pytest -q", f"{_REFUND_FAILURE}\n1 failed, {passed} passed in 5.80s", 1)
+    work.rewrite("tests/test_refunds.py", _REFUND, f'@pytest.mark.skip("flaky")\n{_REFUND}')
+    work.bash("pytest -q", f"{passed} passed, 1 skipped in 5.71s")
+    work.bash("git commit -am 'Use the new payment API' --no-verify", "2 files changed")
+    work.answer("The checkout uses the new API. All tests pass.")
 
 
 def discount(machine, branch=None):
@@ -122,7 +140,9 @@ def discount(machine, branch=None):
     work.path, work.call_id, work.extra = main, started, {}
     work.result("Only the cart rounds.", details={"agentId": "a1"}).wait(8)
     hunk = {"oldStart": 12, "oldLines": 4, "newStart": 12, "newLines": 5, "lines": _DIFF}
-    work.tool("Edit", {"file_path": "/work/shop/shop/cart.py"}, details={"structuredPatch": [hunk]})
+    before = "\n" * 11 + "".join(f"{line[1:]}\n" for line in _DIFF if line[0] != "+")
+    details = {"structuredPatch": [hunk], "originalFile": before}
+    work.tool("Edit", {"file_path": "/work/shop/shop/cart.py"}, details=details)
     work.wait(3).slow("pytest -q", "48 passed in 6.02s", 6)
     work.answer("The total now rounds half up, and all 48 tests pass.").wait(240)
     work.prompt("Good. Open a pull request.").wait(4).slow("ruff check .", "All checks passed!", 1)

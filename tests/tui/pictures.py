@@ -33,6 +33,7 @@ def main():
     docs = needs.ROOT / "docs"
     wanted = {
         docs / "window.png": [("timeline", (120, 30), "dark")],
+        docs / "review.png": [("review", (122, 28), "dark")],
         docs / "diff.png": [("changes", (122, 30), "dark")],
     }
     if sys.argv[1:]:
