@@ -62,7 +62,7 @@ def service_command(action: str) -> None:
 
 @click.command()
 @click.option("--online", is_flag=True, help="Also ask the destination whether the token works.")
-@click.option("--mend", is_flag=True, help="Close open files, and repair the vault and the index.")
+@click.option("--mend", is_flag=True, help="Fix permissions, and repair the vault and the index.")
 def doctor(online: bool, mend: bool) -> None:
     """Check the set-up, and name the remedy for each problem.
 
