@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from itertools import islice
 
 from recorder.agents import agent_title
 from recorder.app.evidence import failure_lines
@@ -32,27 +33,24 @@ def recall(archive: Archive, query: str, wanted: Filter) -> str:
     """Mere mentions are left out: an agent that is shown them does worse."""
     index, terms = archive.index, terms_in(query)
     among = None if wanted == Filter() else wanted.ids(index)
-    hits = list(search(index, query, each=_HITS, sessions=_SESSIONS, among=among))
-    hits.sort(key=lambda hit: -hit.at)
     timeline = cache(partial(with_steps, index))
     is_allowed = cache(lambda id: not why_never(archive.folders, id))
     censor = cache(lambda id: Censor(archive, timeline(id)[0]))
     episodes: dict[tuple[str, str], str] = {}
-    requests: dict[str, str] = {}
-    for hit in hits:
-        id = hit.session_id
-        if hit.part == "output" and len(episodes) < _EPISODES:
-            session, steps = timeline(id)
-            cure = _cure(steps, hit.step)
-            if cure and (id, cure[-1].key) not in episodes and is_allowed(id):
-                episodes[id, cure[-1].key] = _episode(archive, session, cure, terms, censor(id))
-        elif hit.part == "prompt" and len(requests) < _REQUESTS and is_allowed(id):
-            said = index.texts.of_step(id, hit.step)[-1].body
-            requests[id] = f"- {_source(timeline(id)[0], hit.at)}: {censor(id).line(said, 240)}"
+    for hit in search(index, query, each=_HITS, sessions=_SESSIONS, among=among, only="output"):
+        session, steps = timeline(id := hit.session_id)
+        cure = _cure(steps, hit.step)
+        if cure and (id, cure[-1].key) not in episodes and is_allowed(id):
+            episodes[id, cure[-1].key] = _episode(archive, session, cure, terms, censor(id))
+            if len(episodes) == _EPISODES:
+                break
+    prompts = search(index, query, each=1, among=among, only="prompt")
+    requests = []
+    for hit in islice((hit for hit in prompts if is_allowed(hit.session_id)), _REQUESTS):
+        said = index.texts.of_step(id := hit.session_id, hit.step)[-1].body
+        requests.append(f"- {_source(timeline(id)[0], hit.at)}: {censor(id).line(said, 240)}")
     parts = [f"# Earlier sessions\n\n{DATA_NOTE}"]
-    asked = [
-        f"## Asked before\n\n{one}" if not n else one for n, one in enumerate(requests.values())
-    ]
+    asked = [one if place else f"## Asked before\n\n{one}" for place, one in enumerate(requests)]
     for part in [*episodes.values(), *asked]:
         if len("\n\n".join([*parts, part]).encode()) < MAX_BYTES:
             parts.append(part)

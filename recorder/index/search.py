@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from recorder.index.database import Index
 from recorder.index.filters import changers_of
 from recorder.index.sessions import newest_first
-from recorder.index.texts import SHORTEST_PART, Part, Text, fold
+from recorder.index.texts import ASKED, SHORTEST_PART, Part, Text, fold
 from recorder.model import Value
 from recorder.model.sessions import Session
 from recorder.model.text import printable, well_formed
@@ -43,25 +43,24 @@ def search(
     each: int,
     sessions: int | None = None,
     among: Container[str] | None = None,
+    only: Part | None = None,
     is_stale: Callable[[], bool] = lambda: False,
 ) -> Iterator[Hit]:
     """Steps that have every term, at most `each` of so many `sessions`.
 
     Sessions with the terms in their title come first, then those that changed a file that a term
-    names, then requests, and then all else. Among equals the newest comes first.
+    names, then requests, and then all else. Among equals the newest comes first. With `only`,
+    just that part of each step is searched, and all are equals.
     """
     if not (terms := [_as_printed(index, term) for term in terms_in(query)]):
         return
     found: Counter[str] = Counter()
     seen = set()
-    changers = {id for term in terms for id in changers_of(index, term)}
     candidates = index.texts.candidates(terms)
-    titled = {
-        id
-        for id in {id for id, _, is_asked in candidates if is_asked}
-        if _is_titled(index, id, terms)
-    }
-    candidates.sort(key=lambda one: (one[0] not in titled, one[0] not in changers, not one[2]))
+    if only:
+        candidates = [one for one in candidates if one[2] == (only in ASKED)]
+    else:
+        _rank(index, candidates, terms)
     for id, number, _ in candidates:
         if is_stale():
             return
@@ -69,7 +68,8 @@ def search(
         if is_full or (among is not None and id not in among):
             continue
         for text in sorted(index.texts.block(number), key=lambda text: text.at)[::-1]:
-            folded = "" if text.inherited or text.part == "proposal" else fold(text.body)
+            is_wanted = text.part == only if only else text.part != "proposal"
+            folded = fold(text.body) if is_wanted and not text.inherited else ""
             if terms[0] not in folded or any(place_of(term, folded) < 0 for term in terms):
                 continue
             # A hook and the transcript give the same answer under different keys.
@@ -86,6 +86,13 @@ def search(
                 )
                 if found[id] == each:
                     break
+
+
+def _rank(index: Index, candidates: list[tuple[str, int, bool]], terms: list[str]) -> None:
+    changers = {id for term in terms for id in changers_of(index, term)}
+    asking = {id for id, _, is_asked in candidates if is_asked}
+    titled = {id for id in asking if _is_titled(index, id, terms)}
+    candidates.sort(key=lambda one: (one[0] not in titled, one[0] not in changers, not one[2]))
 
 
 def _is_titled(index: Index, id: str, terms: list[str]) -> bool:

@@ -29,7 +29,7 @@ _LEVEL = -1
 _MAX_TOKENS = 24
 SHORTEST_PART = 3
 """Fewer characters are found only where a word starts with them."""
-_ASKED = ("prompt", "title")
+ASKED = ("prompt", "title")
 _MAX_WHOLES = 300
 """A part of more words than this is in most blocks anyway."""
 _UNLISTED_BYTES = 1 << 19
@@ -68,11 +68,11 @@ class Texts:
     def add(self, session: int, texts: Iterable[Text]) -> None:
         """What the person asked has blocks of its own, so that a search can look there first."""
         every = list(texts)
-        asked = _blocks(text for text in every if text.part in _ASKED)
-        for block in chain(asked, _blocks(text for text in every if text.part not in _ASKED)):
+        asked = _blocks(text for text in every if text.part in ASKED)
+        for block in chain(asked, _blocks(text for text in every if text.part not in ASKED)):
             keys = b"".join({_checksum(text.key): 0 for text in block})
             at = max(text.at for text in block)
-            row = session, at, block[0].part in _ASKED, keys, pack(block, _LEVEL)
+            row = session, at, block[0].part in ASKED, keys, pack(block, _LEVEL)
             self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
     def add_words(

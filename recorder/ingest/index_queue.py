@@ -4,18 +4,23 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import suppress
 
 from recorder.index.helper import Helper, IndexedApart
 from recorder.index.replay import ReaderCheckpoint
 from recorder.index.version import index_version
 from recorder.ingest.archive import Archive
 from recorder.ingest.loop import IngestLoop, Job
+from recorder.system.errors import Problem
+from recorder.vault.labels import Chunk
 
 HELPER_BYTES = 3 << 20
 """Logs of this size take about as long to index as the helper takes to start."""
 _AHEAD = 6
 """The helper is given so many sessions at once, so that it need not wait while we are busy."""
 _LOOK_SECONDS = 0.02
+_HUGE_LINE_BYTES = 16 << 20
+"""A session with such a line waits until the helper has ended, and its memory is free."""
 
 OnDone = Callable[[str, ReaderCheckpoint | None], None]
 
@@ -27,6 +32,7 @@ class IndexQueue:
         self._archive, self._ingest, self._on_done = archive, ingest, on_done
         self._waiting: deque[str] = deque()
         self._ours: deque[str] = deque()
+        self._huge: deque[str] = deque()
         self._sent: dict[Future[IndexedApart | None], tuple[str, int]] = {}
         """Each with the size that its log had then."""
         self._helper: Helper | None = None
@@ -43,6 +49,8 @@ class IndexQueue:
     def jobs(self) -> Iterator[Job]:
         while self._ours or self._waiting or self._sent:
             yield self._next()
+        self.close()
+        yield from map(self._index_here, self._huge)
 
     def exchange(self) -> None:
         """Takes over what the helper has finished, and gives it more."""
@@ -79,10 +87,22 @@ class IndexQueue:
             self._ours.append(self._sent.pop(last)[0])
         if queue := self._ours or self._waiting:
             id = queue.popleft()
-            self._on_done(id, (yield from self._ingest.reindex(id, between=self._between)))
+            if self._helper and self._has_huge_line(id):
+                self._huge.append(id)
+            else:
+                yield from self._index_here(id)
         else:
             wait(self._sent, _LOOK_SECONDS, FIRST_COMPLETED)
+
+    def _index_here(self, id: str) -> Job:
+        self._on_done(id, (yield from self._ingest.reindex(id, between=self._between)))
         self._between()
+
+    def _has_huge_line(self, id: str) -> bool:
+        with suppress(OSError, ValueError, Problem):  # Indexing it will say what is wrong.
+            labels = (label for label, _ in self._archive.recording(id).records())
+            return any(isinstance(one, Chunk) and one.size > _HUGE_LINE_BYTES for one in labels)
+        return False
 
     def _between(self) -> None:
         self.exchange()

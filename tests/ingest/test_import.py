@@ -82,6 +82,23 @@ def test_what_the_helper_made_is_dropped_if_the_session_has_changed_since(machin
     assert {rows["sessions"][0]["agent_session_id"] for rows in adopted} <= {same.id}
 
 
+def test_a_session_with_a_huge_line_is_indexed_once_the_helper_has_ended(
+    machine, adopted, monkeypatch
+):
+    monkeypatch.setattr(index_queue, "_HUGE_LINE_BYTES", 4 << 20)
+    for _ in range(3):
+        red_to_green(machine)
+    Transcript(machine, "Huge").bash("make", "x" * (5 << 20)).answer()
+    helpers = []
+
+    def step(archive, progress):
+        if any(session.title == "Huge" for session in archive.index.sessions("1", {})):
+            helpers.append(multiprocessing.active_children())
+
+    import_with(machine, step)
+    assert (len(machine.sessions()), helpers[0]) == (4, [])
+
+
 def test_an_import_is_whole_though_its_helper_dies(machine, adopted):
     for _ in range(12):
         red_to_green(machine)

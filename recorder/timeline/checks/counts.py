@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from recorder.model.checks import Tests
@@ -32,14 +33,14 @@ def read_counts(output: str) -> RunnerCounts:
     formats = [(name, summary) for name, summary in _SUMMARIES if summary.cue in plain]
     if not formats:
         return RunnerCounts()
-    lines = [line for batch in line_batches(plain) for line in batch.splitlines()]
-    text = "\n".join(["", *map(_bare, lines)])
+    # A list of all the lines of a huge output would take several times its size.
+    text = "\n".join(["", *("\n".join(map(_bare, b.splitlines())) for b in line_batches(plain))])
     total, names = Tests(), set()
     for name, summary in formats:
         found = list(_at_line_start(summary.pattern).finditer(text))
         if found and _applies(summary, text):
             each = (
-                _once(summary, found) if summary.is_partial else _different(summary, found, lines)
+                _once(summary, found) if summary.is_partial else _different(summary, found, plain)
             )
             if (own := sum(each, Tests())) != Tests():
                 total += own
@@ -75,13 +76,18 @@ def _once(summary: Summary, found: list[re.Match[str]]) -> list[Tests]:
     return list(map(summary.read, half if len(set(half)) > 1 and half * 2 == results else results))
 
 
-def _different(summary: Summary, found: list[re.Match[str]], lines: list[str]) -> list[Tests]:
+def _different(summary: Summary, found: list[re.Match[str]], output: str) -> list[Tests]:
     """Two packages with the same counts differ in their labels, or in the time that they took."""
-    times: dict[tuple[str, Tests], set[str]] = defaultdict(set)
-    number = place = 0
+    spans, number, place = [], 0, 0
     for match in found:
         number += match.string.count("\n", place, match.start())
         place, end = match.start(), number + match[0].count("\n")
-        took = _TOOK.findall("\n".join(lines[end : end + _NEAR_LINES]))
-        times[lines[number].strip("= "), summary.read(match[0][1:])].update(took[:1])
+        spans.append((number, range(end, end + _NEAR_LINES)))
+    wanted = {number for first, near in spans for number in (first, *near)}
+    every = chain.from_iterable(map(str.splitlines, line_batches(output)))
+    lines = {number: line for number, line in enumerate(every) if number in wanted}
+    times: dict[tuple[str, Tests], set[str]] = defaultdict(set)
+    for match, (first, near) in zip(found, spans, strict=True):
+        took = _TOOK.findall("\n".join(lines.get(number, "") for number in near))
+        times[lines[first].strip("= "), summary.read(match[0][1:])].update(took[:1])
     return [tests for (_, tests), own in times.items() for _ in own or [""]]

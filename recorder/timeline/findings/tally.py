@@ -1,6 +1,7 @@
 """Follows the steps of a session or a branch, and says what a reviewer should know of them."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import msgspec
@@ -211,17 +212,20 @@ class FindingTally(msgspec.Struct, array_like=True):
 
     def _coverage(self, judged: list[Judged], writes_for: WritesFor) -> Iterator[Finding]:
         """How far the tests that passed speak for the code as it is."""
-        standing = standing_changes(self.checks.changes)
-        code = [p for p in standing if is_code(p) and not (is_outside(p) or is_generated(p))]
+        standing = cache(partial(standing_changes, self.checks.changes))
+
+        def code() -> Iterator[str]:
+            return (p for p in standing() if is_code(p) and not (is_outside(p) or is_generated(p)))
+
         tests = [one for one in judged if one.check.kind in (Kind.TESTS, Kind.GATE)]
         green = self.checks.greens.get(Kind.TESTS)
         if not tests and green:  # A commit's hook ran them.
             yield from _changed(self.checks.since(green[0], writes_for), green[0], Kind.TESTS)
-        elif not tests and code:
+        elif not tests and (files := tuple(code())):
             may_have_run = Kind.TESTS in self._unread | self._hinted or self._delegated
             what = "unread" if may_have_run else ""
-            evidence = Evidence(standing[code[-1]][-1].step, tuple(code))
-            yield Finding(FindingKind.UNTESTED, what, len(code), evidence)
+            evidence = Evidence(standing()[files[-1]][-1].step, files)
+            yield Finding(FindingKind.UNTESTED, what, len(files), evidence)
         if any(one.check.standing is Standing.FAILING for one in tests):
             return
         stale = [one for one in tests if one.check.standing is Standing.STALE]
@@ -230,7 +234,7 @@ class FindingTally(msgspec.Struct, array_like=True):
         )[:1]:
             yield from _changed(one.since, one.moment, one.check.kind)
         fresh = [s for one in tests if one.check.standing is Standing.PASSING for s in one.scopes]
-        if green and code and all(_is_filtered(scope, code) for scope in fresh):
+        if green and all(_is_filtered(scope, code()) for scope in fresh) and any(code()):
             is_fresh = not self.checks.since(green[0], writes_for)
             unread = self._unread.get(Kind.TESTS)
             may_be_whole = unread and not self.checks.since(unread, writes_for).files
@@ -269,7 +273,7 @@ def _changed(since: TreeDifference, run: RunMoment, kind: Kind) -> Iterator[Find
         yield Finding(FindingKind.CHANGED_SINCE_TESTED, what, len(since.files), evidence)
 
 
-def _is_filtered(scope: Scope, code: list[str]) -> bool:
+def _is_filtered(scope: Scope, code: Iterable[str]) -> bool:
     """All the tests of the one package whose code changed are as good as the whole suite."""
     if scope.package and not scope.is_picked:
         return not all(scope.package in path.split("/") for path in code)
