@@ -13,6 +13,7 @@ from recorder.ingest.follow import POLL_SECONDS, Follower
 from recorder.ingest.hook.receipts import receipts
 from recorder.ingest.snapshots import Snapshots
 from recorder.system.folders import Folders
+from recorder.timeline.prices import load_price_list
 from recorder.vault.migrations import is_ours
 
 _GRACE_SECONDS = 2.0
@@ -39,6 +40,7 @@ def keep_snapshots(folders: Folders) -> None:
             time.sleep(_WAIT_SECONDS)
         with suppress(TimeoutError), snapshots.lock.acquire(timeout=_GRACE_SECONDS):
             guard(snapshots.take_due)
+            load_price_list()  # The follower's thread for it would keep 2 MiB more.
             with closing(Follower(archive, threading.Event(), snapshots)) as follower:
                 check_at = active_at = time.monotonic()
                 for _ in follower.ticks(guard):

@@ -242,7 +242,7 @@ def share(bench):
             screen.rest(0.5)
             later.append(screen.shows("Unlisted", screen.type("s")))
     row("`s` to link, 5 MB session", statistics.median(later), " s", "a new link each time")
-    row("The first `s` after installing", first, " s", "it starts the local host")
+    row("The first `s` after installing", first, " s", "it compiles the redactor's rules")
 
 
 ALL = (
