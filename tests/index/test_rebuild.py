@@ -56,6 +56,8 @@ def test_a_change_to_what_the_index_holds_comes_with_a_new_version(machine, monk
     # The price list's release is part of the index's version already, so it must not show here.
     listed = ModelInfo("any", None, prices=prices._own_rates(Price(3, 15, 0.3, 4, 6)).prices)
     monkeypatch.setattr(prices, "_listed_model", lambda name: listed)
+    # Its cache would mix these prices with those of other tests.
+    monkeypatch.setattr(prices, "_listed_rates", prices._listed_rates.__wrapped__)
     numbers = iter(range(10**6))
     monkeypatch.setattr("uuid.uuid4", lambda: UUID(int=next(numbers)))
     machine.sync()
