@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from recorder.changes.blame import MAX_SESSIONS, BlameSearch, Clue, Clues, Records
 from recorder.changes.git import Repository
 from recorder.index.database import Index
+from recorder.index.edits import edits_to
 from recorder.index.filters import date_of
 from recorder.index.search import made_by
 from recorder.index.sessions import detail_of, with_steps
@@ -42,8 +44,8 @@ class _IndexedRecords:
         self.session = index.session
         self.active_at = index.active_at
         self.products = index.products
-        self.edits_to = index.edits.named
-        self.changed = index.edits.changed
+        self.edits_to = partial(edits_to, index.database)
+        self.changed = index.files_changed
 
     def steps(self, id: str) -> list[Step]:
         return with_steps(self._index, id)[1]

@@ -12,9 +12,10 @@ from msgspec.structs import asdict, replace
 
 from recorder.agents import title_of
 from recorder.changes.diff import Changes
+from recorder.index.changes import changes_in
 from recorder.index.database import Index
 from recorder.index.filters import Filter, date_of, day_of
-from recorder.index.sessions import changes_in, newest_first, with_turns
+from recorder.index.sessions import newest_first, with_turns
 from recorder.model import text
 from recorder.model.checks import Standing
 from recorder.model.prompts import is_assent, is_request

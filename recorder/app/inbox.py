@@ -151,7 +151,7 @@ class Inbox:
 def _clash(index: Index, running: list[Session]) -> str:
     for one, other in combinations(running, 2):
         is_one_tree = (one.project.root, one.machine) == (other.project.root, other.machine)
-        if is_one_tree and (files := index.edits.changed_by_both(one.id, other.id)):
+        if is_one_tree and (files := index.changed_by_both(one.id, other.id)):
             both = (f"“{one_line(title_of(session), 30)}”" for session in (one, other))
             return f"Two running sessions change {some_of(files, 2)}: {' and '.join(both)}"
     return ""

@@ -9,9 +9,10 @@ from recorder.app.evidence import failure_lines
 from recorder.app.for_agents import DATA_NOTE, Censor
 from recorder.app.patterns import why_never
 from recorder.changes.patch import patch_of
+from recorder.index.changes import changes_in
 from recorder.index.filters import Filter, date_of
 from recorder.index.search import place_of, search, terms_in
-from recorder.index.sessions import changes_in, detail_of, with_steps
+from recorder.index.sessions import detail_of, with_steps
 from recorder.index.texts import fold
 from recorder.ingest.archive import Archive
 from recorder.model.checks import DELIVERY

@@ -15,7 +15,8 @@ from recorder.agents import agent_title
 from recorder.app.review import Review
 from recorder.app.secrets import secrets_of
 from recorder.changes.diff import Changes
-from recorder.index.sessions import changes_in, detail_of, with_turns
+from recorder.index.changes import changes_in
+from recorder.index.sessions import detail_of, with_turns
 from recorder.ingest.archive import Archive
 from recorder.ingest.exclude.matcher import Matcher
 from recorder.model.finding_words import as_public

@@ -16,8 +16,10 @@ from recorder.app.evidence import Mask, lines_of, mask_for, statement_of
 from recorder.changes.diff import Changes, diff_of_steps
 from recorder.changes.edits import Edit
 from recorder.changes.tree_status import CannotTell
+from recorder.index.changes import with_gaps
 from recorder.index.edits import SessionEdits
-from recorder.index.sessions import detail_of, with_gaps, with_steps
+from recorder.index.rows import disk_changes
+from recorder.index.sessions import detail_of, with_steps
 from recorder.ingest.archive import Archive
 from recorder.ingest.last_snapshot import writes_until_now
 from recorder.model import text
@@ -192,7 +194,7 @@ def _is_checked_out(archive: Archive, last: Session, branch: Branch) -> bool:
 
 def _writes(archive: Archive, is_checked_out: bool, notes: list[str], id: str) -> list[DiskChange]:
     """What the session's snapshots found, and what has changed on the disk since."""
-    writes, session = archive.index.writes(id), archive.index.session(id)
+    writes, session = disk_changes(archive.index, id), archive.index.session(id)
     if not (is_checked_out and session):
         return writes
     try:

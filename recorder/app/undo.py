@@ -10,7 +10,8 @@ import msgspec
 from recorder.changes.diff import caveat_lines, only_paths, with_own_line_ends
 from recorder.changes.edits import Splice, signed_lines, size_of
 from recorder.changes.undo import Plan, Write, carry_out, plan_restore, plan_undo
-from recorder.index.sessions import changes_of, newest_first
+from recorder.index.changes import changes_of
+from recorder.index.sessions import newest_first
 from recorder.ingest.archive import Archive
 from recorder.ingest.recent import take_in_recent
 from recorder.model.reasons import Reason

@@ -19,9 +19,10 @@ _MODULES = {
     "reports": "report",
     "review": "review",
     "search": "search",
-    "sessions": "list show stats",
+    "sessions": "list show",
     "setup": "install uninstall service doctor",
     "sharing": "share shares open visibility unshare login logout",
+    "stats": "stats",
     "status": "status",
 }
 """A command's module is imported when it is asked for, so none pays for another's libraries."""

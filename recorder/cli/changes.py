@@ -24,8 +24,8 @@ from recorder.changes.patch import header_of, patch_of
 from recorder.cli import common
 from recorder.cli.common import filter_options, iso, json_option, local_time, tell
 from recorder.cli.sessions import session_json
+from recorder.index.changes import changes_of
 from recorder.index.filters import Filter
-from recorder.index.sessions import changes_of
 from recorder.model import text
 from recorder.model.sessions import Session
 from recorder.model.text import one_line

@@ -1,4 +1,4 @@
-"""list, show and stats."""
+"""list and show."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -15,13 +15,10 @@ from recorder.cli import common
 from recorder.cli.common import filter_options, iso, json_option, local_time, open_archive, tell
 from recorder.index.filters import Filter
 from recorder.index.sessions import newest_first, said_in
-from recorder.index.stats import NOTE, Sum, bar, stats
 from recorder.model import text
 from recorder.model.checks import Check, Tests
 from recorder.model.sessions import Session
 from recorder.model.steps import Step
-
-_BAR_WIDTH = 24
 
 
 @click.command("list")
@@ -169,7 +166,6 @@ def _tests_json(tests: Tests | None) -> dict[str, int] | None:
 
 
 def _step_json(step: Step) -> dict[str, Any]:
-
     return {
         "id": step.key,
         "at": iso(step.at),
@@ -180,46 +176,4 @@ def _step_json(step: Step) -> dict[str, Any]:
         "tests": _tests_json(step.tests),
         "depth": step.depth,
         "rewound": step.rewound,
-    }
-
-
-@click.command("stats")
-@json_option
-@filter_options
-def stats_command(as_json: bool, wanted: Filter) -> None:
-    """Print cost and time by day, project, agent and model.
-
-    Example: stepreel stats --since 30d
-    """
-    found = common.ask(lambda archive: stats(archive.index, wanted))
-    if as_json:
-        groups = {
-            f"by_{group}": [{group: name} | _sum_json(part) for name, part in rows]
-            for group, rows in found.by.items()
-        }
-        common.print_json({"total": _sum_json(found.total)} | groups)
-        return
-    for group, rows in found.by.items():
-        if not rows:
-            continue
-        table: list[tuple[str, ...]] = [
-            (group.capitalize(), "Sessions", "Worked", "Waited", "Cost", "")
-        ]
-        most = max(part.priced_usd for _, part in rows)
-        for name, part in rows:
-            times = map(text.duration, (part.seconds, part.waited_seconds))
-            figures = f"{len(part.sessions):,}", *times, text.cost(part.totals)
-            table.append((name, *figures, bar(part.priced_usd, most, _BAR_WIDTH)))
-        common.print_table(table, figures=range(1, 5))
-        click.echo()
-    common.print_text(f"{found.total.line}. {NOTE}")
-
-
-def _sum_json(part: Sum) -> dict[str, Any]:
-    return {
-        "sessions": len(part.sessions),
-        "worked_seconds": round(part.seconds),
-        "waited_seconds": round(part.waited_seconds),
-        "cost_usd": part.totals.cost_usd,
-        "priced_usd": round(part.priced_usd, 4),
     }

@@ -1,67 +1,32 @@
-"""Opens the index, and reads and writes its rows about sessions as a whole."""
+"""Opens the index, and answers questions about sessions as a whole."""
 
+import json
 import os
 import sqlite3
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from recorder.index import edits, texts
+from recorder.index import texts
 from recorder.index.blobs import pack, unpack
-from recorder.index.replay import ReaderCheckpoint
 from recorder.model import Value
-from recorder.model.findings import DiskChange
 from recorder.model.sessions import Session, Turn, TurnSummary
 from recorder.model.steps import Step
 from recorder.system.errors import Problem, may_be_corruption
 from recorder.system.files import open_database, transaction
 
 _SCHEMA = Path(__file__).with_name("schema.sql").read_text("utf-8")
-SESSION_TABLES = (
-    *("segments", "costs", "places", "unplaced", "prompts", "stamps"),
-    *("products", "edits", "files", "file_states"),
-)
-
 Steps = dict[int, tuple[Step, ...]]
 """They are kept by the number of their segment."""
-
-SessionRows = dict[str, list[dict[str, Any]]]
-"""All that the index holds of one session, by table."""
 
 DRIFT = "drift"
 """The note on agents that have changed, and what to tell the person about each."""
 
 _IMPORT_PROGRESS = "import progress"
 _UNSCRUBBED = "unscrubbed"
-_SUMMARY_COLUMNS: dict[str, Callable[[Session], object]] = {
-    "title": lambda session: session.title,
-    "project": lambda session: session.project.name,
-    "root": lambda session: session.project.root,
-    "branch": lambda session: session.branch,
-    "machine": lambda session: session.machine,
-    "started_at": lambda session: session.started_at,
-    "ended_at": lambda session: session.ended_at,
-    "seen_at": lambda session: session.presence.seen_at,
-    "is_open": lambda session: session.state.is_open,
-    "verdict": lambda session: session.verdict,
-    "tests_failed": lambda session: session.totals.tests_failed,
-    "tests_failing": lambda session: session.has_failing_tests,
-    "summary": pack,
-}
-_CHECKPOINT_COLUMNS: dict[str, Callable[[ReaderCheckpoint], object]] = {
-    "agent": lambda checkpoint: checkpoint.identity and checkpoint.identity.agent,
-    "agent_session_id": lambda checkpoint: (
-        checkpoint.identity and checkpoint.identity.agent_session_id
-    ),
-    "records": lambda checkpoint: checkpoint.records,
-    "not_understood": lambda checkpoint: checkpoint.unknown + checkpoint.unreadable,
-    "has_transcript": lambda checkpoint: bool(checkpoint.streams),
-    "hooked_at": lambda checkpoint: checkpoint.hooked_at,
-    "checkpoint": pack,
-}
 
 
 class ImportProgress(Value, frozen=True):
@@ -105,7 +70,6 @@ class Index:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._db = self.database = database
         self.texts = texts.Texts(self._db)
-        self.edits = edits.EditLookup(self._db)
         self._db.execute("PRAGMA synchronous = NORMAL")
         self._db.execute("PRAGMA cache_size = -8000")
 
@@ -184,6 +148,22 @@ class Index:
             (start.lower(),),
         ).fetchall()
 
+    def files_changed(self, name: str) -> list[tuple[str, str]]:
+        """The session and the path of each file of this name that was left different.
+
+        Case does not matter, and the name may lack its suffix.
+        """
+        return self._db.execute(
+            "SELECT id, path FROM files JOIN sessions ON number = session"
+            " WHERE is_changed AND name COLLATE NOCASE BETWEEN ?1 AND ?1 || '/'"
+            " AND substr(name, length(?1) + 1, 1) IN ('', '.')",
+            (name,),
+        ).fetchall()
+
+    def changed_by_both(self, one: str, other: str) -> list[str]:
+        own = "SELECT path FROM files JOIN sessions ON number = session WHERE id = ? AND is_changed"
+        return [path for (path,) in self._db.execute(f"{own} INTERSECT {own}", (one, other))]
+
     def open_and_newest(self, number: int) -> list[Session]:
         return self.sessions(
             "number IN (SELECT number FROM sessions WHERE is_open = 1) OR number IN"
@@ -199,6 +179,14 @@ class Index:
     def session(self, id: str) -> Session | None:
         summary = self._value("SELECT summary FROM sessions WHERE id = ?", id)
         return unpack(summary, Session) if summary else None
+
+    def titles(self, ids: Iterable[str]) -> list[tuple[str, str]]:
+        """Each of these sessions' id and title."""
+        return self._db.execute(
+            "SELECT id, ifnull(title, '') FROM sessions"
+            " WHERE id IN (SELECT value FROM json_each(?))",
+            (json.dumps(list(ids)),),
+        ).fetchall()
 
     def turns(self, id: str, known: Steps | None = None, *, last: int = -1) -> list[Turn]:
         """A session's turns, or its `last` so many segments. `known` spares reading steps twice."""
@@ -222,10 +210,6 @@ class Index:
                 turns.append(Turn(outline, () if outline.inherited else tuple(steps)))
                 steps = []
         return turns
-
-    def writes(self, id: str) -> list[DiskChange]:
-        stored = self._value("SELECT checkpoint FROM sessions WHERE id = ?", id)
-        return unpack(stored, ReaderCheckpoint).writes if stored else []
 
     def log_positions(self) -> dict[str, LogPosition]:
         rows = self._db.execute("SELECT id, read_to, fingerprint FROM sessions")
@@ -268,14 +252,8 @@ class Index:
         number = self._value(query, id, log_size)
         return _Stamps(self._db, number) if number else None
 
-    def erase(self, id: str) -> None:
-        """Its row stays, empty, so that windows learn of it. `scrub` must follow."""
-        with self.writing():
-            rows = self.of(id)
-            rows.clear()
-            rows.save(None, 0, None)
-            self._db.execute("UPDATE sessions SET transcript = '' WHERE id = ?", (id,))
-            self.set_note(_UNSCRUBBED, b"")
+    def note_erasure(self) -> None:
+        self.set_note(_UNSCRUBBED, b"")
 
     @property
     def needs_scrub(self) -> bool:
@@ -301,10 +279,6 @@ class Index:
                 raise
             return False
 
-    def of(self, id: str) -> "IndexedSession":
-        """Call it inside `writing`."""
-        return IndexedSession(self._db, id, self.revision + 1)
-
     def _value(self, query: str, *values: object) -> Any:
         row = self._db.execute(query, values).fetchone()
         return row[0] if row else None
@@ -318,88 +292,3 @@ class _Stamps:
     def __contains__(self, stamp: object) -> bool:
         query = "SELECT 1 FROM stamps WHERE session = ? AND stamp = ?"
         return bool(self._db.execute(query, (self._session, stamp)).fetchone())
-
-
-class IndexedSession:
-    """One session's rows, during one transaction."""
-
-    def __init__(self, database: sqlite3.Connection, id: str, revision: int) -> None:
-        self._db = database
-        self._revision = revision
-        database.execute("INSERT OR IGNORE INTO sessions (id) VALUES (?)", (id,))
-        query = "SELECT number, read_to, checkpoint FROM sessions WHERE id = ?"
-        self._number, self.read_to, self._checkpoint = database.execute(query, (id,)).fetchone()
-
-    def checkpoint(self) -> ReaderCheckpoint | None:
-        return unpack(self._checkpoint, ReaderCheckpoint) if self._checkpoint else None
-
-    def clear(self) -> None:
-        for table in SESSION_TABLES:
-            self.run(f"DELETE FROM {table} WHERE session = ?")
-        texts.Texts(self._db).clear(self._number)
-        self.read_to, self._checkpoint = 0, None
-
-    def add_texts(self, said: Iterable[texts.Text]) -> None:
-        texts.Texts(self._db).add(self._number, said)
-
-    def add_stamps(self, stamps: Iterable[str]) -> None:
-        self.run_many("INSERT OR IGNORE INTO stamps VALUES (?, ?)", zip(stamps))
-
-    def save(
-        self, session: Session | None, read_to: int, checkpoint: ReaderCheckpoint | None
-    ) -> None:
-        row: dict[str, object] = {"read_to": read_to}
-        for name, of_session in _SUMMARY_COLUMNS.items():
-            row[name] = of_session(session) if session else None
-        for name, of_checkpoint in _CHECKPOINT_COLUMNS.items():
-            row[name] = of_checkpoint(checkpoint) if checkpoint else None
-        self._update(row)
-        if session:
-            products = [(one.lower(),) for one in (*session.commits, *session.pull_requests)]
-            self.run_many("INSERT OR IGNORE INTO products VALUES (?2, ?1)", products)
-
-    def all_rows(self) -> SessionRows:
-        found = {}
-        for table in (*SESSION_TABLES, "texts", "sessions"):
-            key = "number" if table == "sessions" else "session"
-            cursor = self.run(f"SELECT * FROM {table} WHERE {key} = ?")
-            names = [column[0] for column in cursor.description]
-            found[table] = [dict(zip(names, row, strict=True)) for row in cursor]
-        return found
-
-    def adopt(self, made: SessionRows) -> ReaderCheckpoint | None:
-        """Takes the rows that another index has made, under this one's numbers."""
-        self.clear()
-        segments: dict[int, int | None] = {}
-        for table in (*SESSION_TABLES, "texts"):
-            if not (rows := made[table]):
-                continue
-            names = [name for name in rows[0] if name not in ("session", "number")]
-            query = (
-                f"INSERT INTO {table} (session, {', '.join(names)}) VALUES (?{', ?' * len(names)})"
-            )
-            if table == "costs":
-                rows = [row | {"segment": segments[row["segment"]]} for row in rows]
-            if table == "segments":
-                for row in rows:
-                    segments[row["number"]] = self.run(query, *map(row.get, names)).lastrowid
-            else:
-                self.run_many(query, (tuple(map(row.get, names)) for row in rows))
-        [own] = made["sessions"]
-        self._update(
-            {name: own[name] for name in ("read_to", *_SUMMARY_COLUMNS, *_CHECKPOINT_COLUMNS)}
-        )
-        self.read_to, self._checkpoint = own["read_to"], own["checkpoint"]
-        return self.checkpoint()
-
-    def _update(self, row: dict[str, object]) -> None:
-        columns = ", ".join(f"{name} = ?" for name in row)
-        query = f"UPDATE sessions SET revision = ?, {columns} WHERE number = ?"
-        self._db.execute(query, (self._revision, *row.values(), self._number))
-
-    def run(self, query: str, *values: object) -> sqlite3.Cursor:
-        """The query's first parameter is the session's number."""
-        return self._db.execute(query, (self._number, *values))
-
-    def run_many(self, query: str, rows: Iterable[tuple[object, ...]]) -> None:
-        self._db.executemany(query, [(self._number, *row) for row in rows])

@@ -23,37 +23,17 @@ _MANY_EDITS = 32
 """With this many edits or more, a file's state is cached, so one more need not replay them."""
 
 
-class EditLookup:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._db = database
-
-    def named(self, name: str) -> Iterator[RecordedEdit]:
-        """Gives the edits to any file that has this name, in whatever folder."""
-        rows = self._db.execute(
-            "SELECT id, path, digest, at, marks FROM edits JOIN sessions ON number = session"
-            " WHERE name = ?",
-            (name,),
+def edits_to(database: sqlite3.Connection, name: str) -> Iterator[RecordedEdit]:
+    """Gives the edits to any file that has this name, in whatever folder."""
+    rows = database.execute(
+        "SELECT id, path, digest, at, marks FROM edits JOIN sessions ON number = session"
+        " WHERE name = ?",
+        (name,),
+    )
+    for id, path, digest, at, marks in rows:
+        yield RecordedEdit(
+            session=id, path=path, digest=digest, at=at, marks=array("I", unpack(marks, bytes))
         )
-        for id, path, digest, at, marks in rows:
-            yield RecordedEdit(
-                session=id, path=path, digest=digest, at=at, marks=array("I", unpack(marks, bytes))
-            )
-
-    def changed(self, name: str) -> list[tuple[str, str]]:
-        """The session and the path of each file of this name that was left different.
-
-        Case does not matter, and the name may lack its suffix.
-        """
-        return self._db.execute(
-            "SELECT id, path FROM files JOIN sessions ON number = session"
-            " WHERE is_changed AND name COLLATE NOCASE BETWEEN ?1 AND ?1 || '/'"
-            " AND substr(name, length(?1) + 1, 1) IN ('', '.')",
-            (name,),
-        ).fetchall()
-
-    def changed_by_both(self, one: str, other: str) -> list[str]:
-        own = "SELECT path FROM files JOIN sessions ON number = session WHERE id = ? AND is_changed"
-        return [path for (path,) in self._db.execute(f"{own} INTERSECT {own}", (one, other))]
 
 
 class SessionEdits:

@@ -104,7 +104,7 @@ def _projects_at(index: Index, folder: str | None) -> list[tuple[str, str]]:
 def changers_of(index: Index, file: str) -> frozenset[str]:
     """The sessions that left a file of this name or path different."""
     path = os.path.normpath(os.path.expanduser(file))
-    changed = index.edits.changed(file_name(path))
+    changed = index.files_changed(file_name(path))
     if not (os.path.isabs(path) or path.startswith("..")):
         end = re.compile(rf"(?:^|/){re.escape(Path(path).as_posix())}(?:\.[^/]*)?$", re.IGNORECASE)
         return frozenset(id for id, own in changed if end.search(own))

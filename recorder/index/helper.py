@@ -12,7 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from recorder.index.database import Index, SessionRows
+from recorder.index.database import Index
+from recorder.index.rows import IndexedSession, SessionRows, erase_rows
 from recorder.index.update import index_whole
 from recorder.index.version import index_version
 from recorder.system import collect_garbage_seldom
@@ -68,6 +69,6 @@ def _index(vault: Path, id: str, config: Config) -> IndexedApart | None:
     try:
         index_whole(index, config.prices, recording)
         with index.writing():
-            return IndexedApart(index_version(config), index.of(id).all_rows())
+            return IndexedApart(index_version(config), IndexedSession(index, id).all_rows())
     finally:
-        index.erase(id)
+        erase_rows(index, id)

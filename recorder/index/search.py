@@ -70,7 +70,7 @@ def search(
         for text in sorted(index.texts.block(number), key=lambda text: text.at)[::-1]:
             is_wanted = text.part == only if only else text.part != "proposal"
             folded = fold(text.body) if is_wanted and not text.inherited else ""
-            if terms[0] not in folded or any(place_of(term, folded) < 0 for term in terms):
+            if terms[0] not in folded or not _has_all(folded, terms):
                 continue
             # A hook and the transcript give the same answer under different keys.
             identity = id, text.body.strip() if text.part == "answer" else text.key
@@ -91,13 +91,12 @@ def search(
 def _rank(index: Index, candidates: list[tuple[str, int, bool]], terms: list[str]) -> None:
     changers = {id for term in terms for id in changers_of(index, term)}
     asking = {id for id, _, is_asked in candidates if is_asked}
-    titled = {id for id in asking if _is_titled(index, id, terms)}
+    titled = {id for id, title in index.titles(asking) if _has_all(fold(title), terms)}
     candidates.sort(key=lambda one: (one[0] not in titled, one[0] not in changers, not one[2]))
 
 
-def _is_titled(index: Index, id: str, terms: list[str]) -> bool:
-    title = fold(session.title) if (session := index.session(id)) else ""
-    return all(place_of(term, title) >= 0 for term in terms)
+def _has_all(folded: str, terms: list[str]) -> bool:
+    return all(place_of(term, folded) >= 0 for term in terms)
 
 
 def qualified(index: Index, query: str) -> tuple[str, list[Session] | None]:

@@ -12,7 +12,7 @@ from math import inf
 from zlib import crc32
 
 from recorder.index.blobs import pack, unpack
-from recorder.index.database import IndexedSession
+from recorder.index.rows import IndexedSession
 from recorder.model.events import Event, Prompt
 from recorder.model.sessions import TurnSummary
 from recorder.timeline.entries import SESSION, Entry, Placed, head, key_of, merge, opens_turn

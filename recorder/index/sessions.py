@@ -1,18 +1,15 @@
-"""Reads sessions, their steps and their changes from the index, as they stand now."""
+"""Reads sessions and their steps from the index, as they stand now."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from recorder.changes.diff import Caveat, Changes, diff_of_steps, turns_in
 from recorder.index.database import Index
-from recorder.index.edits import SessionEdits
 from recorder.index.filters import ALL, Filter
 from recorder.index.texts import Part
-from recorder.model.reasons import Reason
 from recorder.model.sessions import Session, Turn
-from recorder.model.steps import Status, Step, Verb
-from recorder.model.text import count, well_formed
+from recorder.model.steps import Status, Step
+from recorder.model.text import well_formed
 from recorder.system.errors import Problem
 from recorder.system.processes import is_alive
 from recorder.timeline.shown import steps_of
@@ -69,43 +66,6 @@ def detail_of(index: Index, id: str, step: Step) -> dict[Part, str]:
 def session_of(index: Index, id: str) -> Session | None:
     """A hit's, unless it was erased meanwhile."""
     return as_of_now(session) if (session := index.session(id)) else None
-
-
-def changes_of(index: Index, id: str, turn: int | None = None) -> tuple[Session, Changes]:
-    """Turns count from 1."""
-    session, steps = with_steps(index, id)
-    if turn is not None:
-        if not 1 <= turn <= len(turns := turns_in(steps)):
-            raise Problem(
-                f"This session has {count(len(turns), 'turn')}. `stepreel show` has them."
-            )
-        steps = turns[turn - 1]
-    changes = changes_in(index, id, steps)
-    if turn is not None and turn < len(turns):  # Recording stopped only in the last.
-        changes = Changes(
-            changes.files, [g for g in changes.gaps if g.reason is not Reason.STOPPED]
-        )
-    return session, changes
-
-
-def with_gaps(changes: Changes, steps: Sequence[Step], gaps: Iterable[Reason]) -> Changes:
-    """Adds the reasons of a whole session for which any file may have changed in these steps."""
-    caveats = list(changes.gaps)
-    for gap in dict.fromkeys(gaps):
-        if gap is not Reason.SUBAGENT:
-            caveats.append(Caveat(gap, steps[-1] if steps and gap is Reason.STOPPED else None))
-        elif any(step.action and step.action.verb is Verb.DELEGATE for step in steps):
-            caveats.append(Caveat(gap, None))
-    return Changes(changes.files, caveats)
-
-
-def changes_in(index: Index, id: str, steps: Sequence[Step]) -> Changes:
-    """`steps` are some of that session's, in order of time."""
-    changes, session = (
-        diff_of_steps(steps, SessionEdits(index.database, id).load),
-        index.session(id),
-    )
-    return with_gaps(changes, steps, session.gaps if session else ())
 
 
 def sessions_named(index: Index, name: str) -> list[Session]:

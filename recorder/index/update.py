@@ -12,6 +12,7 @@ from recorder.changes.touches import named_in, touches_of, with_touches
 from recorder.index.database import Index
 from recorder.index.edits import SessionEdits
 from recorder.index.replay import ReaderCheckpoint, Replay, is_outdated
+from recorder.index.rows import IndexedSession
 from recorder.index.segments import Segments
 from recorder.index.texts import Part, Text
 from recorder.model.events import (
@@ -55,7 +56,7 @@ def update_index(
     """Read on in the log, for one transaction. Returns None if more is left."""
     identity, read_to = recording.identity, recording.size
     with index.writing():
-        rows = index.of(recording.id)
+        rows = IndexedSession(index, recording.id)
         if not identity or identity.agent not in AGENTS:
             rows.save(None, read_to, None)
             return ReaderCheckpoint()

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 
 from recorder.index.database import delete_index
+from recorder.index.rows import erase_rows
 from recorder.ingest import orphan_payloads
 from recorder.ingest.archive import Archive
 from recorder.model.sessions import Session
@@ -45,7 +46,7 @@ def erase(archive: Archive, ids: Collection[str]) -> None:
         try:
             with archive.writing():
                 for id in ids:
-                    archive.index.erase(id)
+                    erase_rows(archive.index, id)
                 archive.index.scrub()
         except (OSError, sqlite3.Error) as error:
             if not is_out_of_room(error):

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from recorder.index.helper import Helper, IndexedApart
 from recorder.index.replay import ReaderCheckpoint
+from recorder.index.rows import IndexedSession
 from recorder.index.version import index_version
 from recorder.ingest.archive import Archive
 from recorder.ingest.loop import IngestLoop, Job
@@ -117,4 +118,4 @@ class IndexQueue:
         if not is_same or archive.index.has_read(id):
             return None
         with archive.index.writing():
-            return archive.index.of(id).adopt(made.rows)
+            return IndexedSession(archive.index, id).adopt(made.rows)

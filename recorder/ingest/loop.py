@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from recorder.agents.kit.stores import Source, fingerprint
 from recorder.index.replay import ReaderCheckpoint
+from recorder.index.rows import IndexedSession
 from recorder.index.update import update_index
 from recorder.ingest import spool
 from recorder.ingest.archive import Archive
@@ -177,7 +178,7 @@ class IngestLoop:
             if source.files:
                 index.set_transcript(id, source.home / source.files[0])
             if source.extract:  # Not in the vault, where they could outlast damage to their rows.
-                index.of(id).add_stamps(source.extract.covers)
+                IndexedSession(index, id).add_stamps(source.extract.covers)
 
 
 def _finish(job: Job) -> None:

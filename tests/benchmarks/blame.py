@@ -18,6 +18,7 @@ from pathlib import Path
 
 from recorder.app.blame import blame
 from recorder.changes.git import Repository
+from recorder.index.edits import edits_to
 from recorder.ingest.archive import Archive
 from recorder.ingest.history import import_history
 from recorder.system.errors import Problem
@@ -53,7 +54,7 @@ def judge(index, hash, right):
         )
         return "another, whose transcript shows it making the commit" if is_proven else "wrong"
     names = {Path(path).name for path in Repository(Path.cwd()).commit(hash).lines}
-    editors = {edit.session for name in names for edit in index.edits.named(name)}
+    editors = {edit.session for name in names for edit in edits_to(index.database, name)}
     has_edits = any(index.session(id).agent_session_id in right for id in editors)
     return "none" if has_edits else "none, and the key's transcripts edit none of its files"
 

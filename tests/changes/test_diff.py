@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from recorder.changes.patch import patch_of
-from recorder.index.sessions import changes_of
+from recorder.index.changes import changes_of
 from recorder.model.sessions import Net
 from tests.support.claude import Transcript
 from tests.support.editing import Editor, files_of, git, hunks_of, repository

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from recorder.index.sessions import changes_of
+from recorder.index.changes import changes_of
 from recorder.model.reasons import Reason
 from recorder.model.sessions import Net
 from recorder.model.steps import Reach

@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from recorder.index.database import Index
+from recorder.index.rows import IndexedSession
 from recorder.index.segments import Segments
 from recorder.model.events import Ask, Call, Ending, Message, Origin, Prompt, Reply, Result, Seen
 from recorder.model.sessions import Project
@@ -23,7 +24,7 @@ def index(tmp_path):
 
 
 def add(index, id, *batches):
-    stored = Segments(index.of(id), {})
+    stored = Segments(IndexedSession(index, id), {})
     for events in batches:
         stored.add([(key_of(event), event) for event in events])
     sums, facts = stored.save()

@@ -10,7 +10,8 @@ import msgspec
 import pytest
 
 from recorder.app.control import forget
-from recorder.index.database import IndexedSession, delete_index
+from recorder.index.database import delete_index
+from recorder.index.rows import IndexedSession
 from recorder.ingest import index_queue
 from recorder.ingest.history import import_history
 from recorder.vault.labels import SessionRef

@@ -8,7 +8,7 @@ import time
 import uuid
 
 from recorder.changes.patch import patch_of
-from recorder.index.sessions import changes_of
+from recorder.index.changes import changes_of
 from recorder.ingest.loop import IngestLoop
 from recorder.ingest.snapshots import Snapshots
 from recorder.vault.labels import SessionRef

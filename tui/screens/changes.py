@@ -12,7 +12,7 @@ from textual.widgets import Static
 from recorder.app import undo
 from recorder.app.inbox import News
 from recorder.changes.diff import Caveat, ChangedFile, place_of, turns_in
-from recorder.index.sessions import changes_of
+from recorder.index.changes import changes_of
 from recorder.model import text
 from recorder.model.steps import Step
 from recorder.system.desktop import editor_command
