@@ -38,14 +38,14 @@ def recall(archive: Archive, query: str, wanted: Filter) -> str:
     is_allowed = cache(lambda id: not why_never(archive.folders, id))
     censor = cache(lambda id: Censor(archive, timeline(id)[0]))
     episodes: dict[tuple[str, str], str] = {}
-    for hit in search(index, query, each=_HITS, sessions=_SESSIONS, among=among, only="output"):
+    for hit in search(index, query, each=_HITS, sessions=_SESSIONS, among=among, only="failures"):
         session, steps = timeline(id := hit.session_id)
         cure = _cure(steps, hit.step)
         if cure and (id, cure[-1].key) not in episodes and is_allowed(id):
             episodes[id, cure[-1].key] = _episode(archive, session, cure, terms, censor(id))
             if len(episodes) == _EPISODES:
                 break
-    prompts = search(index, query, each=1, among=among, only="prompt")
+    prompts = search(index, query, each=1, among=among, only="prompts")
     requests = []
     for hit in islice((hit for hit in prompts if is_allowed(hit.session_id)), _REQUESTS):
         said = index.texts.of_step(id := hit.session_id, hit.step)[-1].body

@@ -125,10 +125,11 @@ CREATE TABLE texts (
     session INTEGER,
     at REAL,
     is_asked INTEGER,                   -- It holds only requests and titles.
+    has_failure INTEGER,                -- It holds the output of a check that failed.
     keys BLOB,
     block BLOB
 );
-CREATE INDEX texts_by_session ON texts (session, at, is_asked);
+CREATE INDEX texts_by_session ON texts (session, at, is_asked, has_failure);
 CREATE TABLE vocabulary (
     in_fts INTEGER,                     -- The last block that `words` has.
     listed INTEGER,                     -- The last block whose words are in this list.

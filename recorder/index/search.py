@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
+from typing import Literal
 
 from recorder.index.database import Index
 from recorder.index.filters import changers_of
 from recorder.index.sessions import newest_first
-from recorder.index.texts import ASKED, SHORTEST_PART, Part, Text, fold
+from recorder.index.texts import SHORTEST_PART, Candidate, Part, Text, fold
 from recorder.model import Value
 from recorder.model.sessions import Session
 from recorder.model.text import printable, well_formed
@@ -43,14 +44,14 @@ def search(
     each: int,
     sessions: int | None = None,
     among: Container[str] | None = None,
-    only: Part | None = None,
+    only: Literal["prompts", "failures"] | None = None,
     is_stale: Callable[[], bool] = lambda: False,
 ) -> Iterator[Hit]:
     """Steps that have every term, at most `each` of so many `sessions`.
 
     Sessions with the terms in their title come first, then those that changed a file that a term
     names, then requests, and then all else. Among equals the newest comes first. With `only`,
-    just that part of each step is searched, and all are equals.
+    just the prompts or the output of failed checks are searched, and all are equals.
     """
     if not (terms := [_as_printed(index, term) for term in terms_in(query)]):
         return
@@ -58,18 +59,19 @@ def search(
     seen = set()
     candidates = index.texts.candidates(terms)
     if only:
-        candidates = [one for one in candidates if one[2] == (only in ASKED)]
+        candidates = [
+            one for one in candidates if (one.is_asked if only == "prompts" else one.has_failure)
+        ]
     else:
         _rank(index, candidates, terms)
-    for id, number, _ in candidates:
+    for id, number, *_ in candidates:
         if is_stale():
             return
         is_full = found[id] == each if id in found else len(found) == sessions
         if is_full or (among is not None and id not in among):
             continue
         for text in sorted(index.texts.block(number), key=lambda text: text.at)[::-1]:
-            is_wanted = text.part == only if only else text.part != "proposal"
-            folded = fold(text.body) if is_wanted and not text.inherited else ""
+            folded = fold(text.body) if _is_searched(text, only) else ""
             if terms[0] not in folded or not _has_all(folded, terms):
                 continue
             # A hook and the transcript give the same answer under different keys.
@@ -88,11 +90,23 @@ def search(
                     break
 
 
-def _rank(index: Index, candidates: list[tuple[str, int, bool]], terms: list[str]) -> None:
+def _is_searched(text: Text, only: str | None) -> bool:
+    if text.inherited or text.part == "proposal":
+        return False
+    return text.part == "prompt" if only == "prompts" else text.is_failure or not only
+
+
+def _rank(index: Index, candidates: list[Candidate], terms: list[str]) -> None:
     changers = {id for term in terms for id in changers_of(index, term)}
-    asking = {id for id, _, is_asked in candidates if is_asked}
+    asking = {one.session_id for one in candidates if one.is_asked}
     titled = {id for id, title in index.titles(asking) if _has_all(fold(title), terms)}
-    candidates.sort(key=lambda one: (one[0] not in titled, one[0] not in changers, not one[2]))
+    candidates.sort(
+        key=lambda one: (
+            one.session_id not in titled,
+            one.session_id not in changers,
+            not one.is_asked,
+        )
+    )
 
 
 def _has_all(folded: str, terms: list[str]) -> bool:

@@ -13,7 +13,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -54,6 +54,17 @@ class Text(Value, frozen=True):
     """It is not searched, but may hold a secret that the session knows."""
     goes_on: bool = False
     """It is a further stretch of the text before it. FTS5 holds all words of a block in memory."""
+    is_failure: bool = False
+    """It is the output of a step in which a check failed."""
+
+
+class Candidate(NamedTuple):
+    """A block that may have a match."""
+
+    session_id: str
+    number: int
+    is_asked: bool
+    has_failure: bool
 
 
 def fold(text: str) -> str:
@@ -72,8 +83,9 @@ class Texts:
         for block in chain(asked, _blocks(text for text in every if text.part not in ASKED)):
             keys = b"".join({_checksum(text.key): 0 for text in block})
             at = max(text.at for text in block)
-            row = session, at, block[0].part in ASKED, keys, pack(block, _LEVEL)
-            self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?)", row)
+            holds = block[0].part in ASKED, any(text.is_failure for text in block)
+            row = session, at, *holds, keys, pack(block, _LEVEL)
+            self._db.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
 
     def add_words(
         self, least: int = _WORDS_AT_ONCE_BYTES, is_awaited: Callable[[], bool] = lambda: False
@@ -159,11 +171,8 @@ class Texts:
             (id,),
         ).fetchall()
 
-    def candidates(self, terms: Iterable[str]) -> list[tuple[str, int, bool]]:
-        """The session and number of each block that may have all these terms, newest first.
-
-        Each also says whether it holds requests and titles.
-        """
+    def candidates(self, terms: Iterable[str]) -> list[Candidate]:
+        """Each block that may have all these terms, newest first."""
         up_to, words = self._db.execute("SELECT listed, words FROM vocabulary").fetchone()
         listed = unpack(words, bytes, compressed=True) if words else b""
         queries = (query for term in terms for query in _queries_for(term, listed) if query)
@@ -174,11 +183,11 @@ class Texts:
         # Unlike a join, these two read no table, only an index of each.
         ids = dict(self._db.execute("SELECT number, id FROM sessions WHERE seen_at IS NOT NULL"))
         blocks = self._db.execute(
-            f"SELECT session, number, is_asked FROM texts INDEXED BY texts_by_session {having}"
-            " ORDER BY at DESC, 2 DESC",
+            "SELECT session, number, is_asked, has_failure FROM texts"
+            f" INDEXED BY texts_by_session {having} ORDER BY at DESC, 2 DESC",
             (match,) if match else (),
         )
-        return [(ids[of], number, bool(asked)) for of, number, asked in blocks if of in ids]
+        return [Candidate(ids[of], *block) for of, *block in blocks if of in ids]
 
 
 def _queries_for(term: str, listed: bytes) -> Iterator[str]:

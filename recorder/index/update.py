@@ -145,6 +145,7 @@ def _add(
                 keyed.append((SESSION, told))
         keyed.append((key := key_of(short), short))
         about = event.invocation.subject if isinstance(event, ToolFact) and event.invocation else ""
+        is_red = isinstance(short, Result) and not all(run.passed for run in short.runs or ())
         for part, body in _parts(event, about):
             if (
                 body
@@ -161,6 +162,7 @@ def _add(
                         body=text,
                         about=about,
                         inherited=event.inherited,
+                        is_failure=is_red and part == "output",
                     )
                 )
     changed = segments.add(keyed)

@@ -128,6 +128,16 @@ def test_recall_passes_on_no_skip_as_a_fix(machine):
     assert ("+rate = 2" in said, "pytest -q" in said, "skip" in said) == (True, True, False)
 
 
+def test_many_later_mentions_do_not_hide_a_fix_from_recall(machine):
+    session = Transcript(machine, "Make it work.").bash("pytest", RED, 1)
+    session.edit("cart.py", "rates['walrus_rate']", "rates.get('walrus_rate')").pytest(3)
+    for number in range(100):
+        session.bash(f"cat log{number}", ERROR)
+    session.answer()
+    machine.sync()
+    assert "+rates.get(" in machine.run("recall", "walrus_rate", "--all-projects").stdout
+
+
 def test_recall_keeps_to_its_size(machine):
     for _ in range(8):
         session = Transcript(machine, "walrus " * 300).bash(
