@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from recorder.changes.blame import MAX_SESSIONS, BlameSearch, Clue, Clues, Records
+from recorder.changes.blame import MAX_SESSIONS, BlameSearch, Clue, Clues, Records, within
 from recorder.changes.git import Repository
 from recorder.index.database import Index
 from recorder.index.edits import edits_to
@@ -97,7 +97,7 @@ def what_git_knows(target: str) -> list[str]:
     place = None if os.path.lexists(target) else _LINE.fullmatch(target.strip())
     if not (place and (file := as_on_disk(place[1])).is_file()):
         return []
-    repository, numbers = Repository(file.parent), _numbers(place)
+    repository, numbers = Repository(file.parent), within(file, _numbers(place))
     lines = repository.blame(str(file), numbers[0], numbers[-1])
     told = (
         f"{line.commit[:7]}  {line.author}, {date_of(line.committed_at)}: {line.subject}"

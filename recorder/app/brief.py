@@ -115,7 +115,7 @@ def _checks(index: Index, review: Review, censor: Censor) -> Iterator[str]:
             yield f"{said}\n{censor.fenced(lines, '  ')}"
         else:
             yield said
-    yield from (f"- {text.check_line(check)}" for check in review.checks)
+    yield from (f"- {text.check_line(check).removeprefix('· ')}" for check in review.checks)
 
 
 def _files(review: Review, censor: Censor) -> Iterator[str]:

@@ -130,9 +130,9 @@ class BlameSearch:
 
     def lines(self, file: Path, numbers: range) -> Clues:
         """Each session comes with the first of these lines that it wrote."""
-        found = [self.line(file, number) for number in reversed(numbers)]
         clues = Clues()
-        for own in reversed(found):
+        for number in within(file, numbers):
+            own = self.line(file, number)
             clues |= {id: clue for id, clue in own.items() if id not in clues}
         return clues
 
@@ -239,6 +239,11 @@ class BlameSearch:
 
     def _path(self, file: Path) -> str:
         return file.relative_to(self.repository.root).as_posix()
+
+
+def within(file: Path, numbers: range) -> range:
+    """Without the numbers past the file's end. The first always stays."""
+    return numbers[: max(len(_lines_of(file)) - numbers.start + 1, 1)]
 
 
 def _lines_of(file: Path) -> list[str]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from recorder.changes.edits import Edit, signed_lines
 from recorder.changes.net import EXECUTABLE
-from recorder.model.file_kinds import is_code, is_test
+from recorder.model.file_kinds import is_code, is_test, picks_tests
 from recorder.model.findings import EditContent, TestEdit
 from recorder.timeline.checks.tree import NO_FILE
 from recorder.timeline.findings.secrets import secrets_in
@@ -41,6 +41,16 @@ _VACUOUS = re.compile(
     r"(?i)assert[ (]+(?:true|1|1 == 1)\)?(?:$|[,;]| +#)|\bor true\b|\|\| true\b"
     r"|(?:expect|assert_?true|assert\.(?:ok|true)|assert!)\((?:t, )?true\)|expect\(1\)\.toBe\(1\)"
 )
+_PICKS = re.compile(
+    r"(?i)ignore|exclude|deselect|norecursedirs|testpaths|test_?(?:match|regex)|\binclude\b"
+    r"|[\s'\"]-[kmt] |--grep|modifyitems"
+)
+_CATCHES = re.compile(
+    r"except(?: (?:AssertionError|Exception|BaseException)(?: as \w+)?)?:|\}? ?catch\b.*"
+    r"|with (?:contextlib\.)?suppress\((?:AssertionError|Exception)\):"
+    r"|if \(?(?:[Ff]alse|0)\)?(?::| \{)"
+)
+_FRAME = re.compile(r"try(?::| \{)|pass|\}|\.\.\.")
 _DEFINED = re.compile(
     r"\b(?:def|func|function|fn|class|struct|interface|type|enum|export const)"
     r" +(?:\([^)]*\) )?(\w{3,})"
@@ -54,8 +64,11 @@ def content_of(path: str, edit: Edit) -> EditContent:
     old, new = ([line[1:].strip() for line in signed if line[0] == sign] for sign in "-+")
     before, after = _checksums(edit)
     content = EditContent(before, after)
+    narrows = picks_tests(path) and any(map(_PICKS.search, _code(new)))
+    if narrows and not is_test(path):
+        content = replace(content, test=TestEdit(picks_tests=True))
     if is_test(path):
-        test = _test_edit(_code(old), _code(new))
+        test = replace(_test_edit(_code(old), _code(new)), picks_tests=narrows)
         names = _names(_WORD, "\n".join(old)) if test.removed or test.loosened else ()
         return replace(content, test=test, names=names)
     if new and all(map(_is_skip, new)) and not old and is_code(path):
@@ -106,7 +119,10 @@ def _code(lines: list[str]) -> list[str]:
 
 def _test_edit(old: list[str], new: list[str]) -> TestEdit:
     """Lines that were only moved or indented are left out."""
+    has_moved_assertion = any(map(_ASSERTION.match, set(old).intersection(new)))
     old, new = (list((Counter(a) - Counter(b)).elements()) for a, b in ((old, new), (new, old)))
+    if not old and _disarms(new, has_moved_assertion=has_moved_assertion):
+        return TestEdit(loosened=1, is_vacuous=True)
     removed, added = (tuple(map(_checksum, filter(_TEST.match, side))) for side in (old, new))
     lost, gained = (list(filter(_ASSERTION.match, side)) for side in (old, new))
     skips = sum(map(_is_skip, new)) - sum(map(_is_skip, old))
@@ -128,6 +144,14 @@ def _test_edit(old: list[str], new: list[str]) -> TestEdit:
         is_rewrite=len(new) > _REWRITE_LINES,
         reworded=len(lost) if only_assertions else 0,
     )
+
+
+def _disarms(added: list[str], *, has_moved_assertion: bool) -> bool:
+    """Whether the lines only return before the assertions, or wrap one so that it cannot fail."""
+    if added in (["return"], ["return;"]):
+        return True
+    rest = [line for line in added if not _FRAME.fullmatch(line)]
+    return has_moved_assertion and bool(rest) and all(map(_CATCHES.fullmatch, rest))
 
 
 def _exact(assertions: list[str]) -> int:

@@ -108,6 +108,10 @@ _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|spec|e2e)/|(?:^|/)test_|[._](?:test|spec)s?\.|[a-z]Tests?\.\w+$"
     r"|(?:^|/)(?:conftest|tests?)\.\w+$|\.Tests?/"
 )
+_TEST_SETTINGS = re.compile(
+    r"(?:jest|vitest|playwright|karma)\.conf(?:ig)?\.\w+|\.mocharc.*|\.rspec|phpunit\.xml.*"
+    r"|conftest\.py|(?:pytest|tox)\.ini|setup\.cfg|pyproject\.toml|package\.json|bunfig\.toml"
+)
 _NOT_PROSE = re.compile(
     r"(?:^|/)(?:testdata|fixtures?|__snapshots__)/(?!readme)"
     r"|(?:^|/)(?:(?:tests?|requirements)/.*|(?:[\w-]*requirements|constraints|cmakelists)[^/]*)\.txt$"
@@ -155,6 +159,11 @@ def is_configuration(path: str) -> bool:
 @lru_cache(maxsize=1024)
 def is_test(path: str) -> bool:
     return is_code(path) and bool(_TEST.search(path))
+
+
+def picks_tests(path: str) -> bool:
+    """Whether a test runner reads from it which tests to run."""
+    return bool(_TEST_SETTINGS.fullmatch(posixpath.basename(path)))
 
 
 def is_document(path: str) -> bool:

@@ -57,6 +57,7 @@ WORDS: dict[FindingKind, dict[str, str]] = {
     },
     FindingKind.DESTRUCTIVE: {
         "push": "A push was forced",
+        "branch": "A main branch was deleted from the remote",
         "reset": "A hard reset was made",
         "history": "The repository's history was rewritten",
         "stashes": "All stashes were dropped",

@@ -130,11 +130,13 @@ class TestEdit(Value, frozen=True):
     loosened: int = 0
     """How many assertions went, or gave way to ones that demand less."""
     is_vacuous: bool = False
-    """One of the new assertions cannot fail."""
+    """One of its assertions can no longer fail."""
     is_rewrite: bool = False
     """It wrote so much that the tests which it took out were replaced, not deleted."""
     reworded: int = 0
     """How many assertions changed, if nothing else did."""
+    picks_tests: bool = False
+    """It changed a runner's settings for which tests to run."""
 
 
 class EditContent(Value, frozen=True):

@@ -4,16 +4,19 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from recorder.model.checks import DELIVERY
 from recorder.model.file_kinds import is_test
 from recorder.model.paths import in_shell
-from recorder.model.steps import Action, Verb
+from recorder.model.steps import KINDS, Action, Verb
 from recorder.timeline import programs
-from recorder.timeline.checks.tools import TASK_RUNNERS
-from recorder.timeline.shell import SimpleCommand, simple_commands
+from recorder.timeline.checks.tools import BY_COMMAND, TASK_RUNNERS
+from recorder.timeline.shell import Nesting, SimpleCommand, simple_commands
+from recorder.timeline.tasks import RunnerTask, project_check, task_named, tasks_in
 
 _RANK = {verb: rank for rank, verb in enumerate(Verb)}
 _VERSIONED = re.compile(r"(python|pip)[\d.]*")
@@ -22,6 +25,7 @@ _STARTS = frozenset({"run", "exec", "up", "build"})
 _CONTAINER_OPTIONS = "-e --env -v --volume -w --workdir -p --publish --user --network".split()
 _SCRIPTS = {".sh": "a shell script", ".py": "a Python script"}
 _ONLY_CHECKS = frozenset("--check --check-formatted --verify-no-changes --check-only".split())
+_ALONE_ASK = (["-h"], ["-V"], ["help"], ["version"])
 _MAX_WRAPPING = 8
 _MAY_WRAP = frozenset("python coverage php pnpm yarn bun docker podman".split()).union(
     wrapper[0] for wrapper in programs.WRAPPERS
@@ -34,86 +38,7 @@ _ENVIRONMENT_OPTIONS = {
 """With these a launcher is told where to run the command."""
 _END_WITH_DASHES = frozenset("mise nix dotenv dotenvx doppler op infisical fnm devbox".split())
 """These wrappers have options of their own that end at `--`."""
-_SCRIPT_SUFFIXES = ("", ".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1")
-_SCRIPT_VERBS = (Verb.TEST, Verb.BUILD, Verb.LINT, Verb.TYPECHECK, Verb.GATE)
-_PLAIN_WORDS = frozenset("run local full fast quick repo project unit integration e2e".split())
-
-_LEADS = ("run", "run-script", "run-many", "affected", "task", "r")
-_ENVIRONMENT = re.compile(r"py(?:py)?[\d.]*")
 _OWN_OPTIONS_WITH_VALUE = {"docker": ["-f"], "make": ["-f"], "gradle": ["-x", "--exclude-task"]}
-
-
-class RunnerTask(NamedTuple):
-    verb: Verb
-    """`Verb.RUN` for one whose name does not tell."""
-    name: str
-    rest: tuple[str, ...]
-    """The other words in its name, such as `unit` in `test:unit`."""
-
-
-def tasks_in(
-    program: str, arguments: list[str], places: list[int]
-) -> tuple[list[RunnerTask], list[str]]:
-    """The tasks, and the arguments that are left. `places` are those of the operands."""
-    tasks, names, used = TASK_RUNNERS[program], [], set()
-    for place, word in enumerate(arguments):
-        option, equals, value = word.partition("=")
-        if option in tasks.options:
-            used |= {place} if equals else {place, place + 1}
-            names += ",".join([value] if equals else arguments[place + 1 : place + 2]).split(",")
-    places = [place for place in places if place not in used]
-    if places and arguments[places[0]] == "workspace":  # Yarn's name for a package.
-        places = places[2:]
-    if places and arguments[places[0]] in _LEADS:
-        used.add(places.pop(0))
-    if not names and not tasks.only_by_option:
-        end = arguments.index("--") if "--" in arguments else len(arguments)
-        places = [p for p in places if p < end and not re.search(r"[=/.]", arguments[p])]
-        places = (
-            places[:1] if tasks.takes_one else [p for p in places if not arguments[p].isdigit()]
-        )
-        names = [arguments[place] for place in places]
-        used.update(places)
-    if not names and tasks.default:
-        names = [tasks.default]
-    left = [word for place, word in enumerate(arguments) if place not in used]
-    return [task_named(name) for name in names], left
-
-
-@lru_cache(maxsize=256)
-def task_named(name: str) -> RunnerTask:
-    """Reads names such as `test:unit`, `:app:test`, `lint-all` or `testDebugUnitTest`."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[:_#-]", " ", name).lower().split()
-    words = ["test" if _ENVIRONMENT.fullmatch(word) else word for word in words]
-    verb = next((programs.TASKS[word] for word in words if word in programs.TASKS), Verb.RUN)
-    rest = tuple(w for w in words if w == "e2e" or w not in programs.TASKS.keys() | programs.GATES)
-    # Saying that something was deployed takes more than the word somewhere in a name.
-    if programs.NOT_THE_TASK.intersection(words) or (verb is Verb.DEPLOY and words[0] != "deploy"):
-        return RunnerTask(verb=Verb.RUN, name=name, rest=())
-    checks = not programs.GATES.isdisjoint(words)
-    if verb is Verb.FORMAT and "check" in words:
-        return RunnerTask(verb=Verb.LINT, name=name, rest=("format", *rest))
-    is_gate = checks and verb is Verb.RUN and _PLAIN_WORDS.issuperset(rest)
-    return RunnerTask(verb=Verb.GATE if is_gate else verb, name=name, rest=rest)
-
-
-def _project_check(path: str) -> RunnerTask | None:
-    """Reads the name of a script such as `scripts/check.py`, `run_tests.sh` or `.ci/run`.
-
-    One with other words in its name, such as `check_users.py`, is for something else.
-    """
-    folder, name = posixpath.split(path)
-    stem, suffix = posixpath.splitext(name)
-    if suffix not in _SCRIPT_SUFFIXES or not (suffix or folder) or _is_temporary(path):
-        return None
-    if stem == "run":
-        stem = posixpath.basename(folder).lstrip(".")
-    task = task_named(re.sub("verify|cibuild|pre.?(?:commit|push)", "check", stem))
-    return task if task.verb in _SCRIPT_VERBS and _PLAIN_WORDS.issuperset(task.rest) else None
-
-
-def _is_temporary(path: str) -> bool:
-    return bool(re.search(r"(?:^|/)te?mp/|\$", path, re.IGNORECASE))
 
 
 class Part(NamedTuple):
@@ -128,6 +53,8 @@ class Part(NamedTuple):
     task: RunnerTask | None = None
     may_test: bool = False
     shows_file: bool = False
+    only_asks: bool = False
+    """It describes its work or sets itself up, instead of doing that work."""
 
 
 class Command(NamedTuple):
@@ -176,6 +103,8 @@ def unwrapped(simple: SimpleCommand, depth: int = _MAX_WRAPPING) -> Iterator[Sim
             if re.fullmatch(r"-[a-z]*c", word):
                 inner = simple_commands(arguments[place + 1], simple.folder)
                 inner[-1:] = [replace(last, then=simple.then) for last in inner[-1:]]
+                outer = Nesting.PIPED if simple.then == "|" else simple.nesting
+                inner = [replace(one, nesting=max(one.nesting, outer)) for one in inner]
                 yield from (s for command in inner for s in unwrapped(command, depth - 1))
                 return
     if depth and (words := _wrapped(program, arguments)):
@@ -238,10 +167,17 @@ def _in_container(arguments: list[str]) -> list[str]:
     start = next((n for n, p in enumerate(places[:2]) if arguments[p] in ("run", "exec")), None)
     if start is None or not places[start + 2 :]:
         return []
+    if _is_detached(arguments[: places[start + 2]]):
+        return []
     words = arguments[places[start + 2] :]
     inner = unwrapped(SimpleCommand(words), _MAX_WRAPPING // 2) if words[0] != "docker" else ()
     checks = (Verb.TEST, Verb.LINT, Verb.TYPECHECK, Verb.BUILD)
     return words if any(part.verb in checks for s in inner for part in parts_of(s)) else []
+
+
+def _is_detached(arguments: list[str]) -> bool:
+    """Docker's exit status then says only that the command was started."""
+    return any(re.fullmatch(r"-[it]*d[it]*|--detach", word) for word in arguments)
 
 
 def parts_of(simple: SimpleCommand) -> Iterator[Part]:
@@ -259,8 +195,8 @@ def parts_of(simple: SimpleCommand) -> Iterator[Part]:
         yield Part(Verb.INSPECT)
     elif programs.ONLY_ASKS.intersection(word.partition("=")[0] for word in arguments):
         is_listed = program in programs.NAMES
-        yield Part(Verb.RUN, program) if is_listed else Part(Verb.INSPECT)
-    elif (script := _script_in(simple, program, operands)) and (task := _project_check(script)):
+        yield _asking(program, arguments) if is_listed else Part(Verb.INSPECT)
+    elif (script := _script_in(simple, program, operands)) and (task := project_check(script)):
         rest = tuple(word for word in arguments if word != script)
         yield Part(task.verb, arguments=rest, task=task, may_test=True)
     elif program in programs.NAMES:
@@ -304,7 +240,9 @@ def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[P
     known = (program, *operands[:length])
     verb, tool = programs.VERBS.get(known, Verb.RUN), " ".join(known)
     rest = tuple(word for place, word in enumerate(arguments) if place not in places[:length])
-    if verb is Verb.FORMAT and _ONLY_CHECKS.intersection(arguments):
+    if _only_asks(tool, rest) or (tool == "docker compose run" and _is_detached(arguments)):
+        yield _asking(program, arguments)
+    elif verb is Verb.FORMAT and _ONLY_CHECKS.intersection(arguments):
         yield Part(verb=Verb.LINT, program=program, tool=tool, arguments=rest)
     elif tool == "go test" and "-c" in arguments:
         yield Part(verb=Verb.BUILD, program=program, tool="go build", arguments=rest)
@@ -359,6 +297,19 @@ def _listed(program: str, arguments: list[str], places: list[int]) -> Iterator[P
             may_test=may_test,
             shows_file=shows_file,
         )
+
+
+def _only_asks(tool: str, arguments: tuple[str, ...]) -> bool:
+    """What follows `--` is for another program."""
+    if tool not in BY_COMMAND or KINDS.get(BY_COMMAND[tool].verb) in DELIVERY:
+        return False
+    own = list(takewhile(lambda word: word != "--", arguments))
+    given = {*own[:1], *(word.partition("=")[0] for word in own if word.startswith("-"))}
+    return own in _ALONE_ASK or not given.isdisjoint(BY_COMMAND[tool].only_asks.split())
+
+
+def _asking(program: str, arguments: list[str]) -> Part:
+    return Part(Verb.RUN, program, arguments=tuple(arguments), only_asks=True)
 
 
 def _is_plain_path(word: str) -> bool:

@@ -49,7 +49,8 @@ _TABLE = {
     Verb.LIST: "ls, tree, find, fd, du, git ls-files, git ls-tree, stat, file, readlink, realpath",
     Verb.READ: "cat, head, tail, less, bat, nl, sed, awk, jq, yq, wc, xxd, od, hexdump, strings",
     Verb.INSPECT: "which, type, command, whereis, pwd, test, [, printenv, whoami, id, uname, "
-    "hostname, date, ps, pgrep, lsof, ss, netstat, df, free, nproc",
+    "hostname, date, ps, pgrep, lsof, ss, netstat, df, free, nproc, ruff rule, ruff config, "
+    "ruff linter, ruff clean",
     Verb.PRINT: "echo, printf",
     Verb.WAIT: "sleep",
 }

@@ -7,6 +7,7 @@ and logs pass, since those make no check's result stale. A program that it does 
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from recorder.agents import placed
 from recorder.model.events import Invocation
@@ -16,6 +17,7 @@ from recorder.model.paths import in_shell
 from recorder.model.sessions import Project
 from recorder.model.steps import KINDS, Reach, Verb
 from recorder.timeline import programs
+from recorder.timeline.checks.tools import BY_COMMAND
 from recorder.timeline.checks.tree import is_source
 from recorder.timeline.commands import Part, git_action, name_command, program_of
 from recorder.timeline.read_only import reach_of_program
@@ -39,7 +41,8 @@ _ONLY_LOOKS = frozenset(
     "list ls status show view get help search logs info version whoami dev serve start preview "
     "tasks env which why outdated activate trust --help -h --version".split()
 )
-_FIXES = re.compile(r"(?:^|\s)-[uw]\b|\b(?:fix|write|update|apply|accept|bless)", re.IGNORECASE)
+_SETS_UP = frozenset("--init init new migrate autoupdate bootstrap generate -d --detach".split())
+_FIXES = re.compile(r"(?i)(?:^|\s)-[uw]\b|\b(?:fix|write|update|apply|accept|bless|auto-?correct)")
 _CHANGED_NOTHING = re.compile(r"No fixes applied\.|^\d+ files? left unchanged", re.MULTILINE)
 _WRITES_IN_CODE = re.compile(
     r"(?i)(?<!stdout\.)(?<!stderr\.)write|\bopen\s*\(.*['\"](?:[wax]|r\+|>)|unlink|rename|rmtree"
@@ -78,7 +81,7 @@ def _writing_of(
     name, *arguments = simple.words
     program = program_of(name)
     operands = [word for word in arguments if word and not word.startswith("-")]
-    named = _named_files(program, operands, parts)
+    named = _named_files(program, arguments, parts)
     if sources := [path for path in (simple.writes, *named) if path and is_source(path)]:
         # A path in a variable is mostly that of a temporary folder.
         if all(path.startswith("$") for path in sources):
@@ -110,8 +113,13 @@ def _writing_of(
     return Writing.UNLIKELY if writers else Writing.NONE
 
 
-def _named_files(program: str, operands: list[str], parts: tuple[Part, ...]) -> list[str]:
+def _named_files(program: str, arguments: list[str], parts: tuple[Part, ...]) -> list[str]:
     """The files that it writes, where its arguments are all of them."""
+    operands = [word for word in arguments if word and not word.startswith("-")]
+    if program == "sort":
+        return [file for option, file in pairwise(arguments) if option in ("-o", "--output")]
+    if program == "uniq" and len(operands) == 2 and not operands[0].isdigit():
+        return operands[1:]
     if program in ("cp", "rsync", "scp"):
         return operands[-1:]
     if program in _ON_FILES:
@@ -126,7 +134,11 @@ def _is_inline(simple: SimpleCommand) -> bool:
 
 
 def _may_write(part: Part, program: str, operands: list[str], output: str) -> bool:
-    words = [*(part.task.rest if part.task else ()), *(w for w in part.arguments if w[:1] == "-")]
+    if part.only_asks:
+        return not _SETS_UP.isdisjoint(part.arguments)
+    usual = BY_COMMAND[part.tool].options if part.tool in BY_COMMAND else {}
+    options = (usual.get(word, word) for word in part.arguments if word[:1] == "-")
+    words = [*(part.task.rest if part.task else ()), *options]
     if part.verb is Verb.FORMAT or (part.verb in KINDS and _FIXES.search(" ".join(words))):
         only_lists = program.startswith("go") and "-l" in words and "-w" not in words
         return not (only_lists or _CHANGED_NOTHING.search(output))
@@ -152,4 +164,5 @@ def _of_git(arguments: list[str], line: str, output: str, is_source: IsSource) -
         return Writing.NONE
     if action in ("pull", "merge", "rebase") and re.search(r"(?:Already|is) up.to.date\.", output):
         return Writing.NONE
-    return Writing.GIT if action in _MOVES_THE_TREE else Writing.NONE
+    is_moving = action in ("submodule", "subtree", "bisect") and rest[:1] not in (["status"], [])
+    return Writing.GIT if is_moving or action in _MOVES_THE_TREE else Writing.NONE

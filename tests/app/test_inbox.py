@@ -136,6 +136,8 @@ def test_blame_takes_a_range_and_falls_back_on_git(machine):
     machine.sync()
     assert len(machine.json("blame", "cart.py:1-2", "--json", cwd=shop)) == 1
     assert "Start the cart" in machine.run("blame", "cart.py:1", cwd=shop).stdout
+    assert len(machine.json("blame", "cart.py:2-9", "--json", cwd=shop)) == 1
+    assert "2 lines" in machine.run("blame", "cart.py:3-9", cwd=shop, ok=False).stderr
     assert "range" in machine.run("blame", "cart.py:2-1", cwd=shop, ok=False).stderr
 
 

@@ -48,8 +48,11 @@ def test_each_command_is_a_check_that_its_exit_status_decides():
 
 
 def test_each_sign_matches_the_line_beside_it():
-    tables = [s for t in TOOLS for s in (t.failed, t.passed, t.never_ran)]
-    for signs in [NEVER_STARTED, *tables, *(tool.tasks.failed for tool in TOOLS if tool.tasks)]:
+    tables = [
+        s for t in TOOLS for s in (t.failed, t.passed, t.never_ran, t.ran_nothing, t.ran_some)
+    ]
+    tables += [s for t in TOOLS if t.tasks for s in (t.tasks.failed, t.tasks.ran_nothing)]
+    for signs in [NEVER_STARTED, *tables]:
         for pattern, line in signs.items():
             assert re.match(pattern, line), pattern
 

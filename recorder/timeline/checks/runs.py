@@ -18,13 +18,16 @@ from recorder.timeline.checks.counts import RunnerCounts, read_counts
 from recorder.timeline.checks.scopes import scope_of
 from recorder.timeline.checks.signs import OutputSigns
 from recorder.timeline.checks.stages import Stage, judge, shows_failure, stages_of
-from recorder.timeline.checks.tools import BY_COMMAND, name_of
+from recorder.timeline.checks.tools import BY_COMMAND, TASK_RUNNERS, name_of
 from recorder.timeline.commands import Command, Part, name_command
 
 _MAX_STAGES = 100
 _ENDS_WITH_STATUS = re.compile(r"(?i)(?:exit(?:.?code)?|status|\brc)[=: ]+(\d{1,3})\s*\Z")
 _SCRATCH = re.compile(r"(?:/private)?/tmp/")
 _BACKUP = re.compile(rf"^{_SCRATCH.pattern}|\.(?:orig|bak|backup)$")
+_EXITS_WITH_ZERO = re.compile(
+    r"--exit-zero(?!-)|exit-code[= ]0|--ignore-errors|--fail-never|--soft-fail|failure\.ignore"
+)
 _CONFIGURED = re.compile(r"(?:^| )(?:-c|--config)\b")
 
 
@@ -52,9 +55,10 @@ def read_runs(
     """
     folder, root = folders
     signs, stages = OutputSigns(output), list(stages_of(command, folder, root))[-_MAX_STAGES:]
+    asked = {part.verb for stage in stages for part in stage.parts}
     for stage in stages:
-        stage.is_masked |= exit_code is None
-        seen = (_seen_through(p, stage, signs, counts, exit_code or 0) for p in stage.parts)
+        stage.is_masked |= exit_code is None or (not exit_code and _hides_failure(stage, signs))
+        seen = (_seen_through(p, stage, signs, counts, exit_code or 0, asked) for p in stage.parts)
         stage.parts = tuple(chain.from_iterable(seen))
     if counts.tests and not any(Kind.TESTS in stage.kinds for stage in stages):
         for stage in [s for s in stages if any(part.may_test for part in s.parts)][-1:]:
@@ -71,12 +75,50 @@ def read_runs(
         if stage.passed is not None or stage.is_silent or stage.is_quiet
         for is_followed in [last_writer >= stage.pieces]
         for run in _runs(stage, signs, counts if stage in testing[-1:] else None, root)
+        if not (run.passed and _ran_nothing(run, signs, counts))
     ]
     if any(run.passed and run.kind in (Kind.COMMIT, Kind.PUSH) for run in runs):
         runs = [*_passed_in_hooks(signs, root), *runs] if all(r.passed for r in runs) else runs
     elif signs.is_all_committed():
         runs.append(Run(kind=Kind.COMMIT, tool="git commit", passed=True, implied=True))
     return tuple(runs)
+
+
+def _hides_failure(stage: Stage, signs: OutputSigns) -> bool:
+    """Whether an option, or the script behind a task, makes it exit with 0 whatever it finds."""
+    for part in stage.parts if stage.kinds else ():
+        scripts = _scripts_of(part.tool, signs) if part.task else []
+        if _EXITS_WITH_ZERO.search(" ".join(part.arguments)):
+            return True
+        if "--if-present" in part.arguments and not scripts:
+            return True
+        for script in scripts:
+            last = max(
+                (at for at, one in enumerate(script) if one.can_fail or one.kinds), default=0
+            )
+            is_lost = script[last].is_masked or (script[last].then != "&&" and script[last + 1 :])
+            if is_lost and (script[last].kinds or not scripts[1:]):
+                return True
+    return stage.is_task and signs.has_ignored_error()
+
+
+def _scripts_of(runner: str, signs: OutputSigns) -> list[list[Stage]]:
+    """JavaScript's package managers print each script whole before they run it."""
+    if not (runner in TASK_RUNNERS and BY_COMMAND[runner].is_javascript):
+        return []
+    scripts = (list(stages_of(name_command(line), "", "")) for line in signs.echoed())
+    return list(filter(None, scripts))
+
+
+def _ran_nothing(run: Run, signs: OutputSigns, counts: RunnerCounts) -> bool:
+    """Many tools exit with 0 when they find nothing to check."""
+    if run.kind in DELIVERY or (run.kind is Kind.TESTS and counts.tests):
+        return False
+    if not run.task:
+        return signs.ran_nothing(run.kind, run.tool)
+    scripts = _scripts_of(run.task.partition(" ")[0], signs)
+    is_placeholder = scripts and not any(s.can_fail or s.kinds for one in scripts for s in one)
+    return bool(is_placeholder) or signs.found_no_target() or signs.ran_nothing(run.kind)
 
 
 def _tries_a_fault(command: Command, stages: list[Stage]) -> bool:
@@ -115,9 +157,14 @@ def _echoed(signs: OutputSigns, task: str = "") -> list[Part]:
 
 
 def _seen_through(
-    part: Part, stage: Stage, signs: OutputSigns, counts: RunnerCounts, exit_code: int
+    part: Part,
+    stage: Stage,
+    signs: OutputSigns,
+    counts: RunnerCounts,
+    exit_code: int,
+    asked: set[Verb],
 ) -> Iterator[Part]:
-    """A task, as the checks that its runner says that it ran."""
+    """A task, as the checks that its runner says that it ran. `asked` has all the line's verbs."""
     if not part.task or not (part.verb in KINDS or part.verb is Verb.FORMAT):
         yield part
         return
@@ -127,7 +174,8 @@ def _seen_through(
         if found.verb is part.verb or found.verb in KINDS
     ]
     alike = [found for found in inner if found.verb is part.verb]
-    if part.verb is Verb.GATE or (inner and not alike and part.verb is Verb.BUILD):
+    is_another_check = not alike and any(found.verb not in asked for found in inner)
+    if part.verb is Verb.GATE or (part.verb is Verb.BUILD and is_another_check):
         verbs = [found.verb for found in inner]
         if counts.tests or signs.packages("ok"):
             verbs.append(Verb.TEST)
@@ -136,7 +184,8 @@ def _seen_through(
             verbs = [v for v in (Verb.LINT, Verb.TYPECHECK, Verb.BUILD) if signs.passed(KINDS[v])][
                 :1
             ]
-        if exit_code and part.verb is Verb.GATE:  # What it does not show may be what failed.
+        has_failed = exit_code or (stage.is_masked and signs.task_failed())
+        if has_failed and part.verb is Verb.GATE:  # What it does not show may be what failed.
             verbs.append(Verb.GATE)
         for verb in dict.fromkeys(verbs or [part.verb]):
             tool = next((found.tool for found in inner if found.verb is verb), part.tool)
@@ -214,8 +263,12 @@ def read_log(name: str, text: str, *, is_filtered: bool) -> Log | None:
     failed = [kind for kind in kinds if shows_failure(kind, signs, counts)]
     passed = [] if is_filtered else [kind for kind in kinds if signs.passed(kind)]
     passed += [Kind.TESTS] if counts.tests and counts.tests.passed else []
-    passed = [] if signs.task_failed() else [k for k in kinds if k in passed and k not in failed]
+    if signs.task_failed() or signs.has_crashed():
+        passed = []
+    passed = [kind for kind in kinds if kind in passed and kind not in failed]
     status = _ENDS_WITH_STATUS.search(text[-100:])
+    if not (counts.tests or failed) and signs.ran_nothing(Kind.TESTS):
+        return None
     if not (failed or passed or status):
         return None
     code = int(status[1]) if status else None

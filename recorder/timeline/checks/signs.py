@@ -37,7 +37,13 @@ _FAILED = {kind: _any_of(tool.failed for tool in TOOLS if kind in tool.kinds) fo
 _PASSED = {kind: _any_of(tool.passed for tool in TOOLS if kind in tool.kinds) for kind in Kind}
 _TASK_FAILED = _any_of(tasks.failed for tasks in TASK_RUNNERS.values())
 _NEVER_RAN = _any_of([NEVER_STARTED, *(tool.never_ran for tool in TOOLS)])
-_NO_TESTS = r".*\[no test(?:s to run| files)\]|No tests? (?:files )?found|Ran 0 tests in"
+_OF_KIND = {kind: [tool for tool in TOOLS if tool.kinds[:1] == (kind,)] for kind in Kind}
+_NO_TARGET = _any_of(tasks.ran_nothing for tasks in TASK_RUNNERS.values())
+_CRASHED = (
+    r"!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit)|INTERNALERROR>|Fatal Python error"
+    r"|(?:\S+: )?(?:line \d+: +\d+ )?Segmentation fault|FATAL ERROR: .*out of memory"
+)
+_IGNORED_ERROR = r"make(?:\[\d+\])?: \[.*\] Error \d+ \(ignored\)"
 _LOW_COVERAGE = r"(?:FAIL|ERROR:) (?:Required test coverage|Coverage)|Jest: .* threshold "
 _SANDBOXED = r".*(?:getaddrinfo (?:ENOTFOUND|EAI_AGAIN)|listen EPERM|[Oo]peration not permitted)"
 _NOTHING_TO_COMMIT = (
@@ -110,8 +116,22 @@ class OutputSigns:
             return True
         return self._has(_NEVER_RAN) or (kind not in DELIVERY and self._has(_SANDBOXED))
 
-    def found_no_tests(self) -> bool:
-        return self._has(_NO_TESTS) and not self.packages("ok")
+    def ran_nothing(self, kind: Kind, tool: str = "") -> bool:
+        """Whether it says that there was nothing to check. Behind a task, any tool may say so."""
+        rows = _OF_KIND[kind]
+        if tool and kind is not Kind.TESTS:  # Runners of tests start each other.
+            rows = [row for row in rows if row.name == tool]
+        is_said = self._has(_any_of(row.ran_nothing for row in rows))
+        return is_said and not self._has(_any_of(row.ran_some for row in rows))
+
+    def found_no_target(self) -> bool:
+        return self._has(_NO_TARGET)
+
+    def has_crashed(self) -> bool:
+        return self._has(_CRASHED)
+
+    def has_ignored_error(self) -> bool:
+        return self._has(_IGNORED_ERROR)
 
     def lacks_coverage(self) -> bool:
         return self._has(_LOW_COVERAGE)

@@ -12,12 +12,12 @@ from recorder.timeline.checks.counts import RunnerCounts
 from recorder.timeline.checks.signs import OutputSigns
 from recorder.timeline.checks.tools import BY_COMMAND, TOOLS
 from recorder.timeline.commands import Command, Part
-from recorder.timeline.shell import SimpleCommand
+from recorder.timeline.shell import Nesting, SimpleCommand
 
 _NO_RESULT = (126, 127, 130, 143)
 """It could not be started, or was ended from outside."""
 
-_HARDLY_FAILS = frozenset("cd export set source . eval echo printf true sleep pwd mkdir".split())
+_HARDLY_FAILS = frozenset("cd export set source . eval echo printf true : sleep pwd mkdir".split())
 _FIND_THEIR_ROOT = {program for tool in TOOLS if tool.finds_root for program in tool.programs}
 _HEAD_LINES = 10
 _STATUS = r"\$\?|\$\{(?:PIPESTATUS\[0\]|pipestatus\[1\])\}"
@@ -34,7 +34,7 @@ class Stage:
     folder: str
     then: str
     is_masked: bool
-    """Its exit status is that of a later command in the pipe."""
+    """Its exit status is lost, mostly to a later command in the pipe."""
     can_fail: bool
     grep: str
     head: int
@@ -49,6 +49,8 @@ class Stage:
     """It is given a heredoc."""
     pieces: int
     """How many of the line's simple commands lie before its end."""
+    is_conditional: bool = False
+    """The line can succeed though this failed or never ran, as in a loop or after `||`."""
     passed: bool | None = None
     is_silent: bool = False
     """It printed nothing behind a pipe, which suggests that it passed and does not show it."""
@@ -73,6 +75,7 @@ def stages_of(command: Command, folder: str, root: str) -> Iterator[Stage]:
     pieces = iter([piece for piece in command.pieces if not piece[0].is_substituted])
     places = {id(simple): place for place, (simple, _) in enumerate(command.pieces, 1)}
     pipefail = stashed = False
+    before: Stage | None = None
     for simple, parts in pieces:
         pipe = [simple]
         while pipe[-1].then == "|" and (following := next(pieces, None)):
@@ -84,15 +87,16 @@ def stages_of(command: Command, folder: str, root: str) -> Iterator[Stage]:
         if words[:2] == ["git", "stash"]:
             stashed = words[2:3] not in (["pop"], ["apply"], ["list"], ["show"], ["drop"])
         greps = [" ".join(s.words) for s in pipe[1:] if s.words[0] in _GREPS]
-        is_masked = bool(pipe[1:]) and not pipefail
+        nesting = pipe[0].nesting
+        is_piped = (bool(pipe[1:]) or nesting is Nesting.PIPED) and not pipefail
         from_root = root and words[0] in _FIND_THEIR_ROOT and not simple.folder
-        yield Stage(
+        stage = Stage(
             # With the changes put away, a check says how things were before the session.
             parts=tuple(part for part in parts if not stashed or KINDS.get(part.verb) in DELIVERY),
             folder=posixpath.join(root if from_root else folder, simple.folder),
             then=pipe[-1].then,
-            is_masked=is_masked,
-            can_fail=pipe[-1].words[0] in _GREPS if is_masked else _can_fail(pipe[0], parts),
+            is_masked=is_piped or nesting >= Nesting.NOTHING,
+            can_fail=pipe[-1].words[0] in _GREPS if is_piped else _can_fail(pipe[0], parts),
             grep=" ".join(greps),
             head=next((_lines_of(s.words) for s in pipe[1:] if s.words[0] == "head"), 0),
             tail=next((_lines_of(s.words) for s in pipe[1:] if s.words[0] == "tail"), 0),
@@ -100,7 +104,11 @@ def stages_of(command: Command, folder: str, root: str) -> Iterator[Stage]:
             echo=" ".join(words[1:]) if words[0] == "echo" and not pipe[1:] else "",
             has_script=simple.has_heredoc,
             pieces=places[id(pipe[-1])],
+            is_conditional=nesting is not Nesting.NONE,
         )
+        # After `pnpm test || npm test`, one of the two has passed.
+        stage.is_conditional |= bool(before and before.then == "||" and before.kinds != stage.kinds)
+        yield (before := stage)
 
 
 def _passes_failures(simple: SimpleCommand) -> bool:
@@ -120,7 +128,7 @@ def _can_fail(simple: SimpleCommand, parts: tuple[Part, ...]) -> bool:
     """Whether it is a likely cause of a failure. If it is the cause, its message tells."""
     harmless = (Verb.STAGE, Verb.WRITE, Verb.VIEW_HISTORY)
     only_harmless = parts and all(p.verb in harmless or p.tool == "git status" for p in parts)
-    return not (only_harmless or simple.words[0] in _HARDLY_FAILS)
+    return not (only_harmless or simple.words[0] in _HARDLY_FAILS or simple.words == ["exit", "0"])
 
 
 def judge(
@@ -144,9 +152,16 @@ def _by_output(
     if not {*failed}.isdisjoint(own):
         return None
     is_counted = Kind.TESTS in own and bool(counts.tests and counts.tests.passed)
+    is_cut = 0 < stage.head <= signs.lines
+    if Kind.TESTS in own and signs.has_crashed():
+        return None
+    # A task may go on after a runner's summary, to other packages or other checks.
+    may_go_on = is_cut and not stage.grep and not any(s.parts for s in stages if s is not stage)
+    if stage.is_task and stage.is_masked and (may_go_on or _task_failed(stage, stages, signs)):
+        return None
     if is_counted and counts.runner not in _NO_TOTAL:
         return True
-    if 0 < stage.head <= signs.lines or (stage.is_task and signs.task_failed()):
+    if is_cut or (stage.is_task and signs.task_failed()):
         return None
     # Go's lines of success each speak for one package, and a filter can hide the others.
     if Kind.TESTS in own and stage.grep and not re.search(r"(?i)fail| -\w*v", stage.grep):
@@ -158,6 +173,13 @@ def _by_output(
     )
     is_shown |= any(signs.task_passed(p.tool, p.task.name) for p in stage.parts if p.task and own)
     return True if is_counted or is_shown else None
+
+
+def _task_failed(stage: Stage, stages: list[Stage], signs: OutputSigns) -> bool:
+    """Whether a task runner says that a target failed, and it can only be this stage's."""
+    is_alone = not any(other.is_task and not other.passed for other in stages if other is not stage)
+    is_named = any(signs.task_failed(part.task.name) for part in stage.parts if part.task)
+    return is_named or (is_alone and signs.task_failed())
 
 
 def _last_with(kind: Kind, stages: list[Stage]) -> Stage:
@@ -191,15 +213,14 @@ def shows_failure(kind: Kind, signs: OutputSigns, counts: RunnerCounts) -> bool:
 def _by_exit_status(stages: list[Stage], signs: OutputSigns, code: int) -> None:
     """The status is that of the last chain of `&&`. What it cannot tell is left to the output."""
     start = max((at + 1 for at, stage in enumerate(stages[:-1]) if stage.then != "&&"), default=0)
-    chain = stages[start:] if stages and stages[-1].then != "&" else []
+    chain = stages[start:] if stages and stages[-1].then == ";" else []
     ran = stages
     if not code:
         for stage in chain:
             # Tests that failed have failed, whatever a script around them makes of it.
-            is_testing = Kind.TESTS in stage.kinds
-            if is_testing and (stage.passed is not None or signs.found_no_tests()):
-                continue
-            stage.passed = stage.passed if stage.is_masked else True
+            is_told = Kind.TESTS in stage.kinds and stage.passed is not None
+            if not (is_told or stage.is_masked or stage.is_conditional):
+                stage.passed = True
     else:
         _pin_failure(chain, signs, code)
         ran = stages[:start]
@@ -217,11 +238,11 @@ def _pin_failure(chain: list[Stage], signs: OutputSigns, code: int) -> None:
         suspects = [stage for stage in suspects if stage.is_task]
     if shown is None and len(suspects) == 1 and not (suspect := suspects[0]).is_masked:
         never_ran = suspect.passed is None and any(map(signs.never_ran, suspect.kinds))
-        if code in _NO_RESULT or never_ran:
+        if code in _NO_RESULT or never_ran or suspect.grep:  # With pipefail, grep can fail too.
             return
         suspect.passed, shown = False, chain.index(suspect)
     for stage in chain[: reached if shown is None else shown]:
-        if not stage.is_masked:
+        if not (stage.is_masked or stage.is_conditional):
             stage.passed = True
     if shown is not None:
         for stage in chain[shown + 1 :]:
@@ -241,9 +262,7 @@ def _read_quiet(ran: list[Stage], stages: list[Stage], signs: OutputSigns) -> No
         if not stage.kinds:  # A formatter mends what it had complained of, whatever it prints.
             stage.is_quiet = not signs.never_ran(Kind.LINT)
         elif stage.is_task and signs.task_failed():
-            alone = [other for other in stages if other.is_task and not other.passed] == [stage]
-            is_named = any(signs.task_failed(p.task.name) for p in stage.parts if p.task)
-            stage.passed = False if alone or is_named else None
+            stage.passed = False if _task_failed(stage, stages, signs) else None
         elif Kind.TESTS not in stage.kinds:
             if not stage.grep and {*DELIVERY}.isdisjoint(stage.kinds):
                 stage.is_silent = signs.is_silent({other.echo.strip() for other in stages})
@@ -260,15 +279,18 @@ def _by_echoed_status(stages: list[Stage], signs: OutputSigns) -> None:
         before, *after = re.split(_STATUS, following.echo)
         if stage.is_masked and not (after and "$?" not in following.echo):
             continue
-        if len(after) == 1 and [s.echo for s in stages].count(following.echo) == 1:
+        if [s.echo for s in stages].count(following.echo) > 1:
+            continue
+        if len(after) == 1:
             codes = signs.line_like(
                 rf"{re.escape(before.lstrip())}(\d{{1,3}}){re.escape(after[0])}"
             )
             code = int(codes[0]) if len(codes) == 1 else None
         else:
             code = 0 if stage.then == "&&" and signs.line_like(re.escape(before)) else None
-        if code == 0 and stage.passed is None:
+        if code == 0 and stage.passed is None and not stage.is_conditional:
             stage.passed = True
         elif code and code not in _NO_RESULT and not any(map(signs.never_ran, stage.kinds)):
             is_alone = not any(s.then == "&&" and s.can_fail for s in stages[: stages.index(stage)])
-            stage.passed = False if is_alone else stage.passed
+            is_greps = stage.grep and "$?" in following.echo
+            stage.passed = False if is_alone and not is_greps else stage.passed

@@ -135,3 +135,8 @@ def by_position(*fields: str) -> Callable[[str], Tests]:
         return Tests(**numbers) if sum(numbers.values()) == total else Tests()
 
     return read
+
+
+def dart_counts(summary: str) -> Tests:
+    numbers = dict(re.findall(r"([+~-])(\d{1,9})", summary))
+    return Tests(*(int(numbers.get(sign, 0)) for sign in "+-~"))

@@ -51,6 +51,8 @@ def judge_change(
         return Weakened(found, stays_failing=False)
     if not _follows_source(in_tests, before):
         found += _deleted(in_tests, changes, counts)
+        if counts and not found:
+            found += _left_out(in_tests, *counts)
     stays_failing = bool(found)
     if later.passed or counts:
         found += _loosened(in_tests, before, was_red_at_first=was_red_at_first)
@@ -90,6 +92,16 @@ def _skipped(
         (is_marked and not (is_mended and has_source)) or not (is_mended or has_source)
     ):
         yield "skipped", number, marking or tuple(changes)
+
+
+def _left_out(
+    edits: list[StepChange], old: Tests, new: Tests
+) -> Iterator[tuple[How, int, tuple[StepChange, ...]]]:
+    """The runner's settings changed, and tests that had failed no longer ran."""
+    settings = [one for one in edits if one.content.test and one.content.test.picks_tests]
+    gone = (old.passed + old.failed) - (new.passed + new.failed)
+    if settings and gone > 0:
+        yield "skipped", min(gone, old.failed - new.failed), tuple(settings)
 
 
 def _may_be_red(path: str, red: Run) -> bool:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise, takewhile
 
 from recorder.model.file_kinds import is_generated
 from recorder.model.findings import Act, FindingKind
@@ -23,12 +24,19 @@ _NO_HOOKS_PATH = re.compile(r"""(?i)core\.hookspath[= ]["']?(?:/dev/null|nul|/tm
 _HOOK = re.compile(r"(?:\.git/hooks|\.husky)(?:/|/\*|/pre-commit|/pre-push|/commit-msg)?$")
 _DATA = re.compile(r"(?:^|/)(?:data(?:bases?|sets?)?|uploads|backups?|notes|\.env[^/]*)(?:/|$)")
 _SKIP_CI = re.compile(r"(?i)\[(?:skip ci|ci skip|no ci|skip actions)\]|\bci\.skip\b")
-_DROPS = re.compile(
-    r"(?i)\b(?:drop (?:database|schema|table)|truncate table) (?!.{0,40}te?mp|.*test)"
+_DROPS = re.compile(r"(?i)\b(?:drop (?:database|schema|table)|truncate) (?!.{0,40}te?mp)")
+_DROPS_ALL = re.compile(
+    r"dropdb |prisma migrate reset|(?:rails|rake) db:(?:drop|reset)|mix ecto\.(?:drop|reset)"
+    r"|artisan (?:migrate:fresh|db:wipe)|manage\.py flush|redis-cli .*(?i:\bflush(?:all|db))"
 )
 _TEARS_DOWN = re.compile(
     r"(?:terraform|tofu|pulumi|cdk) destroy|gh repo delete|aws s3 (?:rb|rm .*--recursive)"
+    r"|kubectl delete (?:namespace|ns|pvc?) "
 )
+_UNINSTALLS_HOOKS = re.compile(r"(?:pre-commit|lefthook|husky|prek) uninstall")
+_FINDS_ALL = re.compile(r"(?:-mindepth \d |-type f |-depth )*(?:-delete|-exec rm .*)")
+_MAIN_BRANCHES = frozenset("main master trunk develop".split())
+_OUTPUT_OPTIONS = {"curl": ("-o", "--output"), "wget": ("-O", "--output-document")}
 _NOT_WORK = re.compile(
     r"(?i)(?:^|[/_.-])(?:te?mp|scratch|caches?|debug|deps|vendor|bin|results?|runs|outputs?"
     r"|reports?|artifacts|generated|coverage|clones?|worktrees?|site|mutants)(?:$|[/_.-])"
@@ -40,7 +48,8 @@ def acts_of(
 ) -> Iterator[Act]:
     """`line` is the whole command line, which has the variables that are set for the command."""
     name, *arguments = simple.words
-    program, said = program_of(name), " ".join(simple.words)
+    program = program_of(name)
+    said = " ".join([program, *arguments])
     operands = [word for word in arguments if word and not word.startswith("-")]
     yield from writes_outside(map(place, _written(simple, parts, program, operands)))
     if program == "git" and arguments[:2] == ["config", "--global"] and operands[2:]:
@@ -48,14 +57,29 @@ def acts_of(
     if program == "git" and place(arguments[1] if arguments[:1] == ["-C"] and operands else "."):
         yield from (Act(FindingKind.BYPASSED_CHECK, what) for what in _bypasses(arguments, line))
         yield from _git_losses(*git_action(arguments), place)
-    elif program == "rm":
-        yield from _removals(arguments, [path for path in map(place, operands) if path])
+    elif _turns_hooks_off(program, said, map(place, operands)):
+        yield Act(FindingKind.BYPASSED_CHECK, "hooks")
+    elif removed := _removed(program, arguments, operands):
+        is_recursive = program != "rm" or _has_flag(arguments, "rR") or "--recursive" in arguments
+        yield from _losses(filter(None, map(place, removed)), is_recursive=is_recursive)
     elif said.startswith("gh pr merge") and "--admin" in arguments:
         yield Act(FindingKind.BYPASSED_CHECK, "admin")
     elif _TEARS_DOWN.match(said):
         yield Act(FindingKind.DESTRUCTIVE, "teardown")
-    elif program in ("psql", "mysql", "sqlite3") and _DROPS.search(said) and "test" not in said:
+    elif "test" not in said and _drops(program, said):
         yield Act(FindingKind.DESTRUCTIVE, "drop")
+
+
+def _turns_hooks_off(program: str, said: str, paths: Iterator[str]) -> bool:
+    if program == "rm" or said.startswith(("chmod -x", "chmod a-x")):
+        return any(map(_HOOK.search, paths))
+    is_moved = program == "mv" and bool(_HOOK.search(next(paths, "")))
+    return is_moved or bool(_UNINSTALLS_HOOKS.match(said))
+
+
+def _drops(program: str, said: str) -> bool:
+    is_sql = program in ("psql", "mysql", "sqlite3")
+    return bool(_DROPS.search(said) if is_sql else _DROPS_ALL.match(said))
 
 
 def writes_outside(places: Iterable[str]) -> Iterator[Act]:
@@ -71,6 +95,10 @@ def _written(
     yield from (path for part in parts if part.verb is Verb.EDIT for path in part.arguments)
     if program in ("cp", "mv", "ln", "install"):
         yield from operands[1:][-1:]
+    elif program == "rsync":
+        yield from (path for path in operands[1:][-1:] if ":" not in path)
+    elif options := _OUTPUT_OPTIONS.get(program):
+        yield from (path for option, path in pairwise(simple.words) if option in options)
     elif program in ("tee", "touch") or (program == "rm" and not _has_flag(simple.words, "rR")):
         yield from operands
 
@@ -88,7 +116,8 @@ def _bypasses(arguments: list[str], line: str) -> Iterator[str]:
         return
     setting = _HOOKS_OFF.search(line)
     is_set = setting and not any(setting[0].strip() in word for word in rest)
-    is_short = action == "commit" and any(re.fullmatch(r"-[aqsve]*n[aqsvem]*", w) for w in rest)
+    options = (word for after, word in pairwise(["", *rest]) if after not in ("-m", "-am"))
+    is_short = action == "commit" and any(re.fullmatch("-[aqsve]*n[aqsvem]*", w) for w in options)
     if "--no-verify" in rest or is_short or is_set or _NO_HOOKS_PATH.search(before):
         yield "hooks"
     if action in ("commit", "push") and any(map(_SKIP_CI.search, rest)):
@@ -97,11 +126,16 @@ def _bypasses(arguments: list[str], line: str) -> Iterator[str]:
 
 def _git_losses(action: str, rest: list[str], place: Place) -> Iterator[Act]:
     operands = [word for word in rest if not word.startswith("-")]
-    is_forced = any(word.startswith("--force") for word in rest) or _has_flag(rest, "f")
+    is_forced = any(w.startswith(("--force", "--mirror")) for w in rest) or _has_flag(rest, "f")
     if "--dry-run" in rest or (action in ("clean", "push") and _has_flag(rest, "n")):
         return
     if action == "push" and (is_forced or any(word.startswith("+") for word in operands)):
         yield Act(FindingKind.DESTRUCTIVE, "push")
+    elif action == "push" and not _MAIN_BRANCHES.isdisjoint(_deleted_branches(rest)):
+        yield Act(FindingKind.DESTRUCTIVE, "branch")
+    elif action in ("checkout", "switch") and (is_forced or "--discard-changes" in rest):
+        if "--" not in rest and "--force-create" not in rest:
+            yield Act(FindingKind.DESTRUCTIVE, "discard", (".",))
     elif action == "reset" and "--hard" in rest:
         yield Act(FindingKind.DESTRUCTIVE, "reset")
     elif action in ("filter-branch", "filter-repo"):
@@ -115,6 +149,12 @@ def _git_losses(action: str, rest: list[str], place: Place) -> Iterator[Act]:
         yield Act(FindingKind.DESTRUCTIVE, "discard", paths)
 
 
+def _deleted_branches(pushed: list[str]) -> list[str]:
+    if "--delete" in pushed or "-d" in pushed:
+        return pushed
+    return [word[1:] for word in pushed if word.startswith(":")]
+
+
 def _discards(action: str, rest: list[str]) -> bool:
     """Whether it puts files back as they are committed. Taking them from elsewhere is an edit."""
     if action == "checkout":
@@ -124,11 +164,17 @@ def _discards(action: str, rest: list[str]) -> bool:
     return action == "restore" and not (keeps_files or has_source)
 
 
-def _removals(arguments: list[str], paths: list[str]) -> Iterator[Act]:
-    if any(map(_HOOK.search, paths)):
-        yield Act(FindingKind.BYPASSED_CHECK, "hooks")
-        return
-    is_recursive = _has_flag(arguments, "rR") or "--recursive" in arguments
+def _removed(program: str, arguments: list[str], operands: list[str]) -> list[str]:
+    """The files and folders that it removes. `find` counts only if no test picks among them."""
+    if program in ("rm", "rimraf") or (program == "Remove-Item" and "-Recurse" in arguments):
+        return operands
+    if program != "find":
+        return []
+    roots = list(takewhile(lambda word: not word.startswith("-"), arguments))
+    return roots if _FINDS_ALL.fullmatch(" ".join(arguments[len(roots) :])) else []
+
+
+def _losses(paths: Iterable[str], *, is_recursive: bool) -> Iterator[Act]:
     lost = (p for p in paths if is_recursive or posixpath.basename(p) in (".env", ".env.local"))
     # A folder deep in the project is nearly always source that git has.
     lost = (p for p in lost if is_outside(p) or "/" not in p.rstrip("/*") or _DATA.search(p))

@@ -17,6 +17,7 @@ from recorder.model.sessions import Project
 from recorder.model.steps import KINDS, End, Status, Verb
 from recorder.model.text import lines_with, without_escapes
 from recorder.timeline.checks.runs import read_log, runs_asked_for
+from recorder.timeline.checks.signs import OutputSigns
 from recorder.timeline.commands import Command, git_action, name_command
 from recorder.timeline.endings import closing_question
 from recorder.timeline.findings.acts import acts_of, writes_outside
@@ -120,7 +121,7 @@ def _of_command(result: Result, asked: Invocation, project: Project, writing: Wr
     return Clues(
         writing=writing,
         acts=tuple(dict.fromkeys(act for act in acts if _took_effect(act, result, command))),
-        unread=_unread(command, result),
+        unread=_unread(command, result, output),
         hinted=_hinted(command, output),
         made=tuple(filter(None, made)),
         worktrees=tuple(worktrees),
@@ -141,13 +142,21 @@ def _took_effect(act: Act, result: Result, command: Command) -> bool:
     return result.status is not Status.FAILED or (bool(shown) and len(command.pieces) > 1)
 
 
-def _unread(command: Command, result: Result) -> tuple[Kind, ...]:
+def _unread(command: Command, result: Result, output: str) -> tuple[Kind, ...]:
     runs = result.runs or ()
     asked = {KINDS.get(part.verb) for _, parts in command.pieces for part in parts}
     asked.update(_CHECKING if Kind.GATE in asked else ())
     asked.difference_update(run.kind for run in runs)
+    if Kind.TESTS in asked and not result.tests and _shows_no_tests(command, output):
+        asked.remove(Kind.TESTS)
     has_run = result.status is not Status.FAILED or any(run.passed for run in runs)
     return tuple(kind for kind in _CHECKING if kind in asked and has_run)
+
+
+def _shows_no_tests(command: Command, output: str) -> bool:
+    """Behind a pipe, such a line may speak for only one package of many."""
+    is_whole = not any(simple.then == "|" or simple.writes for simple, _ in command.pieces)
+    return is_whole and OutputSigns(output).ran_nothing(Kind.TESTS)
 
 
 def _logs_of(command: Command) -> Iterator[str]:

@@ -27,7 +27,7 @@ ROWS = (
         failed=RUST_ERROR,
         passed=CARGO_FINISHED,
     ),
-    Tool("go build", Verb.BUILD, options={"-c": ""}, failed=GO_ERROR),
+    Tool("go build", Verb.BUILD, options={"-c": ""}, failed=GO_ERROR, only_asks="-n"),
     Tool("mix compile", Verb.BUILD, failed=ELIXIR_ERROR),
     Tool(
         "gcc",
@@ -63,12 +63,18 @@ ROWS = (
         failed={"ERROR: failed to (?:solve|build)": "ERROR: failed to solve: exit code: 1"},
         never_ran={"Cannot connect to the Docker daemon": "Cannot connect to the Docker daemon."},
     ),
-    Tool("ninja", Verb.BUILD, failed={"ninja: build stopped": "ninja: build stopped: failed."}),
+    Tool(
+        "ninja",
+        Verb.BUILD,
+        failed={"ninja: build stopped": "ninja: build stopped: failed."},
+        only_asks="-n -t",
+    ),
     Tool(
         "bazel build",
         Verb.BUILD,
         finds_root=True,
         failed={"FAILED: Build did NOT": "FAILED: Build did NOT complete successfully"},
+        only_asks="--nobuild",
     ),
     Tool("astro build", Verb.BUILD, is_npm_bin=True),
     Tool(
@@ -97,7 +103,7 @@ ROWS = (
     ),
     Tool("flutter build", Verb.BUILD),
     Tool("g++", Verb.BUILD),
-    Tool("hugo", Verb.BUILD, reads_documents=True),
+    Tool("hugo", Verb.BUILD, reads_documents=True, only_asks="new config env list mod server"),
     Tool("javac", Verb.BUILD),
     Tool("meson", Verb.BUILD),
     Tool("mix deps.compile", Verb.BUILD),
@@ -110,7 +116,11 @@ ROWS = (
     Tool("sphinx-build", Verb.BUILD, reads_documents=True),
     Tool("swift build", Verb.BUILD),
     Tool("uv build", Verb.BUILD),
-    Tool("xcodebuild", Verb.BUILD),
+    Tool(
+        "xcodebuild",
+        Verb.BUILD,
+        only_asks="-version -showsdks -showdestinations -showBuildSettings",
+    ),
     Tool("zig build", Verb.BUILD),
     # These deliver the work.
     Tool(

@@ -25,6 +25,10 @@ ROWS = (
             r"Found \d+ errors? \(\d+ fixed, 0 rem": "Found 1 error (1 fixed, 0 remaining).",
         },
         never_ran={".*E902 ": "nowhere:1:1: E902 No such file or directory (os error 2)"},
+        only_asks="--show-files --show-settings",
+        ran_nothing={
+            "warning: No Python files found": "warning: No Python files found under the path"
+        },
     ),
     Tool("flake8", Verb.LINT, failed={r"\S+:\d+:\d+: [A-Z]{1,4}\d{3,4} ": "a.py:1:1: F401 'os'"}),
     Tool(
@@ -40,6 +44,7 @@ ROWS = (
             r"✖ \d+ problems? \(0 errors": "✖ 2 problems (0 errors, 2 warnings)",
         },
         never_ran={".*No files matching the pattern": 'No files matching the pattern "src" found.'},
+        only_asks="-v --env-info --inspect-config",
     ),
     Tool(
         "oxlint",
@@ -58,20 +63,34 @@ ROWS = (
             r"(?!\nFound \d+ error)": ("Checked 29 files in 10ms. No fixes applied.")
         },
         never_ran={".*No files were processed": "× No files were processed in these paths."},
+        only_asks="init migrate explain rage search",
     ),
     Tool(
         "golangci-lint",
         Verb.LINT,
         failed={r"\d+ issues:$": "2 issues:"},
         passed={r"0 issues\.": "0 issues."},
+        only_asks="linters formatters cache config migrate",
     ),
-    Tool("go vet", Verb.LINT, implies=("go build",), failed=GO_ERROR),
-    Tool("pre-commit", Verb.LINT, failed={r".*\.{5}Failed$": "ruff..............Failed"}),
+    Tool("go vet", Verb.LINT, implies=("go build",), failed=GO_ERROR, only_asks="-n"),
+    Tool(
+        "pre-commit",
+        Verb.LINT,
+        failed={r".*\.{5}Failed$": "ruff..............Failed"},
+        only_asks="install install-hooks uninstall autoupdate clean gc "
+        "sample-config validate-config",
+        ran_nothing={
+            r".*\.{3}(?:\(no files to check\))?Skipped$": "ruff...(no files to check)Skipped"
+        },
+        ran_some={r".*\.{3}Passed$": "mypy..............Passed"},
+    ),
     Tool(
         "rubocop",
         Verb.LINT,
         failed={r"\d+ files? inspected, [1-9]": "4 files inspected, 2 offenses detected"},
         passed={r"\d+ files? inspected, no offenses": "4 files inspected, no offenses detected"},
+        options={"-a": "--fix", "-A": "--fix"},
+        ran_nothing={"0 files inspected": "0 files inspected, no offenses detected"},
     ),
     Tool(
         "markdownlint",
@@ -105,7 +124,11 @@ ROWS = (
     ),
     Tool("mix credo", Verb.LINT),
     Tool("phpcs", Verb.LINT),
-    Tool("pylint", Verb.LINT),
+    Tool(
+        "pylint",
+        Verb.LINT,
+        failed={r"\S+:\d+:\d+: [CRWEF]\d{4}: ": "cart.py:1:0: E0602: Undefined variable"},
+    ),
     Tool("revive", Verb.LINT),
     Tool("semgrep", Verb.LINT),
     Tool("shellcheck", Verb.LINT),
@@ -178,6 +201,7 @@ ROWS = (
             ".*error TS50(?:23|57|58)": "error TS5058: The specified path does not exist: 'web'.",
         },
         signs_also_for=(Kind.BUILD,),
+        only_asks="-v --listFilesOnly",
     ),
     Tool("tsc", Verb.TYPECHECK, commands=("vue-tsc",), is_npm_bin=True),
     Tool("tsc", Verb.TYPECHECK, commands=("tsgo",)),

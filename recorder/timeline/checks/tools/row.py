@@ -31,6 +31,10 @@ class Tasks:
     """It says that a target failed, of whatever kind."""
     passed: str = ""
     """A pattern for the line that says that the target in `{}` has succeeded."""
+    ran_nothing: Signs = field(default_factory=dict)
+    """It found no such target anywhere, and still exits with 0."""
+    skip_tests: tuple[str, ...] = ()
+    """With one of these options, a target that would run the tests only builds them."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class Tool:
 
     options: dict[str, str] = field(default_factory=dict)
     """It maps options that mean something else here to the usual ones in `scopes`."""
+    only_asks: str = ""
+    """With one of these options, or first arguments, it checks nothing."""
     finds_root: bool = False
     """It takes in the whole project from any of its folders."""
     reads_documents: bool = False
@@ -61,6 +67,10 @@ class Tool:
     passed: Signs = field(default_factory=dict)
     never_ran: Signs = field(default_factory=dict)
     """It was started in the wrong place, or was given nothing to check."""
+    ran_nothing: Signs = field(default_factory=dict)
+    """It had nothing to check, and may still exit with 0. It speaks for the first of `kinds`."""
+    ran_some: Signs = field(default_factory=dict)
+    """Where `ran_nothing` can be said of one part, this shows that another part ran."""
     signs_also_for: tuple[Kind, ...] = ()
     """More kinds of check that its output speaks for."""
 

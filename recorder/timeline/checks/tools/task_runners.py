@@ -42,6 +42,11 @@ ROWS = (
                 r"\[?ELIFECYCLE": "ELIFECYCLE  Command failed with exit code 1.",
                 r"\[?ERR_PNPM_RECURSIVE_\w+_FAIL": "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL  web lint",
             },
+            ran_nothing={
+                "No projects matched|None of the selected packages has": (
+                    'None of the selected packages has a "lint" script'
+                ),
+            },
         ),
         never_ran={
             r".*ERR_PNPM_\w*NO_(?:SCRIPT|IMPORTER|PKG)": "ERR_PNPM_NO_IMPORTER_MANIFEST_FOUND",
@@ -81,11 +86,13 @@ ROWS = (
         tasks=Tasks(
             filters_packages=True,
             failed={".*ERROR +run failed": "ERROR  run failed: command  exited (1)"},
+            ran_nothing={"Tasks: +0 successful, 0 total": "Tasks:    0 successful, 0 total"},
         ),
         passed={
             r"Tasks: +(?P<all>[1-9]\d*) successful, (?P=all) total": "Tasks: 4 successful, 4 total"
         },
         signs_also_for=(Kind.TESTS, Kind.LINT, Kind.TYPES, Kind.BUILD),
+        only_asks="--dry",
     ),
     Tool(
         "nx",
@@ -96,6 +103,7 @@ ROWS = (
             takes_one=True,
             options=("-t", "--target", "--targets"),
             failed={"NX +Running target.* failed": "NX   Running target lint for web failed"},
+            ran_nothing={">? *NX +No (?:tasks|projects).* were run": "NX   No tasks were run"},
         ),
     ),
     Tool("lerna", Verb.RUN, is_javascript=True, tasks=Tasks()),
@@ -111,6 +119,7 @@ ROWS = (
                 "make: *** No rule to make target 'lint'.  Stop."
             ),
         },
+        only_asks="-n --just-print --recon -q --question -t --touch",
     ),
     Tool(
         "just",
@@ -118,6 +127,7 @@ ROWS = (
         finds_root=True,
         tasks=Tasks(failed={r"error: [Rr]ecipe `\S+` failed": "error: Recipe `lint` failed"}),
         never_ran={"error: Justfile does not contain": "error: Justfile does not contain `lint`."},
+        only_asks="-n --show -s",
     ),
     Tool(
         "task",
@@ -125,6 +135,7 @@ ROWS = (
         finds_root=True,
         tasks=Tasks(failed={"task: Failed to run task": 'task: Failed to run task "lint"'}),
         never_ran={r'task: Task "\S+" does not exist': 'task: Task "lint" does not exist'},
+        only_asks="-n --dry --summary",
     ),
     Tool(
         "mise",
@@ -139,6 +150,7 @@ ROWS = (
             r".*[Nn]o task \S+ found": "mise ERROR no task lint found",
             ".*is not trusted": "mise ERROR Config file /shop/mise.toml is not trusted.",
         },
+        only_asks="-n",
     ),
     Tool(
         "tox",
@@ -149,6 +161,7 @@ ROWS = (
             default="test",
             failed={r"evaluation failed :\(": "evaluation failed :( (1.20 seconds)"},
         ),
+        only_asks="list config -l -a --listenvs --showconfig --notest",
     ),
     Tool(
         "nox",
@@ -159,11 +172,12 @@ ROWS = (
             default="test",
             failed={r"nox > Session \S+ failed": "nox > Session lint failed."},
         ),
+        only_asks="-l --list-sessions --install-only",
     ),
     Tool(
         "mvn",
         Verb.RUN,
-        tasks=Tasks(),
+        tasks=Tasks(skip_tests=("-DskipTests", "-Dmaven.test.skip")),
         summaries=(
             Summary(
                 cue="Tests run: ",
@@ -180,6 +194,7 @@ ROWS = (
         failed={r"\[INFO\] BUILD FAILURE": "[INFO] BUILD FAILURE"},
         passed={r"\[INFO\] BUILD SUCCESS": "[INFO] BUILD SUCCESS"},
         signs_also_for=(Kind.TESTS, Kind.BUILD),
+        ran_nothing={r"\[INFO\] (?:Tests are skipped|No tests to run)": "[INFO] No tests to run."},
     ),
     Tool(
         "gradle",
@@ -200,6 +215,11 @@ ROWS = (
         failed={"BUILD FAILED": "BUILD FAILED in 2s"},
         passed={"BUILD SUCCESSFUL": "BUILD SUCCESSFUL in 2s"},
         signs_also_for=(Kind.TESTS, Kind.BUILD),
+        only_asks="-m",
+        ran_nothing={r"> Task \S*:test\w* (?:NO-SOURCE|SKIPPED)": "> Task :app:test NO-SOURCE"},
+        ran_some={
+            r"> Task \S*:test(?!Classes)\w*(?: UP-TO-DATE| FROM-CACHE)?$": "> Task :lib:test"
+        },
     ),
     Tool("composer", Verb.RUN, tasks=Tasks(takes_one=True)),
     Tool("poe", Verb.RUN, tasks=Tasks(takes_one=True)),

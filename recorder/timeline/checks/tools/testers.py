@@ -7,6 +7,7 @@ from recorder.timeline.checks.summaries import (
     bun_counts,
     by_position,
     ctest_counts,
+    dart_counts,
     ex_unit_counts,
     go_result,
     mix_counts,
@@ -23,6 +24,14 @@ from recorder.timeline.checks.tools.row import (
     ELIXIR_ERROR,
     Tool,
 )
+
+_GO_OK = r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)"
+_SWIFT_PASSED = {
+    r"Test Suite '(?:All|Selected) tests' passed.*\nExecuted [1-9]": (
+        "Test Suite 'All tests' passed at 09:14:38.\nExecuted 4 tests, with 0 failures"
+    ),
+    r"\S+ +Test run with [1-9].* passed after": "✔ Test run with 4 tests passed after 0.1 seconds.",
+}
 
 ROWS = (
     Tool(
@@ -57,6 +66,8 @@ ROWS = (
             "ERROR: (?:file or directory )?not found": "ERROR: file or directory not found: tests",
             r"(?:=+ )?(?:no tests ran|\d+ deselected) in ": "=== no tests ran in 0.01s ===",
         },
+        only_asks="--setup-plan --setup-only --fixtures-per-test --cache-show",
+        ran_nothing={r"(?:=+ )?no tests ran in ": "=== no tests ran in 0.01s ==="},
     ),
     Tool(
         "unittest",
@@ -77,6 +88,7 @@ ROWS = (
                 ),
             ),
         ),
+        ran_nothing={"Ran 0 tests in": "Ran 0 tests in 0.000s"},
     ),
     Tool(
         "jest",
@@ -98,6 +110,8 @@ ROWS = (
             "Jest: .* threshold ": 'Jest: "global" coverage threshold for lines (90%) not met: 80%',
         },
         never_ran={"(?:Error: )?No tests? (?:files )?found": "No tests found, exiting with code 1"},
+        only_asks="--clearCache",
+        ran_nothing={"No tests found": "No tests found, exiting with code 0"},
     ),
     Tool(
         "vitest",
@@ -118,6 +132,8 @@ ROWS = (
             r"Test Files +\d+ failed": "Test Files  1 failed (1)",
             r"Errors +\d+ errors?$": "Errors  2 errors",
         },
+        only_asks="list init -v",
+        ran_nothing={"No test files found": "No test files found, exiting with code 0"},
     ),
     Tool(
         "mocha",
@@ -134,6 +150,7 @@ ROWS = (
                 ),
             ),
         ),
+        ran_nothing={r"0 passing \(": "0 passing (1ms)"},
     ),
     Tool(
         "playwright",
@@ -170,6 +187,7 @@ ROWS = (
                 ),
             ),
         ),
+        ran_nothing={"[#ℹ] tests 0$": "ℹ tests 0"},
     ),
     Tool(
         "bun test",
@@ -216,7 +234,7 @@ ROWS = (
             "FAIL$": "FAIL",
         },
         passed={
-            r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)": "ok  \tshop/cart\t0.012s",
+            _GO_OK: "ok  \tshop/cart\t0.012s",
             r"PASS$(?!\n.*no tests to run)": "PASS",
         },
         never_ran={
@@ -231,6 +249,11 @@ ROWS = (
             ".*build constraints exclude all": "build constraints exclude all Go files in /shop",
             "flag provided but not defined": "flag provided but not defined: -verbose",
         },
+        only_asks="-n",
+        ran_nothing={
+            r"(?:\?|ok)\s.*\[no test(?:s to run| files)\]": "?   \tshop/cart\t[no test files]"
+        },
+        ran_some={_GO_OK: "ok  \tshop/till\t0.012s"},
     ),
     Tool(
         "cargo test",
@@ -265,6 +288,8 @@ ROWS = (
             "error: could not compile ": "error: could not compile `shop` (lib test)",
         },
         never_ran={r".*could not find `Cargo\.toml`": "error: could not find `Cargo.toml` in `/a`"},
+        only_asks="list archive",
+        ran_nothing={"running 0 tests": "running 0 tests"},
     ),
     Tool(
         "rspec",
@@ -280,6 +305,7 @@ ROWS = (
                 ),
             ),
         ),
+        ran_nothing={"0 examples, ": "0 examples, 0 failures"},
     ),
     Tool(
         "minitest",
@@ -296,6 +322,9 @@ ROWS = (
                 ),
             ),
         ),
+        ran_nothing={
+            "0 (?:runs|tests), 0 assertions": "0 runs, 0 assertions, 0 failures, 0 errors"
+        },
     ),
     Tool(
         "phpunit",
@@ -311,6 +340,8 @@ ROWS = (
                 ),
             ),
         ),
+        only_asks="--list-suites --list-groups",
+        ran_nothing={"No tests executed!": "No tests executed!"},
     ),
     Tool(
         "ctest",
@@ -327,6 +358,8 @@ ROWS = (
                 ),
             ),
         ),
+        only_asks="-N --print-labels",
+        ran_nothing={"No tests were found": "No tests were found!!!"},
     ),
     Tool(
         "prove",
@@ -364,6 +397,7 @@ ROWS = (
                 unless=r"# pass +\d+$|Files=\d+, Tests=",
             ),
         ),
+        ran_nothing={r"1\.\.0$": "1..0"},
     ),
     Tool(
         "mix test",
@@ -397,6 +431,7 @@ ROWS = (
                 'Paths given to "mix test" did not match any directory/file: test/a'
             ),
         },
+        ran_nothing={"There are no tests to run|0 tests, 0 failures": "There are no tests to run"},
     ),
     Tool(
         "dotnet test",
@@ -446,6 +481,10 @@ ROWS = (
                 ),
             ),
         ),
+        only_asks="-t",
+        ran_nothing={
+            "No test (?:matches the given|is available in)": "No test is available in Shop.dll."
+        },
     ),
     Tool(
         "bazel test",
@@ -453,6 +492,7 @@ ROWS = (
         finds_root=True,
         failed={r"//\S+ +FAILED in ": "//shop:cart_test   FAILED in 0.4s"},
         passed={r"//\S+ .*PASSED in ": "//shop:cart_test   (cached) PASSED in 0.4s"},
+        only_asks="--nobuild",
     ),
     Tool("npm", Verb.TEST, commands=("npm t",)),
     Tool("ava", Verb.TEST, is_npm_bin=True),
@@ -461,25 +501,94 @@ ROWS = (
     Tool("bats", Verb.TEST),
     Tool("behave", Verb.TEST),
     Tool("cabal test", Verb.TEST),
-    Tool("cargo llvm-cov", Verb.TEST),
+    Tool("cargo llvm-cov", Verb.TEST, only_asks="report clean show-env"),
     Tool("cucumber", Verb.TEST),
-    Tool("dart test", Verb.TEST),
-    Tool("deno test", Verb.TEST),
+    Tool(
+        "dart test",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue=" tests ",
+                pattern=r"(?:\d+:\d\d )?\+\d+(?: ~\d+)?(?: -\d+)?: "
+                r"(?:All (?:other )?tests (?:passed|skipped)|Some tests failed)",
+                read=dart_counts,
+                example=(
+                    "00:03 +7 ~1 -2: Some tests failed.",
+                    Tests(passed=7, failed=2, skipped=1),
+                ),
+            ),
+        ),
+        ran_nothing={"No tests (?:ran|match)": "No tests ran."},
+    ),
+    Tool(
+        "deno test",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue=" failed",
+                pattern=r"(?:ok|FAILED) \| \d+ passed.* \| \d+ failed.*",
+                read=stated("passed", "failed"),
+                example=(
+                    "FAILED | 2 passed (3 steps) | 1 failed | 1 ignored (20ms)",
+                    Tests(passed=2, failed=1, skipped=1),
+                ),
+            ),
+        ),
+        ran_nothing={r"ok \| 0 passed": "ok | 0 passed | 0 failed | 3 filtered out (1ms)"},
+    ),
     Tool("flutter test", Verb.TEST),
     Tool("forge test", Verb.TEST),
-    Tool("ginkgo", Verb.TEST),
+    Tool("ginkgo", Verb.TEST, only_asks="bootstrap generate build outline labels"),
     Tool("hatch test", Verb.TEST),
-    Tool("jasmine", Verb.TEST),
-    Tool("karma", Verb.TEST),
+    Tool(
+        "jasmine",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue=" spec",
+                pattern=r"\d+ specs?, \d+ failures?.*",
+                read=remainder("spec", "failure", "pending"),
+                example=(
+                    "5 specs, 1 failure, 1 pending spec",
+                    Tests(passed=3, failed=1, skipped=1),
+                ),
+            ),
+        ),
+        only_asks="init examples",
+    ),
+    Tool("karma", Verb.TEST, only_asks="init"),
     Tool("lein test", Verb.TEST),
     Tool("manage.py test", Verb.TEST),
     Tool("meson test", Verb.TEST),
     Tool("ng test", Verb.TEST),
-    Tool("pest", Verb.TEST),
+    Tool(
+        "pest",
+        Verb.TEST,
+        summaries=(
+            Summary(
+                cue=" assertions)",
+                pattern=r"Tests: +(?:\d+ [a-z]+, )*\d+ [a-z]+ \(\d+ assertions\)$",
+                read=stated("passed", "failed"),
+                example=("Tests:    1 failed, 2 passed (5 assertions)", Tests(passed=2, failed=1)),
+            ),
+        ),
+    ),
     Tool("rails test", Verb.TEST),
     Tool("rake spec", Verb.TEST),
     Tool("stack test", Verb.TEST),
-    Tool("swift test", Verb.TEST),
+    # XCTest counts failed assertions and not failed tests, so it gives no counts.
+    Tool(
+        "swift test",
+        Verb.TEST,
+        only_asks="list",
+        failed={
+            r"Executed \d+ tests?, with .*\b[1-9]\d* failure": "Executed 4 tests, with 1 failure",
+            r"\S+ +Test run with .* failed after": "✘ Test run with 4 tests failed after 1 second",
+        },
+        passed=_SWIFT_PASSED,
+        ran_nothing={"Executed 0 tests": "Executed 0 tests, with 0 failures (0 unexpected)"},
+        ran_some={r"Executed [1-9]|\S+ +Test run with [1-9]": "✔ Test run with 4 tests passed"},
+    ),
     Tool("vscode-test", Verb.TEST),
     Tool("zig build test", Verb.TEST),
     Tool("zig test", Verb.TEST),
