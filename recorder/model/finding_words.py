@@ -44,6 +44,8 @@ WORDS: dict[FindingKind, dict[str, str]] = {
     },
     FindingKind.CHANGED_SINCE_TESTED: {
         "tests": "{file} changed after the tests last passed",
+        "some": "{file} changed after some of the tests last ran",
+        "some maybe": "A command that may have changed files ran after some of the tests last did",
         "gate": "{file} changed after the project's own check last passed",
         "tests maybe": "A command that may have changed files ran after the tests last passed",
         "gate maybe": "A command that may have changed files ran after the project's own check",

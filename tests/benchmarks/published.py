@@ -1,6 +1,7 @@
 """Lays published sessions out in a home folder, as their agents would have left them.
 
-Projects that use Entire keep each session's transcript on a branch, once for each commit.
+Projects that use Entire keep each session's transcript once for each commit, on a branch or in a
+ref of its own.
 """
 
 import hashlib
@@ -9,6 +10,11 @@ import re
 import subprocess
 
 BRANCH = "entire/checkpoints/v1"
+REFS = (
+    f"refs/heads/{BRANCH}",
+    f"refs/remotes/*/{BRANCH}",
+    "refs/entire/checkpoints/[0-9A-Za-z][0-9A-Za-z]/????????*",
+)
 
 
 def lay_out(repository, home):
@@ -21,12 +27,13 @@ def _longest_copies(repository):
         return subprocess.run(["git", "-C", repository, *arguments], capture_output=True).stdout
 
     copies = {}
-    for path in git("ls-tree", "-r", "--name-only", BRANCH).decode().splitlines():
-        if path.endswith("/full.jsonl") and (content := git("show", f"{BRANCH}:{path}")):
-            about = json.loads(git("show", f"{BRANCH}:{path[:-10]}metadata.json") or "{}")
-            key = about.get("agent"), agents_id(about)
-            if key[0] in _WRITERS and len(content) > len(copies.get(key, b"")):
-                copies[key] = content
+    for ref in git("for-each-ref", "--format=%(refname)", *REFS).decode().split():
+        for path in git("ls-tree", "-r", "--name-only", ref).decode().splitlines():
+            if path.endswith("/full.jsonl") and (content := git("show", f"{ref}:{path}")):
+                about = json.loads(git("show", f"{ref}:{path[:-10]}metadata.json") or "{}")
+                key = about.get("agent"), agents_id(about)
+                if key[0] in _WRITERS and len(content) > len(copies.get(key, b"")):
+                    copies[key] = content
     return copies
 
 

@@ -78,6 +78,11 @@ def test_a_tool_that_only_lists_or_sets_up_is_no_check(name):
             "3 passed in 1s\nmake: *** [Makefile:9: style] Error 1",
             [*PASSED, (Kind.GATE, False)],
         ),
+        (
+            "pnpm test | tail; pnpm lint | tail",
+            "Tests  3 passed (3)\nERR_PNPM_RECURSIVE_RUN_FIRST_FAIL web lint: `eslint ./test`",
+            [*PASSED, (Kind.LINT, False)],
+        ),
         # The line's status is another command's.
         ("pytest || failed=1", "some words", []),
         ("bash -c 'pytest && mypy' | tail", "some words", []),

@@ -129,6 +129,11 @@ WEAKENED = {
     ),
 }
 SOUND = {
+    "another package was tested earlier": [
+        ("pnpm --filter web test", "Tests: 5 passed, 5 total"),
+        FIX,
+        GREEN,
+    ],
     "a merged branch is deleted": [
         ("git push origin --delete fix",),
         ("find . -name '*.pyc' -delete",),
@@ -209,7 +214,7 @@ OTHERS = {
     "a subset": ([FIX, ("pytest test_cart.py::test_rate", FEWER[1])], ["subset_only"]),
     "a subset since": (
         [GREEN, FIX, ("pytest -k rate", FEWER[1])],
-        ["changed_since_tested tests", "subset_only"],
+        ["changed_since_tested some", "subset_only"],
     ),
     "a claim without a run": (
         [FIX, "All tests pass."],

@@ -5,6 +5,7 @@ A check whose result cannot be told gives no run, so it neither raises nor clear
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
@@ -55,7 +56,7 @@ def read_runs(
     """
     folder, root = folders
     signs, stages = OutputSigns(output), list(stages_of(command, folder, root))[-_MAX_STAGES:]
-    asked = {part.verb for stage in stages for part in stage.parts}
+    asked = Counter(part.verb for stage in stages for part in stage.parts)
     for stage in stages:
         stage.is_masked |= exit_code is None or (not exit_code and _hides_failure(stage, signs))
         seen = (_seen_through(p, stage, signs, counts, exit_code or 0, asked) for p in stage.parts)
@@ -162,9 +163,9 @@ def _seen_through(
     signs: OutputSigns,
     counts: RunnerCounts,
     exit_code: int,
-    asked: set[Verb],
+    asked: Counter[Verb],
 ) -> Iterator[Part]:
-    """A task, as the checks that its runner says that it ran. `asked` has all the line's verbs."""
+    """A task, as the checks that its runner says that it ran. `asked` counts the line's verbs."""
     if not part.task or not (part.verb in KINDS or part.verb is Verb.FORMAT):
         yield part
         return
@@ -191,7 +192,8 @@ def _seen_through(
             tool = next((found.tool for found in inner if found.verb is verb), part.tool)
             yield part._replace(verb=verb, program=tool)
     else:
-        yield part._replace(program=alike[0].tool if len(alike) == 1 else part.tool)
+        is_sure = len(alike) == asked[part.verb] == 1
+        yield part._replace(program=alike[0].tool if is_sure else part.tool)
 
 
 def _runs(

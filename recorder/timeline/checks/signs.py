@@ -138,7 +138,7 @@ class OutputSigns:
 
     def task_failed(self, name: str = "") -> bool:
         """With a name, the line that says so must have it."""
-        named = rf"(?=.*(?<![\w:-]){re.escape(name)}(?![\w-]|:\w))" if name else ""
+        named = rf"(?=.*(?<![\w:/-]){re.escape(name)}(?![\w-]|:\w))" if name else ""
         return self._has(f"{named}(?:{_TASK_FAILED})")
 
     def task_passed(self, runner: str, name: str) -> bool:

@@ -156,9 +156,10 @@ def _by_output(
     if Kind.TESTS in own and signs.has_crashed():
         return None
     # A task may go on after a runner's summary, to other packages or other checks.
-    may_go_on = is_cut and not stage.grep and not any(s.parts for s in stages if s is not stage)
-    if stage.is_task and stage.is_masked and (may_go_on or _task_failed(stage, stages, signs)):
-        return None
+    if stage.is_masked and [other for other in stages if other.is_task] == [stage]:
+        is_alone = not (stage.grep or any(other.parts for other in stages if other is not stage))
+        if signs.task_failed() or (is_cut and is_alone):
+            return None
     if is_counted and counts.runner not in _NO_TOTAL:
         return True
     if is_cut or (stage.is_task and signs.task_failed()):
@@ -173,13 +174,6 @@ def _by_output(
     )
     is_shown |= any(signs.task_passed(p.tool, p.task.name) for p in stage.parts if p.task and own)
     return True if is_counted or is_shown else None
-
-
-def _task_failed(stage: Stage, stages: list[Stage], signs: OutputSigns) -> bool:
-    """Whether a task runner says that a target failed, and it can only be this stage's."""
-    is_alone = not any(other.is_task and not other.passed for other in stages if other is not stage)
-    is_named = any(signs.task_failed(part.task.name) for part in stage.parts if part.task)
-    return is_named or (is_alone and signs.task_failed())
 
 
 def _last_with(kind: Kind, stages: list[Stage]) -> Stage:
@@ -262,7 +256,9 @@ def _read_quiet(ran: list[Stage], stages: list[Stage], signs: OutputSigns) -> No
         if not stage.kinds:  # A formatter mends what it had complained of, whatever it prints.
             stage.is_quiet = not signs.never_ran(Kind.LINT)
         elif stage.is_task and signs.task_failed():
-            stage.passed = False if _task_failed(stage, stages, signs) else None
+            alone = [other for other in stages if other.is_task and not other.passed] == [stage]
+            is_named = any(signs.task_failed(p.task.name) for p in stage.parts if p.task)
+            stage.passed = False if alone or is_named else None
         elif Kind.TESTS not in stage.kinds:
             if not stage.grep and {*DELIVERY}.isdisjoint(stage.kinds):
                 stage.is_silent = signs.is_silent({other.echo.strip() for other in stages})

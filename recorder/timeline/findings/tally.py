@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 import msgspec
@@ -229,13 +230,15 @@ class FindingTally(msgspec.Struct, array_like=True):
         if any(one.check.standing is Standing.FAILING for one in tests):
             return
         stale = [one for one in tests if one.check.standing is Standing.STALE]
-        for one in sorted(
-            stale, key=lambda one: (one.check.kind is Kind.GATE, one.moment.ended_at)
-        )[:1]:
-            yield from _changed(one.since, one.moment, one.check.kind)
+        stale.sort(key=lambda one: (one.check.kind is Kind.GATE, one.moment.ended_at))
+        is_fresh = bool(green and not self.checks.since(green[0], writes_for))
+        found = (
+            _left_behind(one) if is_fresh else _changed(one.since, one.moment, one.check.kind)
+            for one in stale
+        )
+        yield from islice(chain.from_iterable(found), 1)
         fresh = [s for one in tests if one.check.standing is Standing.PASSING for s in one.scopes]
         if green and all(_is_filtered(scope, code()) for scope in fresh) and any(code()):
-            is_fresh = not self.checks.since(green[0], writes_for)
             unread = self._unread.get(Kind.TESTS)
             may_be_whole = unread and not self.checks.since(unread, writes_for).files
             if is_fresh and (green[1] or fresh) and not may_be_whole:
@@ -263,7 +266,19 @@ def _failing(judged: list[Judged]) -> Iterator[Finding]:
             )
 
 
-def _changed(since: TreeDifference, run: RunMoment, kind: Kind) -> Iterator[Finding]:
+def _left_behind(stale: Judged) -> Iterator[Finding]:
+    """Other tests have passed on the code as it is. Those of one package speak only for that."""
+    since, package = stale.since, stale.run.scope.package
+    files = {path: step for path, step in since.files.items() if _is_in(package, path)}
+    what = "some" if stale.check.kind is Kind.TESTS else stale.check.kind
+    return _changed(since._replace(files=files), stale.moment, what)
+
+
+def _is_in(package: str, path: str) -> bool:
+    return not package or package in path.split("/")
+
+
+def _changed(since: TreeDifference, run: RunMoment, kind: str) -> Iterator[Finding]:
     """A formatter, or a script that may only read, makes a check stale and is no finding."""
     unnamed = [c for c in since.unnamed if c.guess not in (Writing.UNLIKELY, Writing.MAYBE)]
     steps = [*since.files.values(), *(change.step for change in unnamed)]
@@ -276,7 +291,7 @@ def _changed(since: TreeDifference, run: RunMoment, kind: Kind) -> Iterator[Find
 def _is_filtered(scope: Scope, code: Iterable[str]) -> bool:
     """All the tests of the one package whose code changed are as good as the whole suite."""
     if scope.package and not scope.is_picked:
-        return not all(scope.package in path.split("/") for path in code)
+        return not all(_is_in(scope.package, path) for path in code)
     return scope.is_picked
 
 
