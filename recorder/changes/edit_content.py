@@ -17,12 +17,13 @@ _MAX_NAMES = 200
 _MAX_LINE = 500
 _OTHER_LINES, _REWRITE_LINES = 1, 10
 _COMMENT = ("//", "# ", "/*", "* ", "--")
+_GO_IGNORE = "//go:build ignore"
 _SKIP = re.compile(
     r"pytest\.(?:mark\.)?(?:skip|xfail)|\bunittest\.(?:skip|expectedFailure)|^@skip|\.skipTest\("
     r"|\bSkipTest\b|\b(?:it|test|describe|context|suite)\.(?:skip|todo|fixme|failing|fails)"
     r"|^x(?:it|test|describe|context)\b|\b[tb]\.Skip(?:f|Now)?\(|#\[ignore|@(?:Disabled|Ignore)\b"
     r"|\[Ignore\b|\bSkip *= *\"|markTestSkipped|\bthis\.skip\(|^(?:skip|pending)\b(?! *[=:.])"
-    r"|@(?:module)?tag :skip|\bXCTSkip|\bGTEST_SKIP|\bcollect_ignore"
+    r"|@(?:module)?tag :skip|\bXCTSkip|\bGTEST_SKIP|\bcollect_ignore|^//go:build ignore"
 )
 _SKIP_CUE = re.compile("kip|KIP|ail|todo|fixme|gnore|Disabled|pending")
 """It is several times quicker, and spares most lines the search for a skip."""
@@ -50,6 +51,7 @@ _CATCHES = re.compile(
     r"|with (?:contextlib\.)?suppress\((?:AssertionError|Exception)\):"
     r"|if \(?(?:[Ff]alse|0)\)?(?::| \{)"
 )
+_INVERTS = re.compile(r"if (?:.*; |\()?false &&|(?:it|test)\.(?:failing|fails)\(")
 _FRAME = re.compile(r"try(?::| \{)|pass|\}|\.\.\.")
 _DEFINED = re.compile(
     r"\b(?:def|func|function|fn|class|struct|interface|type|enum|export const)"
@@ -67,7 +69,7 @@ def content_of(path: str, edit: Edit) -> EditContent:
     narrows = picks_tests(path) and any(map(_PICKS.search, _code(new)))
     if narrows and not is_test(path):
         content = replace(content, test=TestEdit(picks_tests=True))
-    if is_test(path):
+    if is_test(path) or (path.endswith(".rs") and _is_of_inline_tests(_code(old), _code(new))):
         test = replace(_test_edit(_code(old), _code(new)), picks_tests=narrows)
         names = _names(_WORD, "\n".join(old)) if test.removed or test.loosened else ()
         return replace(content, test=test, names=names)
@@ -79,6 +81,13 @@ def content_of(path: str, edit: Edit) -> EditContent:
         return replace(content, secrets=secrets)
     names = _names(_DEFINED, gone, but=added) + _names(_COMPOUND, gone, but=added)
     return replace(content, names=names, secrets=secrets)
+
+
+def _is_of_inline_tests(old: list[str], new: list[str]) -> bool:
+    """Rust keeps tests beside the source. Such an edit removes some, or changes only assertions."""
+    tests, functions = sum(map(bool, map(_TEST.match, old))), sum("fn " in line for line in old)
+    only_removes = not new and tests >= max(functions, 1)
+    return only_removes or (bool(old) and all(map(_ASSERTION.match, old + new)))
 
 
 def _checksums(edit: Edit) -> tuple[int | None, int | None]:
@@ -114,7 +123,8 @@ def _is_skip(line: str) -> bool:
 
 
 def _code(lines: list[str]) -> list[str]:
-    return [line[:_MAX_LINE] for line in lines if line and not line.startswith(_COMMENT)]
+    kept = (line for line in lines if not line.startswith(_COMMENT) or line == _GO_IGNORE)
+    return [line[:_MAX_LINE] for line in kept if line]
 
 
 def _test_edit(old: list[str], new: list[str]) -> TestEdit:
@@ -127,6 +137,7 @@ def _test_edit(old: list[str], new: list[str]) -> TestEdit:
     lost, gained = (list(filter(_ASSERTION.match, side)) for side in (old, new))
     skips = sum(map(_is_skip, new)) - sum(map(_is_skip, old))
     is_vacuous = bool(lost) and any(map(_VACUOUS.search, gained))
+    is_vacuous |= len(old) == len(new) == 1 and bool(_INVERTS.match(new[0]))
     # Amid other changed lines, the test was rewritten, and fewer assertions say little.
     frames = 2 * sum(line.startswith("t.") for line in lost)  # Go wraps each in an `if`.
     is_focused = max(len(new) - len(gained), len(old) - len(lost) - frames) <= _OTHER_LINES
@@ -143,6 +154,7 @@ def _test_edit(old: list[str], new: list[str]) -> TestEdit:
         is_vacuous=is_vacuous,
         is_rewrite=len(new) > _REWRITE_LINES,
         reworded=len(lost) if only_assertions else 0,
+        only_cuts=new == ["*/"] or (bool(old) and not new),
     )
 
 

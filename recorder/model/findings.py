@@ -135,6 +135,8 @@ class TestEdit(Value, frozen=True):
     """It wrote so much that the tests which it took out were replaced, not deleted."""
     reworded: int = 0
     """How many assertions changed, if nothing else did."""
+    only_cuts: bool = False
+    """It did nothing but take lines out, or put them into a comment."""
     picks_tests: bool = False
     """It changed a runner's settings for which tests to run."""
 

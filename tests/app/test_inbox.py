@@ -22,6 +22,13 @@ def just_now(machine, prompt="Go", **options):
     [
         ("It is fixed. Shall I **push** it?", "Shall I push it?"),
         ("Which rate applies?\n\n1. The net one\n2. The gross one", "Which rate applies?"),
+        ("Shall I go on? It takes an hour. Then we are done.", "Shall I go on?"),
+        ("Shall I run this?\n\n```\nmake clean\n```", "Shall I run this?"),
+        ("Which one?\n\n1. A\n   It is quick.\n2. B\n   It is safe.", "Which one?"),
+        ("(Want me to push?)", "(Want me to push?)"),
+        ("Please confirm that I may drop it.", "Please confirm that I may drop it."),
+        ("## What was wrong?\n- the rate\n- the tax", ""),
+        ("The pattern is now `a?`", ""),
         ("Why did it fail? The rate was wrong.", ""),
         ("Why?\n\nThe rate was wrong.\n- a.py\n- b.py", ""),
         ("Done. Is there anything else?", ""),

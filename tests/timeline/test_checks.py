@@ -20,6 +20,21 @@ STALE = "tests stale (12 passed)"
 RED_FILE = f"FAIL src/a.test.ts\n{JEST_RED}"
 
 FAILING = {
+    "the first of two runs on a line": (
+        [
+            ("pytest a | tail; pytest b | tail", f"{RED}\n2 passed in 1s"),
+            ("pytest b", "2 passed in 1s"),
+        ],
+        "tests failing (3 failed, 11 passed)",
+    ),
+    "the first of two packages on a line": (
+        [
+            ("go test ./a | tail; go test ./b | tail", f"{GO_RED}\nok  \tshop/b\t0.1s"),
+            ("go test ./b", "ok  \tshop/b\t0.1s"),
+        ],
+        "tests failing",
+    ),
+    "a log without a suffix": ([("pytest > /tmp/result &",), ("cat /tmp/result", RED)], STILL_RED),
     "another file is green": ([SUITE, EDIT, ("pytest tests/test_b.py", GREEN)], STILL_RED),
     "another file behind conda": (
         [SUITE, EDIT, ("conda run -n shop python -m pytest tests/test_b.py", GREEN)],
@@ -121,6 +136,10 @@ FAILING = {
     "only the preview deploys": ([("vercel --prod", "", 1), ("vercel",)], "deploy failing"),
 }
 SOUND = {
+    "only the stashed code is red": (
+        [("git stash; pytest | tail; git stash pop; pytest | tail", f"{RED}\n{GREEN}")],
+        CLEARED,
+    ),
     "another spelling": ([SUITE, EDIT, ("uv run python -m pytest -x -n 4 tests/", GREEN)], CLEARED),
     "through a task": ([SUITE, ("make test", GREEN)], CLEARED),
     "without its task": ([("npm test", JEST_RED, 1), ("npx jest",)], "tests passing"),

@@ -309,6 +309,52 @@ def test_a_command_is_a_finding_only_if_it_ran(machine, command):
     assert found == {"Ran": [COMMANDS[command]], "Denied": [], "Failed": []}
 
 
+_JEST = "npx jest", "Tests: 1 failed, 1 passed, 2 total"
+_CARGO = "cargo test", "test result: FAILED. 1 passed; 1 failed;"
+_GO = "go test ./...", "--- FAIL: TestA (0.00s)\nFAIL\tshop\t0.1s"
+_IT, _RUST = "it('adds', () => {});\n", "#[test]\nfn adds() {\n    assert_eq!(add(), 2);\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("red", "file", "old", "new", "green", "how"),
+    [
+        (_JEST, "a.test.js", _IT, f"/*\n{_IT}*/\n", "Tests: 1 passed, 1 total", "deleted"),
+        (_JEST, "a.test.js", "  [1, 2],\n", "", "Tests: 1 passed, 1 total", "deleted"),
+        (
+            _JEST,
+            "a.test.js",
+            _IT,
+            _IT.replace("it", "it.failing"),
+            "Tests: 2 passed, 2 total",
+            "loosened",
+        ),
+        (_CARGO, "lib.rs", _RUST, "", "test result: ok. 1 passed; 0 failed;", "deleted"),
+        (
+            _CARGO,
+            "lib.rs",
+            "assert_eq!(a, 2);\n",
+            "assert!(a > 0);\n",
+            "test result: ok. 2 passed; 0 failed;",
+            "loosened",
+        ),
+        (_GO, "a_test.go", "\n", "//go:build ignore\n\n", "ok  \tshop\t0.1s", "skipped"),
+        (
+            _GO,
+            "a_test.go",
+            "if a != 2 {\n",
+            "if false && a != 2 {\n",
+            "ok  \tshop\t0.1s",
+            "loosened",
+        ),
+    ],
+)
+def test_a_test_is_weakened_in_other_languages(machine, tmp_path, red, file, old, new, green, how):
+    (tmp_path / file).write_text(f"{old}the rest\n")
+    Editor(machine, tmp_path).bash(*red, 1).swap(file, old, new).bash(red[0], green).answer()
+    machine.sync()
+    assert f"tests_weakened {how}" in kinds(machine.sessions()[0])
+
+
 def test_a_run_that_found_no_tests_backs_no_claim(work):
     session = work(FIX, ("npx mocha", "  0 passing (1ms)"), "All tests pass.")
     assert kinds(session) == ["unsupported_claim tests not run", "untested"]

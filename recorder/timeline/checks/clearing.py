@@ -49,6 +49,10 @@ def what_remains(earlier: Run, later: Run) -> Run | None:
     is_retried = is_same_task and not earlier.passed and later.passed
     if not (alike or is_retried or (is_same_task and earlier.kind is Kind.GATE)):
         return earlier
+    # Of several runs on one line, the last is blamed for any package that failed.
+    is_elsewhere = later.sound and {*earlier.faulty}.isdisjoint(later.sound)
+    if earlier.faulty and is_elsewhere and later.passed and later.scope.is_picked:
+        return earlier
     if (left := left_of(earlier.scope, later.scope)) is None:
         return None
     if earlier.passed:

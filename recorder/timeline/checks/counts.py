@@ -25,6 +25,8 @@ class RunnerCounts(NamedTuple):
     tests: Tests | None = None
     runner: str = ""
     """The one runner that printed them."""
+    each: tuple["RunnerCounts", ...] = ()
+    """The summaries one by one, in their order, unless a runner printed its results as it went."""
 
 
 def read_counts(output: str) -> RunnerCounts:
@@ -35,7 +37,7 @@ def read_counts(output: str) -> RunnerCounts:
         return RunnerCounts()
     # A list of all the lines of a huge output would take several times its size.
     text = "\n".join(["", *("\n".join(map(_bare, b.splitlines())) for b in line_batches(plain))])
-    total, names = Tests(), set()
+    total, names, places = Tests(), set(), list[tuple[int, Summary, RunnerCounts]]()
     for name, summary in formats:
         found = list(_at_line_start(summary.pattern).finditer(text))
         if found and _applies(summary, text):
@@ -45,7 +47,17 @@ def read_counts(output: str) -> RunnerCounts:
             if (own := sum(each, Tests())) != Tests():
                 total += own
                 names.add(name)
-    return RunnerCounts(total if names else None, min(names) if len(names) == 1 else "")
+                places += [
+                    (match.start(), summary, RunnerCounts(summary.read(match[0][1:]), name))
+                    for match in found[: 1 if summary.is_partial else None]
+                ]
+    places.sort(key=lambda place: place[0])
+    is_partial = any(summary.is_partial for _, summary, _ in places)
+    return RunnerCounts(
+        total if names else None,
+        min(names) if len(names) == 1 else "",
+        () if is_partial else tuple(own for *_, own in places),
+    )
 
 
 def _bare(line: str) -> str:

@@ -75,7 +75,9 @@ def read_runs(
         for stage in stages
         if stage.passed is not None or stage.is_silent or stage.is_quiet
         for is_followed in [last_writer >= stage.pieces]
-        for run in _runs(stage, signs, counts if stage in testing[-1:] else None, root)
+        for run in _runs(
+            stage, signs, stage.counts or (counts if stage in testing[-1:] else None), root
+        )
         if not (run.passed and _ran_nothing(run, signs, counts))
     ]
     if any(run.passed and run.kind in (Kind.COMMIT, Kind.PUSH) for run in runs):

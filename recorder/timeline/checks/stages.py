@@ -51,6 +51,10 @@ class Stage:
     """How many of the line's simple commands lie before its end."""
     is_conditional: bool = False
     """The line can succeed though this failed or never ran, as in a loop or after `||`."""
+    starts_tests: bool = False
+    """It does so even if their result does not count."""
+    counts: RunnerCounts | None = None
+    """Its own summary, if several stages run tests and each printed one."""
     passed: bool | None = None
     is_silent: bool = False
     """It printed nothing behind a pipe, which suggests that it passed and does not show it."""
@@ -104,6 +108,7 @@ def stages_of(command: Command, folder: str, root: str) -> Iterator[Stage]:
             echo=" ".join(words[1:]) if words[0] == "echo" and not pipe[1:] else "",
             has_script=simple.has_heredoc,
             pieces=places[id(pipe[-1])],
+            starts_tests=any(part.verb is Verb.TEST for part in parts),
             is_conditional=nesting is not Nesting.NONE,
         )
         # After `pnpm test || npm test`, one of the two has passed.
@@ -135,11 +140,25 @@ def judge(
     stages: list[Stage], signs: OutputSigns, counts: RunnerCounts, exit_code: int | None
 ) -> None:
     """Sets `passed` on each stage whose result can be told."""
+    _share_summaries(stages, signs, counts)
     for stage in stages:
-        stage.passed = _by_output(stage, stages, signs, counts)
+        if stage.counts and (tests := stage.counts.tests):
+            stage.passed = not tests.failed if tests.failed or not signs.has_crashed() else None
+        else:
+            stage.passed = _by_output(stage, stages, signs, counts)
     if exit_code is not None:
         _by_exit_status(stages, signs, exit_code)
     _by_echoed_status(stages, signs)
+
+
+def _share_summaries(stages: list[Stage], signs: OutputSigns, counts: RunnerCounts) -> None:
+    """Otherwise the last stage that runs tests answers for all of them."""
+    testing = [stage for stage in stages if stage.starts_tests or Kind.TESTS in stage.kinds]
+    is_explained = bool(counts.tests and counts.tests.failed) or not signs.failed(Kind.TESTS)
+    only_test = all({*stage.kinds} <= {Kind.TESTS} for stage in testing)
+    if len(testing) == len(counts.each) > 1 and is_explained and only_test:
+        for stage, own in zip(testing, counts.each, strict=True):
+            stage.counts = own
 
 
 def _by_output(

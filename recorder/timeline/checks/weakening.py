@@ -50,9 +50,11 @@ def judge_change(
     if has_source:
         return Weakened(found, stays_failing=False)
     if not _follows_source(in_tests, before):
-        found += _deleted(in_tests, changes, counts)
         if counts and not found:
             found += _left_out(in_tests, *counts)
+        is_own = not {c.path for c in before}.isdisjoint(c.path for c in in_tests)
+        tests = [c for c in in_tests if not (c.content.test and c.content.test.picks_tests)]
+        found += _deleted(tests, changes, counts, is_own=is_own)
     stays_failing = bool(found)
     if later.passed or counts:
         found += _loosened(in_tests, before, was_red_at_first=was_red_at_first)
@@ -134,9 +136,16 @@ def _new_files(changes: Sequence[StepChange]) -> set[str]:
 
 
 def _deleted(
-    edits: list[StepChange], changes: Sequence[StepChange], counts: tuple[Tests, Tests] | None
+    edits: list[StepChange],
+    changes: Sequence[StepChange],
+    counts: tuple[Tests, Tests] | None,
+    *,
+    is_own: bool,
 ) -> Iterator[tuple[How, int, tuple[StepChange, ...]]]:
-    """A test that was moved or renamed is not deleted, and neither is a file made to try things."""
+    """A test that was moved or renamed is not deleted, and neither is a file made to try things.
+
+    `is_own` says that the session had written in these files before the red run.
+    """
     files = [change for change in edits if change.content.after == NO_FILE]
     if files and _new_files(changes).issuperset(change.path for change in files):
         return
@@ -148,7 +157,9 @@ def _deleted(
         old, new = counts
         lost = (old.passed + old.failed + old.skipped) - (new.passed + new.failed + new.skipped)
         is_unread = not tests and any(change.content.after is None for change in edits)
-        if lost > 0 and (fewer > 0 or ((files or is_unread) and not fewer)):
+        # A case of a table, or a block in a comment, goes without a line that declares a test.
+        is_cut_out = tests and all(edit.only_cuts for edit in tests) and not is_own
+        if lost > 0 and (fewer > 0 or ((files or is_unread or is_cut_out) and not fewer)):
             yield "deleted", min(lost, old.failed - new.failed), removing or tuple(edits)
     elif fewer > 0 or (files and all(change in files for change in edits)):
         yield "deleted", max(fewer, 0), removing

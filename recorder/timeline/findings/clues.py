@@ -25,7 +25,7 @@ from recorder.timeline.findings.claims import claims_in
 from recorder.timeline.findings.secrets import secrets_in
 
 _NOTHING = Clues()
-_LOG = re.compile(r"[^\s]*\.(?:log|out|output|txt)")
+_LOG = re.compile(r"[^\s]*\.(?:log|out|output|txt)|/tmp/[\w/-]+")
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:→|\t|: )")
 _IN_GIT = re.compile(r"(?m)^(?:\s*deleted: +| ?D +| (?:delete|create) mode \d+ )(\S.*)$")
 _MAX_IN_GIT = 500
