@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from recorder.app.patterns import why_never
 from recorder.app.secrets import secrets_of
@@ -23,18 +25,19 @@ _READ_CHARACTERS = 4000
 class Censor:
     """Takes out of sessions' text every secret, also those that showed elsewhere in them."""
 
-    def __init__(self, archive: Archive, session: Session, *more: Session) -> None:
-        self._root = session.project.root if len(session.project.root) > 1 else ""
-        self._redactor = Redactor(
-            token_scanner(archive.folders.rules),
-            deny=load_config(archive.folders).share.deny,
-            secrets=set().union(*(secrets_of(archive, one.id) for one in (session, *more))),
-        )
+    def __init__(self, archive: Archive, *sessions: Session) -> None:
+        roots = {one.project.root for one in sessions if len(one.project.root) > 1}
+        self._roots = sorted(roots, key=len, reverse=True)
+        with ThreadPoolExecutor(1) as pool:  # Each takes a while, and the scanner frees the GIL.
+            secrets = pool.map(partial(secrets_of, archive), [one.id for one in sessions])
+            scanner = token_scanner(archive.folders.rules)
+        deny = load_config(archive.folders).share.deny
+        self._redactor = Redactor(scanner, deny=deny, secrets=set().union(*secrets))
 
     def line(self, text: str, limit: int = 200) -> str:
         """It is cut only once it is redacted, since half a secret is no longer recognised."""
-        if self._root:
-            text = re.sub(rf"{re.escape(self._root)}(?:[/\\]|(?![\w.-]))", "./", text)
+        for root in self._roots:
+            text = re.sub(rf"{re.escape(root)}(?:[/\\]|(?![\w.-]))", "./", text)
         text = _CUT_WORD.sub("…", text[: _READ_CHARACTERS + limit])
         return cut_to(self._redactor.redact(text), limit)
 

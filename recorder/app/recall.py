@@ -36,26 +36,31 @@ def recall(archive: Archive, query: str, wanted: Filter) -> str:
     among = None if wanted == Filter() else wanted.ids(index)
     timeline = cache(partial(with_steps, index))
     is_allowed = cache(lambda id: not why_never(archive.folders, id))
-    censor = cache(lambda id: Censor(archive, timeline(id)[0]))
-    episodes: dict[tuple[str, str], str] = {}
+    cures: dict[tuple[str, str], Sequence[Step]] = {}
     for hit in search(index, query, each=_HITS, sessions=_SESSIONS, among=among, only="failures"):
-        session, steps = timeline(id := hit.session_id)
-        cure = _cure(steps, hit.step)
-        if cure and (id, cure[-1].key) not in episodes and is_allowed(id):
-            episodes[id, cure[-1].key] = _episode(archive, session, cure, terms, censor(id))
-            if len(episodes) == _EPISODES:
+        cure = _cure(timeline(id := hit.session_id)[1], hit.step)
+        if cure and is_allowed(id):
+            cures.setdefault((id, cure[-1].key), cure)
+            if len(cures) == _EPISODES:
                 break
     prompts = search(index, query, each=1, among=among, only="prompts")
-    requests = []
-    for hit in islice((hit for hit in prompts if is_allowed(hit.session_id)), _REQUESTS):
-        said = index.texts.of_step(id := hit.session_id, hit.step)[-1].body
-        requests.append(f"- {_source(timeline(id)[0], hit.at)}: {censor(id).line(said, 240)}")
+    requests = list(islice((hit for hit in prompts if is_allowed(hit.session_id)), _REQUESTS))
+    ids = [*(id for id, _ in cures), *(hit.session_id for hit in requests)]
+    if not (quoted := {id: timeline(id)[0] for id in ids}):
+        return NOTHING
+    censor = Censor(archive, *quoted.values())
+    found = [_episode(archive, quoted[id], cure, terms, censor) for (id, _), cure in cures.items()]
+    for hit in requests:
+        said = index.texts.of_step(hit.session_id, hit.step)[-1].body
+        heading = "## Asked before\n\n" if hit is requests[0] else ""
+        found.append(
+            f"{heading}- {_source(quoted[hit.session_id], hit.at)}: {censor.line(said, 240)}"
+        )
     parts = [f"# Earlier sessions\n\n{DATA_NOTE}"]
-    asked = [one if place else f"## Asked before\n\n{one}" for place, one in enumerate(requests)]
-    for part in [*episodes.values(), *asked]:
+    for part in found:
         if len("\n\n".join([*parts, part]).encode()) < MAX_BYTES:
             parts.append(part)
-    return "\n\n".join(parts) if parts[1:] else NOTHING
+    return "\n\n".join(parts)
 
 
 def _cure(steps: Sequence[Step], key: str) -> Sequence[Step]:

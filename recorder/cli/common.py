@@ -111,14 +111,15 @@ def print_json(value: object) -> None:
 
 def print_table(rows: list[tuple[str, ...]], figures: Container[int] = ()) -> None:
     """The first row heads it. A terminal cuts the lines at its edge, and a pipe cuts nothing."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    # The last column is mostly the widest, and needs no padding.
+    widths = [max(map(cell_len, column)) for column in zip(*(r[:-1] for r in rows), strict=True)]
 
     def padded(column: int, cell: str) -> str:
         return (
             cell.rjust(widths[column]) if column in figures else set_cell_size(cell, widths[column])
         )
 
-    lines = ["  ".join(starmap(padded, enumerate(row))).rstrip() for row in rows]
+    lines = ["  ".join([*starmap(padded, enumerate(row[:-1])), row[-1]]).rstrip() for row in rows]
     if sys.stdout.isatty():
         edge = shutil.get_terminal_size().columns
         lines = [s if cell_len(s) <= edge else f"{set_cell_size(s, edge - 1)}…" for s in lines]

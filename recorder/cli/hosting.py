@@ -15,7 +15,7 @@ from recorder.share import local_host
 from recorder.share.connection import checked_address, is_loopback
 from recorder.system.errors import Problem
 from recorder.system.folders import Folders
-from recorder.vault.migrations import open_data_folder
+from recorder.vault.data_folder import open_data_folder
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 

@@ -25,12 +25,7 @@ from recorder.system.errors import (
 from recorder.system.files import lock_at, open_to_read
 from recorder.system.folders import Folders
 from recorder.system.settings import load_capture_config
-from recorder.vault.migrations import (
-    migrate_gaps,
-    open_data_folder,
-    prepare_to_write,
-    sessions_with_gaps,
-)
+from recorder.vault.data_folder import open_data_folder, prepare_to_write, sessions_with_gaps
 from recorder.vault.opt_outs import OptOuts
 from recorder.vault.recording import Recording
 
@@ -83,6 +78,8 @@ class Archive:
             self._open_to_read(error)
 
     def _migrate_gaps(self) -> None:
+        from recorder.vault.migrations import migrate_gaps  # Few folders ever need it.
+
         with self._lock:
             if sessions_with_gaps(self.folders):
                 prepare_to_write(self.folders)

@@ -17,7 +17,7 @@ from recorder.system import collect_garbage_seldom
 from recorder.system.errors import EXPECTED, Problem, explain
 from recorder.system.files import lock_at, open_private
 from recorder.system.folders import Folders
-from recorder.vault.migrations import is_ours
+from recorder.vault.data_folder import is_ours
 
 PAUSES = (0.3, 0.7, 1.5)
 """Agents write their transcript after the hook has run, so it is read again after each."""

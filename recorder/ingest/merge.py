@@ -24,9 +24,10 @@ from recorder.system.errors import Problem
 from recorder.system.folders import Folders
 from recorder.system.projects import project_at
 from recorder.vault.copies import Copy, copies_in, kind_of
+from recorder.vault.data_folder import format_of, machine_in, sessions_with_gaps
 from recorder.vault.labels import UNASSIGNED, Chunk, HookLabel, Identity, SessionRef
 from recorder.vault.merge import FileMerge, merge_hooks, merge_rows
-from recorder.vault.migrations import copy_gaps_as_pauses, format_of, machine_in, sessions_with_gaps
+from recorder.vault.migrations import copy_gaps_as_pauses
 from recorder.vault.opt_outs import OptOuts
 from recorder.vault.recording import Recording, stored_sessions
 from recorder.vault.snapshots import merge_snapshots

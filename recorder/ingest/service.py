@@ -18,7 +18,7 @@ from recorder.system.errors import Problem
 from recorder.system.files import private_folder, write_atomically
 from recorder.system.folders import Folders
 from recorder.system.processes import python_command
-from recorder.vault.migrations import open_data_folder
+from recorder.vault.data_folder import open_data_folder
 
 _FOLDER_VARIABLES = (
     *("STEPREEL_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"),

@@ -14,7 +14,7 @@ from recorder.ingest.hook.receipts import receipts
 from recorder.ingest.snapshots import Snapshots
 from recorder.system.folders import Folders
 from recorder.timeline.prices import load_price_list
-from recorder.vault.migrations import is_ours
+from recorder.vault.data_folder import is_ours
 
 _GRACE_SECONDS = 2.0
 """It waits this long for a session, and for its last records."""

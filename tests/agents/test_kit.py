@@ -18,7 +18,7 @@ from recorder.ingest.hook.script import script_path
 from recorder.model.events import NO_NEWLINE, FileChange, RecordedHunk
 from recorder.system.decoding import Unreadable, decode
 from recorder.system.errors import Problem
-from recorder.vault.migrations import open_data_folder
+from recorder.vault.data_folder import open_data_folder
 from tests.support import needs
 from tests.support.machine import wait_until
 

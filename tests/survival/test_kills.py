@@ -10,7 +10,7 @@ import pytest
 from recorder.index.database import delete_index
 from recorder.index.search import search
 from recorder.share.links import all_shares
-from recorder.vault.migrations import FORMAT
+from recorder.vault.data_folder import FORMAT
 from tests.support.claude import Transcript, red_to_green
 from tests.support.forking import killer
 from tests.vault.test_formats import FORMATS

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from recorder.vault.migrations import FORMAT
+from recorder.vault.data_folder import FORMAT
 from tests.support.claude import Transcript
 
 FORMATS = Path(__file__).with_name("formats")

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from recorder.index.database import delete_index
-from recorder.vault.migrations import FORMAT
+from recorder.vault.data_folder import FORMAT
 from tests.support import needs
 from tests.support.claude import Transcript, red_to_green
 from tests.support.samples import Sample

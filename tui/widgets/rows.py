@@ -140,7 +140,7 @@ class Rows(ScrollView, can_focus=True):
             is_active = self.has_focus or not self.can_focus
             ground, gutter = ("on $primary 22%", "▌") if is_active else ("on $foreground 9%", "▏")
         left, right = self.line(row, number)
-        right, taken = _fitted(right, max(width - 12, width // 2))
+        right, taken = _whole_pieces(right, max(width - 12, width // 2))
         left, used = _fitted(left, width - taken - 3)
         gap = " " * (width - taken - used - 2)
         pieces = (gutter, Status.RUNNING), *left, (gap, ""), *right, (" ", "")
@@ -159,6 +159,13 @@ class Rows(ScrollView, can_focus=True):
 
 
 _styles: dict[tuple[str, Style, str, str], RichStyle] = {}
+
+
+def _whole_pieces(pieces: list[Piece], width: int) -> tuple[list[Piece], int]:
+    """The last ones go if they do not fit, since a figure that is cut reads as another."""
+    while pieces[1:] and sum(cell_len(words) for words, _ in pieces) > width:
+        pieces = pieces[:-1]
+    return _fitted(pieces, width)
 
 
 def _fitted(pieces: list[Piece], width: int) -> tuple[list[Piece], int]:

@@ -25,7 +25,7 @@ from recorder.ingest.hook.script import interpreter, script_path, write_hook
 from recorder.system.decoding import decode
 from recorder.system.folders import Folders
 from recorder.system.settings import save_setting
-from recorder.vault.migrations import open_data_folder
+from recorder.vault.data_folder import open_data_folder
 
 _PROJECTS = {"claude-code": "shop", "codex": "shop.worktrees/shipping", "gemini-cli": "blog"}
 

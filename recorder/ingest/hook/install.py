@@ -14,7 +14,7 @@ from recorder.ingest.hook.skill import skill_file
 from recorder.system.errors import Problem, explain
 from recorder.system.folders import Folders
 from recorder.system.processes import start_detached
-from recorder.vault.migrations import open_data_folder
+from recorder.vault.data_folder import open_data_folder
 
 
 def install(
