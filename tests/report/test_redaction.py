@@ -178,6 +178,10 @@ def test_invisible_and_look_alike_characters_hide_nothing(scanner, disguise):
         lambda session: session.bash("mysql -u app -pplumtree orders"),
         lambda session: session.edit("db.yml", "a", "password: plumtree"),
         lambda session: session.prompt("The password is plumtree."),
+        lambda session: session.bash("deploy --password \\\n  plumtree"),
+        lambda session: session.bash("cat db.yml", "password: |\n  plumtree"),
+        lambda session: session.read("pod.yml", "  3→- name: DB_PASSWORD\n  4→  value: plumtree"),
+        lambda session: session.edit("db.py", "a", 'PASSWORD = (\n    "plumtree"\n)'),
     ],
 )
 def test_a_value_that_was_a_secret_anywhere_goes_even_without_a_shape(machine, appear):

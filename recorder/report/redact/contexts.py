@@ -12,6 +12,8 @@ _NAME = (
     r"|(?:api|access|private|secret|signing|license|master|encryption|[_-])key"
     r"|signature|sessionid|cookie)"
 )
+_QUOTED = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})')"""
+_VARIABLE = r"(?-i:[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD|PASS))"
 _ON_THE_LINE = r"\b[^\n|;&]{0,200}? "
 
 
@@ -33,6 +35,41 @@ CONTEXTS = (
         rf"""{_NAME}(?:_(?:base|value|\d+|prod|staging|dev))?\\?["']?\]?"""
         rf"[ \t]*(?::=|=>|=(?!=)|:(?!:))[ \t]*\\?{_VALUE}",
         '{{"user": "app", "password": "{}"}}',
+    ),
+    Context(
+        "typed assignment",
+        (' = "', " = '"),
+        rf"{_NAME}: [\w\[\]|. ]{{1,30}} = {_QUOTED}",
+        'password: str = "{}"',
+    ),
+    Context(
+        "default",
+        ('", ', "', ", " || ", " ?? ", " or "),
+        rf"""\b{_VARIABLE}(?:["'], |["'\])]* (?:\|\||\?\?|or) )(?!.(?-i:[A-Z_]+)["']){_QUOTED}""",
+        'os.getenv("DB_PASSWORD", "{}")',
+    ),
+    Context(
+        "shell default", (":-",), rf"\$\{{\w*{_NAME}:-([^\s}}]{{1,200}})", "${{DB_PASSWORD:-{}}}"
+    ),
+    Context(
+        "setting",
+        ("setx ", "env ", "configure set ", "config "),
+        rf"(?:\bsetx|(?-i:\bENV)|\bconfigure set|\bconfig(?: set| --global)?)"
+        rf" [\w.]+{_NAME} {_VALUE}",
+        "aws configure set aws_secret_access_key {}",
+    ),
+    Context(
+        "netrc",
+        ("machine ",),
+        rf"\bmachine \S+ login \S+ password {_VALUE}",
+        "machine host login app password {}",
+    ),
+    Context(
+        "bold label",
+        ("**",),
+        rf"\*\*{_PASSWORD}(?::\*\*|\*\*:) {_VALUE}",
+        "**Password:** {}",
+        in_prose=True,
     ),
     Context(
         "flag",
@@ -97,8 +134,7 @@ CONTEXTS = (
     Context(
         "statement",
         (" is", " was", " to", " be"),
-        rf"\b(?:{_PASSWORD}|(?-i:[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD|PASS))"
-        r"|api key|token|secret|pin)"
+        rf"\b(?:{_PASSWORD}|{_VARIABLE}|api key|token|secret|pin)"
         r"(?: (?:for|of|on)(?: [\w.@-]+){1,3}?)?"
         rf" (?:is|was|to|should be|will be)(?: now)?:? {_VALUE}",
         "The password for the staging box is {} from now on.",
@@ -161,7 +197,7 @@ def credentials(text: str) -> Iterator[tuple[int, int]]:
     # To a pattern that ignores case, these three are ASCII letters too.
     lowered = text.replace("İ", "i").replace("ı", "i").replace("ſ", "s").lower()
     for context in CONTEXTS:
-        if not any(cue in lowered for cue in context.cues):
+        if not any(map(lowered.__contains__, context.cues)):
             continue
         for found in re.finditer(context.pattern, text, re.IGNORECASE):
             start, end = found.span(found.lastindex or 0)

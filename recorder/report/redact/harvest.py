@@ -24,13 +24,24 @@ _PLAIN_SETTING = re.compile(
     r"|REGION|VERSION|MODEL|DEBUG|EDITOR|TZ|USER|USERNAME|DB|DATABASE|DRIVER|CONNECTION|PROJECT"
     r"|BRANCH|PROFILE|FILE|FORMAT|TYPE|PROVIDER)$|PATH$"
 )
+_NEXT_LINE = r"\r?\n[ \t]*+(?:\d+[\t→])?+(?:[+-] )?+[ \t]*+"
+"""It may start with a line number, or a diff's sign."""
+_APART = (
+    re.compile(rf"\\{_NEXT_LINE}(?![-\\|&>])(.{{1,200}})"),
+    re.compile(rf": [|>][+-]?{_NEXT_LINE}(.{{1,200}})"),
+    re.compile(rf"= \({_NEXT_LINE}([\"'].{{1,200}})"),
+    re.compile(r"""value["']?[:=] ?(.{1,200})"""),
+)
+"""A continued command, a block in YAML, brackets, and a pair such as `name: PIN, value: 1234`."""
+_NAME_BEFORE = re.compile(rf"""(?<![\w-])([\w-]++)["' ,=]*+(?:{_NEXT_LINE}["']?)?\Z""")
+_MAX_NAME = 120
 _PLAIN_VALUE = re.compile(r"[$/~.]|[\d.]{1,7}$|(?:production|development|staging|localhost)$")
 
 
 def secrets_in(text: str, *, about: str = "") -> set[str]:
     """`about` is the command or path that the text came from."""
     values = set()
-    for passage in _passages(text):
+    for passage in {*_passages(text), *_joined_up(text)}:
         for start, end in credentials(passage):
             value = passage[start:end]
             # An unquoted value may run on into the next setting, and an address escapes its own.
@@ -42,6 +53,15 @@ def secrets_in(text: str, *, about: str = "") -> set[str]:
         ):
             values.add(value)
     return {value for value in values if len(value) >= MIN_LENGTH and value.lower() not in ORDINARY}
+
+
+def _joined_up(text: str) -> Iterator[str]:
+    """Each value that stands apart from its name, as an assignment on one line."""
+    for pattern in _APART:
+        for found in pattern.finditer(text):
+            name = _NAME_BEFORE.search(text, max(found.start() - _MAX_NAME, 0), found.start())
+            if name:
+                yield f"{name[1]}={found[1]}"
 
 
 def _passages(text: str) -> Iterator[str]:
