@@ -5,9 +5,11 @@ and logs pass, since those make no check's result stale. A program that it does 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
+
+from msgspec.structs import replace
 
 from recorder.agents import placed
 from recorder.model.events import Invocation
@@ -19,9 +21,16 @@ from recorder.model.steps import KINDS, Reach, Verb
 from recorder.timeline import programs
 from recorder.timeline.checks.tools import BY_COMMAND
 from recorder.timeline.checks.tree import is_source
-from recorder.timeline.commands import Part, git_action, name_command, program_of
+from recorder.timeline.commands import (
+    Part,
+    git_action,
+    name_command,
+    parts_of,
+    program_of,
+    unwrapped,
+)
 from recorder.timeline.read_only import reach_of_program
-from recorder.timeline.shell import SimpleCommand
+from recorder.timeline.shell import SimpleCommand, survey
 
 IsSource = Callable[[str], bool]
 """It judges a path as the command gives it."""
@@ -59,7 +68,7 @@ _SOUNDS_LIKE_WRITING = re.compile(
 
 
 def writings_in(asked: Invocation, output: str, project: Project) -> list[Writing]:
-    """One for each of the line's simple commands."""
+    """One for each of the line's simple commands, and one more if it writes source elsewhere."""
 
     def is_source_in(folder: str, path: str) -> bool:
         place = placed(in_shell(folder, path), project)
@@ -67,11 +76,30 @@ def writings_in(asked: Invocation, output: str, project: Project) -> list[Writin
             return bool(place) or f"{project.root}/" in asked.subject.partition(folder)[2]
         return is_source(place)
 
-    return [
-        _writing_of(simple, parts, asked.subject, output, partial(is_source_in, folder))
-        for simple, parts in name_command(asked.subject).pieces
-        for folder in [in_shell(asked.folder, simple.folder)]
-    ]
+    def judged(simple: SimpleCommand, parts: tuple[Part, ...], line: str) -> Writing:
+        is_source = partial(is_source_in, in_shell(asked.folder, simple.folder))
+        return _writing_of(simple, parts, line, output, is_source)
+
+    pieces = name_command(asked.subject).pieces
+    writings = [judged(simple, parts, asked.subject) for simple, parts in pieces]
+    is_writing = any(
+        judged(one, tuple(parts_of(one)), " ".join(one.words)) is Writing.LIKELY
+        for one in _others_in(asked.subject, [simple for simple, _ in pieces])
+    )
+    return [*writings, Writing.LIKELY] if is_writing else writings
+
+
+def _others_in(line: str, simples: list[SimpleCommand]) -> Iterator[SimpleCommand]:
+    """What stands in a function or an argument, and each further file that output goes to."""
+    if not (found := survey(line)):
+        return
+    folder = simples[-1].folder if simples else ""
+    for target in set(found.targets).difference(simple.writes for simple in simples):
+        yield SimpleCommand([":"], folder, writes=target)
+    if "(" in line or "`" in line:
+        known = [simple.words for simple in simples]
+        inner = (one for outer in found.commands for one in unwrapped(outer))
+        yield from (replace(one, folder=folder) for one in inner if one.words not in known)
 
 
 def _writing_of(

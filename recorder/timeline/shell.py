@@ -190,6 +190,7 @@ class Survey(NamedTuple):
     """It has a loop, a condition, a function or a negation."""
 
 
+@lru_cache(maxsize=256)
 def survey(line: str) -> Survey | None:
     """Returns None if the line is too long, or is not all understood."""
     data = line.encode()

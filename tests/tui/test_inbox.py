@@ -102,6 +102,17 @@ async def test_on_the_first_run_the_cursor_ends_on_the_newest(machine):
         await sees(pilot, "30 sessions", "done  Day 0")
 
 
+@in_event_loop
+async def test_a_crowded_row_leaves_a_figure_out_and_cuts_none(machine):
+    session = recent(machine, "Crowded").edit("cart.py", "a\n" * 12_000, "b\n" * 13_000)
+    session.bash("git push -f").answer()
+    machine.sync()
+    async with window(machine, size=(100, 30)) as pilot:
+        await sees(pilot, "untested")
+        [row] = [line for line in screen_text(pilot.app).splitlines() if "⚑2 untested" in line]
+        assert "…" not in row.partition("│")[0].partition("untested")[2]
+
+
 def test_status_creates_nothing_and_loads_little(machine):
     assert machine.run("status").stdout == "idle\n"
     assert not machine.folders.format_file.exists()

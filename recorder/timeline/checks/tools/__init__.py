@@ -3,9 +3,15 @@
 A new tool needs only a row, in the module for its kind. The tests run every example in the table.
 """
 
-from recorder.timeline.checks.tools import builders, linters, task_runners, testers
+from recorder.timeline.checks.tools import (
+    builders,
+    javascript_testers,
+    linters,
+    task_runners,
+    testers,
+)
 
-TOOLS = (*testers.ROWS, *linters.ROWS, *builders.ROWS, *task_runners.ROWS)
+TOOLS = (*testers.ROWS, *javascript_testers.ROWS, *linters.ROWS, *builders.ROWS, *task_runners.ROWS)
 BY_COMMAND = {command: tool for tool in TOOLS for command in tool.all_commands}
 TASK_RUNNERS = {tool.name: tool.tasks for tool in TOOLS if tool.tasks}
 

@@ -1,6 +1,5 @@
-"""GitHub Copilot CLI. The Copilot app and VS Code write the same files."""
+"""Reads a session's `events.jsonl` and `workspace.yaml`."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,19 +8,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import astuple, replace
 
-from recorder.agents import copilot_chat
-from recorder.agents.kit.agent import Agent
 from recorder.agents.kit.diffs import updated
-from recorder.agents.kit.files import Files, all_in, document, lines
-from recorder.agents.kit.folders import Folder, start_of
-from recorder.agents.kit.hooks import Hook, HookCommand, OwnFile, Sender
+from recorder.agents.kit.folders import start_of
 from recorder.agents.kit.patches import PATCH, PATCHED_FILE
 from recorder.agents.kit.records import (
     NOTHING,
     Count,
     EventPlace,
     ExitCode,
-    Milliseconds,
     UnknownRecord,
     moment,
     remember,
@@ -32,7 +26,6 @@ from recorder.agents.kit.records import (
 from recorder.agents.kit.stores import Reader, Source
 from recorder.agents.kit.tools import Tool, exited, invocation_of, stopped, unrecorded
 from recorder.model.events import (
-    Arrived,
     Asked,
     Began,
     Branched,
@@ -47,7 +40,6 @@ from recorder.model.events import (
     Prompt,
     Reply,
     Result,
-    Seen,
     Spawned,
     Titled,
 )
@@ -91,11 +83,10 @@ _SHELL = re.compile(
 )
 _GOES_ON = re.compile(r"<command\b[^<>]*shellId: ([\w-]+)[^<>]*>\s*\Z")
 _EDITOR_VERBS = {"view": Verb.READ, "create": Verb.WRITE}
-_ITS_OWN = re.compile(r"\s*(?:<system_\w+>|You have not yet marked the task as complete)")
+ITS_OWN = re.compile(r"\s*(?:<system_\w+>|You have not yet marked the task as complete)")
 """The hook takes these for prompts."""
 _PHANTOM = re.compile(r"(?:\n[ +])?\n*\Z")
 """Its diffs take the nothing after a file's last line end for a line."""
-_CATCH_UP_ON = ("SessionStart", "Stop", "SessionEnd")
 
 
 class _Tokens(msgspec.Struct, rename="camel"):
@@ -154,7 +145,7 @@ class _Line(msgspec.Struct):
     data: msgspec.Raw = NOTHING
 
 
-class _Events(Reader):
+class Events(Reader):
     turn: str = ""
     has_records: bool = False
     calls: dict[str, Invocation] = msgspec.field(default_factory=dict)
@@ -309,7 +300,7 @@ def _with_changes(result: Result, data: _Data) -> Result:
     return replace(result, changes=tuple(changes))
 
 
-class _Workspace(Reader):
+class Workspace(Reader):
     def read(self, line: bytes) -> Iterator[Event]:
         fields = decode(line, dict[str, str])
         name, by_person = fields.get("name", ""), fields.get("user_named") == "true"
@@ -319,106 +310,15 @@ class _Workspace(Reader):
             yield Titled("", Origin.FILE, at, body=name.strip("'\""), edition=int(by_person))
 
 
-def _fields(content: bytes) -> list[bytes]:
+def workspace_fields(content: bytes) -> list[bytes]:
     """The file is flat YAML."""
     pairs = re.findall(r"^(\w+): (.*?)\r?$", content.decode(errors="replace"), re.MULTILINE)
     return [msgspec.json.encode(dict(pairs))]
 
 
-def _owner(path: str, id: str) -> str:
-    """A folder is a session's only if it holds its events."""
-    folder, is_inside, name = path.rpartition(f"/{id}/")
-    is_session = name == "workspace.yaml" or os.path.exists(f"{folder}/{id}/events.jsonl")
-    return id if is_session or not is_inside else ""
-
-
-def _start_folder(source: Source) -> str:
+def start_folder(source: Source) -> str:
     with suppress(Unreadable):
         first = start_of(source.home / source.files[0], 1 << 16).partition(b"\n")[0]
         context = decode(decode(first, _Line).data, _Data).context
         return context.cwd if context else ""
     return ""
-
-
-class _Payload(msgspec.Struct):
-    hook_event_name: str = ""
-    session_id: str = ""
-    camel_id: str = msgspec.field(name="sessionId", default="")
-    timestamp: str | Milliseconds | None = None
-    transcript_path: Any = None
-    cwd: Any = None
-    prompt: str = ""
-
-
-def _sender(data: bytes) -> Sender | None:
-    payload = decode(data, _Payload)
-    is_own = not copilot_chat.claims(data)
-    return Sender(payload.session_id or payload.camel_id, payload.cwd) if is_own else None
-
-
-def _claims(data: bytes) -> bool:
-    payload = decode(data, _Payload)
-    return (
-        bool(payload.timestamp) and "copilot" in str(payload.transcript_path or "copilot").lower()
-    )
-
-
-def _read_hook(hook: Hook) -> Iterator[Event]:
-    """The command line's payloads have no ids and other tool names. Its transcript is live."""
-    if copilot_chat.claims(hook.payload):  # Format 2 holds those under this agent.
-        yield from copilot_chat.read_hook(hook)
-        return
-    payload = decode(hook.payload, _Payload)
-    at = moment(payload.timestamp) if isinstance(payload.timestamp, str) else hook.at
-    place = EventPlace(Origin.HOOK, at)
-    yield Seen("", *place, pid=hook.pid)
-    match payload.hook_event_name:
-        case "SessionStart":
-            yield Arrived("", *place)
-        case "SessionEnd":
-            yield Left("", *place)
-        case "UserPromptSubmit" if payload.prompt and not _ITS_OWN.match(payload.prompt):
-            yield Prompt("", *place, body=payload.prompt)
-        case "Stop":
-            yield Ending("", *place)
-
-
-def _hook_file(commands: dict[str, HookCommand]) -> str:
-    hooks = {
-        event: [{"type": "command", command.language or "bash": command.shell, "timeoutSec": 5}]
-        for event, command in commands.items()
-    }
-    return msgspec.json.format(msgspec.json.encode({"version": 1, "hooks": hooks})).decode() + "\n"
-
-
-AGENT = Agent(
-    name="copilot-cli",
-    title="Copilot CLI",
-    program="copilot",
-    start_with=("-i",),
-    resume_with="--resume",
-    restorable=True,
-    now_filed_under=lambda id: (copilot_chat.AGENT.name, id),
-    home=Folder("~/.copilot", moved_by="COPILOT_HOME"),
-    scratch=r".*/\.copilot/session-state/",
-    worktrees=r".*/copilot-worktrees/(?P<project>[^/]+)/[^/]+",
-    store=Files(
-        lines("session-state/{id}/events.jsonl", _Events),
-        lines("session-state/{id}.jsonl", _Events),
-        document("session-state/{id}/workspace.yaml", _Workspace, _fields),
-        lines("session-state/{id}/*/**", None),  # Its notes may be JSON lines too.
-        *all_in("session-state/{id}", depth=""),
-        owner=_owner,
-    ),
-    start_folder=_start_folder,
-    hooks=OwnFile(
-        file="hooks/stepreel.json",
-        # Never PreToolUse: if that one cannot run, every tool is denied.
-        events=(*_CATCH_UP_ON, "UserPromptSubmit", "PostToolUse", "Notification"),
-        catch_up_on=_CATCH_UP_ON,
-        content=_hook_file,
-        read=_read_hook,
-        sender=_sender,
-        claims=_claims,
-    ),
-)
