@@ -161,11 +161,17 @@ def simple_commands(line: str, folder: str = "") -> list[SimpleCommand]:
                 pending.append((folder, False))
             is_substituted |= kind in _SUBSTITUTIONS
             if kind in _NESTINGS and not is_substituted:
-                least = Nesting.ONLY_FAILURE if last.then == "||" else Nesting.NONE
                 groups = [group for group in groups if group.end > node.start_byte]
-                groups.append(_Group(node.end_byte, len(commands), max(_NESTINGS[kind], least)))
+                groups.append(_Group(node.end_byte, len(commands), _nesting_in(node, last)))
             pending += [(child, is_substituted) for child in reversed(node.children)]
     return commands
+
+
+def _nesting_in(group: "Node", before: SimpleCommand) -> Nesting:
+    """After `&&`, the failure of what came before would look like that of its last command."""
+    if before.then == "&&" and before.words[:1] != ["cd"] and group.named_child_count > 1:
+        return Nesting.NOTHING
+    return max(_NESTINGS[group.type], Nesting.ONLY_FAILURE if before.then == "||" else Nesting.NONE)
 
 
 def _words_of(node: "Node", kind: str, *, is_substituted: bool) -> list[str]:

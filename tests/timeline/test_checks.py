@@ -136,6 +136,10 @@ FAILING = {
     "only the preview deploys": ([("vercel --prod", "", 1), ("vercel",)], "deploy failing"),
 }
 SOUND = {
+    "the mended package is cut from the output": (
+        [("go test ./a/...", GO_RED, 1), ("go test ./a/... | tail -1", "ok  \tshop/a/z\t0.1s")],
+        "tests passing",
+    ),
     "only the stashed code is red": (
         [("git stash; pytest | tail; git stash pop; pytest | tail", f"{RED}\n{GREEN}")],
         CLEARED,

@@ -95,6 +95,12 @@ def test_what_an_exit_status_of_zero_shows(command, output, expected):
     assert results(command, output) == expected
 
 
+def test_a_runner_is_not_given_the_summary_of_another():
+    output = "Tests  3 passed (3)\nTests  4 passed (4)\nsome words"
+    runs = step_of("pnpm -r test | tail; pytest | tail", output).runs
+    assert [(run.tool, run.tests.passed) for run in runs] == [("vitest", 7)]
+
+
 def test_a_build_is_not_taken_for_the_check_that_another_task_printed():
     runs = step_of("pnpm lint && pnpm build", "> eslint .").runs
     assert [(run.kind, run.tool) for run in runs] == [(Kind.LINT, "eslint"), (Kind.BUILD, "pnpm")]

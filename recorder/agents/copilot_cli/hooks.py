@@ -8,20 +8,8 @@ import msgspec
 from recorder.agents import copilot_chat
 from recorder.agents.copilot_cli.events import ITS_OWN
 from recorder.agents.kit.hooks import Hook, HookCommand, Sender
-from recorder.agents.kit.records import (
-    EventPlace,
-    Milliseconds,
-    moment,
-)
-from recorder.model.events import (
-    Arrived,
-    Ending,
-    Event,
-    Left,
-    Origin,
-    Prompt,
-    Seen,
-)
+from recorder.agents.kit.records import EventPlace, Milliseconds, moment
+from recorder.model.events import Arrived, Ending, Event, Left, Origin, Prompt, Seen
 from recorder.system.decoding import decode
 
 

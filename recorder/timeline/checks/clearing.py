@@ -49,9 +49,7 @@ def what_remains(earlier: Run, later: Run) -> Run | None:
     is_retried = is_same_task and not earlier.passed and later.passed
     if not (alike or is_retried or (is_same_task and earlier.kind is Kind.GATE)):
         return earlier
-    # Of several runs on one line, the last is blamed for any package that failed.
-    is_elsewhere = later.sound and {*earlier.faulty}.isdisjoint(later.sound)
-    if earlier.faulty and is_elsewhere and later.passed and later.scope.is_picked:
+    if _misses_the_packages(earlier, later):
         return earlier
     if (left := left_of(earlier.scope, later.scope)) is None:
         return None
@@ -63,6 +61,14 @@ def what_remains(earlier: Run, later: Run) -> Run | None:
     paths = left if later.passed else earlier.scope.paths
     rest = replace(earlier, scope=replace(earlier.scope, paths=paths), faulty=faulty)
     return rest if faulty or not earlier.faulty else None
+
+
+def _misses_the_packages(red: Run, later: Run) -> bool:
+    """Of several runs of Go's tests on one line, the last is blamed for any package that failed."""
+    if not (red.faulty and later.sound and later.passed and later.scope.is_picked):
+        return False
+    folders = {posixpath.basename(path.removesuffix("/.")) for path in later.scope.paths}
+    return not any(one in later.sound or folders & {*one.split("/")} for one in red.faulty)
 
 
 def _ran_what_failed(red: Run, green: Run) -> bool:

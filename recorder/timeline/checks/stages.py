@@ -54,7 +54,7 @@ class Stage:
     starts_tests: bool = False
     """It does so even if their result does not count."""
     counts: RunnerCounts | None = None
-    """Its own summary, if several stages run tests and each printed one."""
+    """Its own, if several stages run tests and their summaries can be told apart."""
     passed: bool | None = None
     is_silent: bool = False
     """It printed nothing behind a pipe, which suggests that it passed and does not show it."""
@@ -142,10 +142,12 @@ def judge(
     """Sets `passed` on each stage whose result can be told."""
     _share_summaries(stages, signs, counts)
     for stage in stages:
-        if stage.counts and (tests := stage.counts.tests):
-            stage.passed = not tests.failed if tests.failed or not signs.has_crashed() else None
-        else:
+        if not stage.counts:
             stage.passed = _by_output(stage, stages, signs, counts)
+        elif tests := stage.counts.tests:
+            stage.passed = not tests.failed if tests.failed or not signs.has_crashed() else None
+        elif not (counts.tests and counts.tests.failed):  # Or the signs of failure are another's.
+            stage.passed = _by_output(stage, stages, signs, stage.counts)
     if exit_code is not None:
         _by_exit_status(stages, signs, exit_code)
     _by_echoed_status(stages, signs)
@@ -154,11 +156,23 @@ def judge(
 def _share_summaries(stages: list[Stage], signs: OutputSigns, counts: RunnerCounts) -> None:
     """Otherwise the last stage that runs tests answers for all of them."""
     testing = [stage for stage in stages if stage.starts_tests or Kind.TESTS in stage.kinds]
-    is_explained = bool(counts.tests and counts.tests.failed) or not signs.failed(Kind.TESTS)
-    only_test = all({*stage.kinds} <= {Kind.TESTS} for stage in testing)
-    if len(testing) == len(counts.each) > 1 and is_explained and only_test:
+    if not (counts.tests and testing[1:]) or any({*s.kinds} - {Kind.TESTS} for s in testing):
+        return
+    is_explained = counts.tests.failed or not signs.failed(Kind.TESTS)
+    runners = (own.runner for own in counts.each)
+    if len(testing) == len(counts.each) and is_explained and all(map(_may_print, testing, runners)):
         for stage, own in zip(testing, counts.each, strict=True):
             stage.counts = own
+    elif counts.runner:
+        printers = [stage for stage in testing if _may_print(stage, counts.runner)]
+        if printers and printers[-1] is not testing[-1]:
+            printers[-1].counts, testing[-1].counts = counts, RunnerCounts()
+
+
+def _may_print(stage: Stage, runner: str) -> bool:
+    """A runner with a summary of its own prints no other's."""
+    rows = (BY_COMMAND[tool] for _, tool in stage.tools if tool in BY_COMMAND)
+    return all(row.name == runner or not row.summaries for row in rows)
 
 
 def _by_output(

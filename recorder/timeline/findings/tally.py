@@ -233,8 +233,7 @@ class FindingTally(msgspec.Struct, array_like=True):
         stale.sort(key=lambda one: (one.check.kind is Kind.GATE, one.moment.ended_at))
         is_fresh = bool(green and not self.checks.since(green[0], writes_for))
         found = (
-            _left_behind(one) if is_fresh else _changed(one.since, one.moment, one.check.kind)
-            for one in stale
+            _changed_since(one, green[0] if green else None, is_fresh=is_fresh) for one in stale
         )
         yield from islice(chain.from_iterable(found), 1)
         fresh = [s for one in tests if one.check.standing is Standing.PASSING for s in one.scopes]
@@ -266,11 +265,15 @@ def _failing(judged: list[Judged]) -> Iterator[Finding]:
             )
 
 
-def _left_behind(stale: Judged) -> Iterator[Finding]:
-    """Other tests have passed on the code as it is. Those of one package speak only for that."""
-    since, package = stale.since, stale.run.scope.package
+def _changed_since(stale: Judged, green: RunMoment | None, *, is_fresh: bool) -> Iterator[Finding]:
+    """`green` is the last run of any tests that passed.
+
+    If that is fresh, the older run of one package is out of date only for changes in that package.
+    """
+    since, package = stale.since, stale.run.scope.package if is_fresh else ""
     files = {path: step for path, step in since.files.items() if _is_in(package, path)}
-    what = "some" if stale.check.kind is Kind.TESTS else stale.check.kind
+    is_older = stale.check.kind is Kind.TESTS and green and green.changes > stale.moment.changes
+    what = "some" if is_older else stale.check.kind
     return _changed(since._replace(files=files), stale.moment, what)
 
 
