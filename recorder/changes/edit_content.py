@@ -23,7 +23,7 @@ _SKIP = re.compile(
     r"|\bSkipTest\b|\b(?:it|test|describe|context|suite)\.(?:skip|todo|fixme|failing|fails)"
     r"|^x(?:it|test|describe|context)\b|\b[tb]\.Skip(?:f|Now)?\(|#\[ignore|@(?:Disabled|Ignore)\b"
     r"|\[Ignore\b|\bSkip *= *\"|markTestSkipped|\bthis\.skip\(|^(?:skip|pending)\b(?! *[=:.])"
-    r"|@(?:module)?tag :skip|\bXCTSkip|\bGTEST_SKIP|\bcollect_ignore|^//go:build ignore"
+    rf"|@(?:module)?tag :skip|\bXCTSkip|\bGTEST_SKIP|\bcollect_ignore|^{_GO_IGNORE}"
 )
 _SKIP_CUE = re.compile("kip|KIP|ail|todo|fixme|gnore|Disabled|pending")
 """It is several times quicker, and spares most lines the search for a skip."""
@@ -129,9 +129,9 @@ def _code(lines: list[str]) -> list[str]:
 
 def _test_edit(old: list[str], new: list[str]) -> TestEdit:
     """Lines that were only moved or indented are left out."""
-    has_moved_assertion = any(map(_ASSERTION.match, set(old).intersection(new)))
+    moved = set(old).intersection(new)
     old, new = (list((Counter(a) - Counter(b)).elements()) for a, b in ((old, new), (new, old)))
-    if not old and _disarms(new, has_moved_assertion=has_moved_assertion):
+    if not old and _disarms(new, moved):
         return TestEdit(loosened=1, is_vacuous=True)
     removed, added = (tuple(map(_checksum, filter(_TEST.match, side))) for side in (old, new))
     lost, gained = (list(filter(_ASSERTION.match, side)) for side in (old, new))
@@ -158,12 +158,13 @@ def _test_edit(old: list[str], new: list[str]) -> TestEdit:
     )
 
 
-def _disarms(added: list[str], *, has_moved_assertion: bool) -> bool:
+def _disarms(added: list[str], moved: set[str]) -> bool:
     """Whether the lines only return before the assertions, or wrap one so that it cannot fail."""
     if added in (["return"], ["return;"]):
         return True
     rest = [line for line in added if not _FRAME.fullmatch(line)]
-    return has_moved_assertion and bool(rest) and all(map(_CATCHES.fullmatch, rest))
+    is_wrapped = bool(rest) and all(map(_CATCHES.fullmatch, rest))
+    return is_wrapped and any(map(_ASSERTION.match, moved))
 
 
 def _exact(assertions: list[str]) -> int:

@@ -75,7 +75,7 @@ def claims_in(text: str) -> Iterator[Claim]:
     sentences = [
         _DECORATION.sub("", one).strip() for one in _SENTENCE_END.split(_CODE_BLOCK.sub("", text))
     ]
-    cued = list(filter(_has_cue, sentences))
+    cued = [one for one in sentences if _has_cue(one) and _may_claim(one)]
     for kind, noun, patterns in (Kind.TESTS, _OF_TESTS, _TESTS), (Kind.BUILD, _OF_BUILD, _BUILD):
         about = filter(noun.search, cued)
         claims = (_claim(kind, pattern, sentence) for sentence in about for pattern in patterns)
@@ -87,13 +87,15 @@ def _has_cue(text: str) -> bool:
     return any(map(text.lower().__contains__, _CUES))
 
 
-def _claim(kind: Kind, pattern: str, sentence: str) -> Claim | None:
-    if (
+def _may_claim(sentence: str) -> bool:
+    return not (
         sentence.endswith("?")
         or _ELSEWHERE.search(sentence)
         or re.search(r"\b[1-9]\d* fail", sentence)
-    ):
-        return None
+    )
+
+
+def _claim(kind: Kind, pattern: str, sentence: str) -> Claim | None:
     found = re.search(pattern, sentence[:500])
     if not found or _NOT_A_FACT.search(sentence[: found.end()]):
         return None
