@@ -304,6 +304,8 @@ def _only_asks(tool: str, arguments: tuple[str, ...]) -> bool:
     if tool not in BY_COMMAND or KINDS.get(BY_COMMAND[tool].verb) in DELIVERY:
         return False
     own = list(takewhile(lambda word: word != "--", arguments))
+    if tool in TASK_RUNNERS and TASK_RUNNERS[tool].passes_options_on:
+        own = list(takewhile(lambda word: word.startswith("-") or word == "run", own))
     given = {*own[:1], *(word.partition("=")[0] for word in own if word.startswith("-"))}
     return own in _ALONE_ASK or not given.isdisjoint(BY_COMMAND[tool].only_asks.split())
 

@@ -21,6 +21,8 @@ class Tasks:
 
     takes_one: bool = False
     """What follows the first target is for that target."""
+    passes_options_on: bool = False
+    """Options after a target are for that target, even without `--`."""
     options: tuple[str, ...] = ()
     """The options whose values are targets."""
     only_by_option: bool = False

@@ -125,7 +125,10 @@ ROWS = (
         "just",
         Verb.RUN,
         finds_root=True,
-        tasks=Tasks(failed={r"error: [Rr]ecipe `\S+` failed": "error: Recipe `lint` failed"}),
+        tasks=Tasks(
+            passes_options_on=True,
+            failed={r"error: [Rr]ecipe `\S+` failed": "error: Recipe `lint` failed"},
+        ),
         never_ran={"error: Justfile does not contain": "error: Justfile does not contain `lint`."},
         only_asks="-n --show -s",
     ),
@@ -143,6 +146,7 @@ ROWS = (
         finds_root=True,
         tasks=Tasks(
             takes_one=True,
+            passes_options_on=True,
             failed={".*ERROR +task failed": "[lint] ERROR task failed"},
             passed=r"\[{}\] Finished in .*",
         ),
